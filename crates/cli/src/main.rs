@@ -1,0 +1,3 @@
+//! The macroblock command line.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The cases that every macroblock backend must pass.

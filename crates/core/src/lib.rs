@@ -1,0 +1,1 @@
+//! Traits, plain types and validation shared by every macroblock backend.

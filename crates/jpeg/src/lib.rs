@@ -1,0 +1,1 @@
+//! The JPEG and Motion-JPEG decoder of macroblock.

@@ -1,0 +1,1 @@
+//! Block motion estimation, the 8x8 IDCT and JPEG decoding.
