@@ -1,1 +1,42 @@
-//! Block motion estimation, the 8x8 IDCT and JPEG decoding.
+//! Block motion estimation, the 8x8 IDCT and JPEG decoding, with the same bytes from CPU and GPU.
+//!
+//! Everything starts from an [`Engine`], at one of three levels:
+//!
+//! 1. One blocking call on borrowed planes, such as [`Engine::estimate_motion`].
+//! 2. A [`MotionStream`]: push frames, pull fields in order.
+//! 3. [`DevicePlanes`] and a [`MotionSearch`], which stay on the device between steps.
+//!
+//! ```
+//! use macroblock::{Engine, MotionOptions, MotionVector, PlaneBuf};
+//!
+//! let texture = |x: usize, y: usize| ((x * x / 7) ^ (y * y / 5)) as u8;
+//! let reference = PlaneBuf::from_fn(128, 96, texture)?;
+//! let current = PlaneBuf::from_fn(128, 96, |x, y| texture(x + 8, y))?;
+//!
+//! let options = MotionOptions::new();
+//! let field = Engine::new().estimate_motion(&current.as_plane(), &reference.as_plane(), &options)?;
+//! assert_eq!(field.get(3, 2).unwrap().vector, MotionVector::new(32, 0));
+//! # Ok::<(), macroblock::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod device_planes;
+mod engine;
+mod idct;
+mod idle;
+mod motion;
+mod select;
+
+pub use device_planes::DevicePlanes;
+pub use engine::{Engine, EngineBuilder};
+pub use macroblock_core::idct::{Coefficients, QuantTable};
+pub use macroblock_core::motion::{
+    BlockMotion, BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Pair,
+    Partitions, Preset, Region, Search, Subpel, Subsampling,
+};
+pub use macroblock_core::{
+    Backend, BackendKind, DeviceInfo, DeviceType, Element, ElementType, Error, ErrorKind,
+    FrameFormat, Plane, PlaneBuf, PlaneMut, Result, Sample, limits,
+};
+pub use motion::{Direction, MotionSearch, MotionStream, PairMotion, StreamOptions};

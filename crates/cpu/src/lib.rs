@@ -1,1 +1,14 @@
-//! The scalar and SIMD backends of macroblock.
+//! The two host backends of macroblock.
+//!
+//! [`Scalar`] is short, slow and readable: it specifies every result. [`Cpu`] gives the same bytes
+//! with SIMD and threads. They share no arithmetic.
+
+mod backend;
+mod level;
+mod scalar;
+mod threads;
+
+pub use backend::Cpu;
+pub use level::SimdLevel;
+pub use scalar::Scalar;
+pub use threads::Threads;

@@ -1,0 +1,116 @@
+//! The 8x8 inverse DCT: dequantise, transform, store.
+//!
+//! The arithmetic is specified for every input in `docs/contract.md`.
+
+use crate::memory::{HostPlanes, Planes};
+use crate::{ElementType, Error, Plane, PlaneMut, Result, limits};
+
+/// The quantiser of each coefficient, in natural (row-major, not zigzag) order.
+pub type QuantTable = [u16; 64];
+
+/// A borrowed plane of 8x8 coefficient blocks, with their quantisers.
+///
+/// Each block is 64 consecutive values in natural order, and blocks go row after row.
+#[derive(Clone, Copy, Debug)]
+pub struct Coefficients<'a> {
+    blocks: Plane<'a, i16>,
+    quantisers: &'a QuantTable,
+}
+
+impl<'a> Coefficients<'a> {
+    /// `columns` x `rows` blocks with no gap between rows of blocks.
+    ///
+    /// # Errors
+    /// There are no blocks or too many, or `data` is too short.
+    pub fn new(
+        data: &'a [i16],
+        columns: usize,
+        rows: usize,
+        quantisers: &'a QuantTable,
+    ) -> Result<Self> {
+        Self::from_plane(Plane::new(data, columns.saturating_mul(64), rows)?, quantisers)
+    }
+
+    /// Blocks from a strided plane, each of whose rows is one row of blocks.
+    ///
+    /// # Errors
+    /// The plane's width is no multiple of 64, or there are too many blocks.
+    pub fn from_plane(blocks: Plane<'a, i16>, quantisers: &'a QuantTable) -> Result<Self> {
+        check_blocks(blocks.width(), blocks.height())?;
+        Ok(Self { blocks, quantisers })
+    }
+
+    /// Blocks in a row.
+    pub fn columns(&self) -> usize {
+        self.blocks.width() / 64
+    }
+
+    /// Rows of blocks.
+    pub fn rows(&self) -> usize {
+        self.blocks.height()
+    }
+
+    /// The coefficients, one row of blocks in each row.
+    pub fn plane(&self) -> Plane<'a, i16> {
+        self.blocks
+    }
+
+    /// The quantisers.
+    pub fn quantisers(&self) -> &'a QuantTable {
+        self.quantisers
+    }
+}
+
+fn check_blocks(row_len: usize, rows: usize) -> Result<()> {
+    if !row_len.is_multiple_of(64) {
+        return Err(Error::invalid(format!("a row of {row_len} coefficients is not whole blocks")));
+    }
+    limits::check_frame_size(row_len / 8, rows.saturating_mul(8))
+}
+
+/// Checks that rows of `row_len` coefficients cover a plane exactly. Its last column and row of
+/// blocks may be partial.
+pub fn check_output(row_len: usize, rows: usize, width: usize, height: usize) -> Result<()> {
+    check_blocks(row_len, rows)?;
+    let (needed_columns, needed_rows) = (width.div_ceil(8), height.div_ceil(8));
+    if (needed_columns, needed_rows) != (row_len / 64, rows) {
+        return Err(Error::invalid(format!(
+            "a {width}x{height} plane needs {needed_columns}x{needed_rows} blocks, not {}x{rows}",
+            row_len / 64
+        )));
+    }
+    Ok(())
+}
+
+/// A backend's inverse DCT. Callers have passed the sizes through [`check_output`].
+pub trait Idct: Send + Sync {
+    /// Transforms to samples: 128 is added, and the result saturates to 0..=255.
+    fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()>;
+
+    /// Transforms to signed residuals.
+    fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()>;
+
+    /// Starts to transform each of the backend's `input` planes, which hold `i16` laid out as in
+    /// [`Coefficients::plane`], into the same slot of `output`: to samples if that holds `u8`,
+    /// to residuals if `i16`. The default serves backends that use [`HostPlanes`].
+    fn resident(
+        &self,
+        input: &dyn Planes,
+        quantisers: &QuantTable,
+        output: &mut dyn Planes,
+    ) -> Result<()> {
+        let (input, output) =
+            (input.downcast::<HostPlanes>()?, output.downcast_mut::<HostPlanes>()?);
+        for slot in 0..input.count() {
+            let blocks = Coefficients::from_plane(input.slot(slot).plane()?, quantisers)?;
+            match output.shape().element {
+                ElementType::U8 => {
+                    self.samples(&blocks, &mut output.slot_mut(slot).plane_mut()?)?
+                }
+                _ => self.residuals(&blocks, &mut output.slot_mut(slot).plane_mut()?)?,
+            }
+            output.slot_mut(slot).extend_edges();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! The fixed limits of the library. Past one, a call fails before it allocates.
+
+use crate::{Error, ErrorKind, Result};
+
+/// The greatest width or height of a frame, in samples.
+pub const MAX_FRAME_SIDE: usize = 65_536;
+/// The most samples in a frame: 16,384 x 16,384.
+pub const MAX_FRAME_SAMPLES: usize = 1 << 28;
+/// The greatest range of an exhaustive search, in pixels.
+pub const MAX_EXHAUSTIVE_RANGE: u32 = 128;
+/// The greatest range of a pyramid search, and the longest component of a predictor, in pixels.
+pub const MAX_MOTION: u32 = 4096;
+/// The greatest lambda.
+pub const MAX_LAMBDA: u32 = 16_383;
+/// The most planes or fields in one set on a device, and the longest delay of a stream.
+pub const MAX_SLOTS: usize = 4096;
+
+/// Checks the size of a frame.
+pub fn check_frame_size(width: usize, height: usize) -> Result<()> {
+    if width == 0 || height == 0 {
+        return Err(Error::invalid(format!("a {width}x{height} frame has no samples")));
+    }
+    if width.max(height) > MAX_FRAME_SIDE || width.saturating_mul(height) > MAX_FRAME_SAMPLES {
+        let message = format!(
+            "a {width}x{height} frame is past the limit of {MAX_FRAME_SIDE} samples a side \
+             and {MAX_FRAME_SAMPLES} in all"
+        );
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
+    Ok(())
+}
+
+/// Checks the size of a plane on a device. A plane of coefficients is an eighth as high as its
+/// frame and eight times as wide.
+pub fn check_plane_size(width: usize, height: usize) -> Result<()> {
+    match width {
+        ..=MAX_FRAME_SIDE => check_frame_size(width, height),
+        _ => check_frame_size(width.div_ceil(8), height.saturating_mul(8)),
+    }
+}
+
+/// Checks the number of planes or fields in a set.
+pub fn check_slots(count: usize) -> Result<()> {
+    match count {
+        0 => Err(Error::invalid("a set of planes or fields needs at least one slot")),
+        1..=MAX_SLOTS => Ok(()),
+        _ => Err(Error::new(
+            ErrorKind::LimitExceeded,
+            format!("{count} slots are past the limit of {MAX_SLOTS}"),
+        )),
+    }
+}

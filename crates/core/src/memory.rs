@@ -1,0 +1,234 @@
+//! Planes that live on a backend's device.
+
+use std::any::Any;
+
+use crate::{Element, ElementType, Error, ErrorKind, FrameFormat, Plane, PlaneMut, Result};
+
+/// A vector of zeros, or an error where `vec!` would abort the process.
+pub fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
+        let bytes = len.saturating_mul(size_of::<T>());
+        Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"))
+    })
+}
+
+/// The size and element type of a plane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct PlaneShape {
+    /// Elements in a row.
+    pub width: usize,
+    /// The number of rows.
+    pub height: usize,
+    /// The type of an element.
+    pub element: ElementType,
+}
+
+impl PlaneShape {
+    /// A shape with the given parts.
+    pub fn new(width: usize, height: usize, element: ElementType) -> Self {
+        Self { width, height, element }
+    }
+
+    /// Bytes in a row, without padding.
+    pub fn row_bytes(self) -> usize {
+        self.width * self.element.bytes()
+    }
+}
+
+impl From<FrameFormat> for PlaneShape {
+    fn from(format: FrameFormat) -> Self {
+        Self::new(format.width(), format.height(), format.element())
+    }
+}
+
+/// Numbered planes of one shape on a device.
+///
+/// Calls may return before the device has done the work, but they take effect in the order in
+/// which they were made, together with the operations that use the planes. Callers pass valid
+/// slots only. Host views are bytes: [`PlaneShape::row_bytes`] wide, and aligned for the element.
+pub trait Planes: Any + Send + Sync {
+    /// The shape of each plane.
+    fn shape(&self) -> PlaneShape;
+
+    /// The number of planes.
+    fn count(&self) -> usize;
+
+    /// The host memory that [`upload`](Self::upload) sends to `slot`, pinned where the device
+    /// gains from that. Waits until the last upload from it is over.
+    fn staging(&mut self, slot: usize) -> Result<PlaneMut<'_, u8>>;
+
+    /// What was last written to [`staging`](Self::staging), without calling the driver. A stream
+    /// rescues its frames from a lost device with this.
+    fn staged(&self, slot: usize) -> Option<Plane<'_, u8>>;
+
+    /// Starts to copy the staging memory of `slot` to the device.
+    fn upload(&mut self, slot: usize) -> Result<()>;
+
+    /// Waits for the work that writes `slot`, and copies the plane to the host.
+    fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()>;
+}
+
+impl dyn Planes {
+    /// Copies `plane` to `slot`, through its staging memory.
+    pub fn write<T: Element>(&mut self, slot: usize, plane: &Plane<'_, T>) -> Result<()> {
+        self.staging(slot)?.copy_from(&plane.as_bytes())?;
+        self.upload(slot)
+    }
+
+    /// Recovers a backend's own type.
+    pub fn downcast<P: Planes>(&self) -> Result<&P> {
+        (self as &dyn Any).downcast_ref().ok_or_else(foreign_planes)
+    }
+
+    /// Recovers a backend's own type.
+    pub fn downcast_mut<P: Planes>(&mut self) -> Result<&mut P> {
+        (self as &mut dyn Any).downcast_mut().ok_or_else(foreign_planes)
+    }
+}
+
+fn foreign_planes() -> Error {
+    Error::invalid("the planes belong to another backend")
+}
+
+/// Rows of a [`HostPlane`] start on a cache line.
+const ROW_ALIGNMENT: usize = 64;
+
+/// One plane in host memory, inside a margin that repeats its edge elements.
+#[derive(Debug)]
+pub struct HostPlane {
+    storage: Vec<u8>,
+    /// Where the aligned part of `storage` starts.
+    start: usize,
+    stride: usize,
+    margin: usize,
+    shape: PlaneShape,
+}
+
+impl HostPlane {
+    /// A plane of zeros with `margin` elements on each side.
+    pub fn new(shape: PlaneShape, margin: usize) -> Result<Self> {
+        let row_bytes = (shape.width + 2 * margin) * shape.element.bytes();
+        // An odd number of cache lines spreads a column of rows over all cache sets.
+        let stride = (row_bytes.div_ceil(ROW_ALIGNMENT) | 1) * ROW_ALIGNMENT;
+        let bytes = stride.saturating_mul(shape.height + 2 * margin);
+        let storage: Vec<u8> = zeroed(bytes.saturating_add(ROW_ALIGNMENT))?;
+        let start = storage.as_ptr().addr().wrapping_neg() % ROW_ALIGNMENT;
+        Ok(Self { storage, start, stride, margin, shape })
+    }
+
+    /// Elements around the plane on each side.
+    pub fn margin(&self) -> usize {
+        self.margin
+    }
+
+    /// The plane with its margin. `T` is the element type, or `u8` for bytes.
+    pub fn padded<T: Element>(&self) -> Result<Plane<'_, T>> {
+        self.view(self.margin)
+    }
+
+    /// The plane without its margin. `T` is the element type, or `u8` for bytes.
+    pub fn plane<T: Element>(&self) -> Result<Plane<'_, T>> {
+        self.view(0)
+    }
+
+    /// The plane, for writing. Call [`extend_edges`](Self::extend_edges) afterwards.
+    pub fn plane_mut<T: Element>(&mut self) -> Result<PlaneMut<'_, T>> {
+        let (first, shape) = (self.corner(0), self.shape);
+        let bytes = &mut self.storage[first..];
+        PlaneMut::with_stride(bytes, shape.row_bytes(), shape.height, self.stride)?.cast()
+    }
+
+    /// Fills the margin from the plane's edges.
+    pub fn extend_edges(&mut self) {
+        match self.shape.element.bytes() {
+            1 => self.extend_rows::<1>(),
+            2 => self.extend_rows::<2>(),
+            _ => self.extend_rows::<4>(),
+        }
+        let (stride, margin, height) = (self.stride, self.margin, self.shape.height);
+        let rows = &mut self.storage[self.start..];
+        for y in 0..margin {
+            rows.copy_within(margin * stride..(margin + 1) * stride, y * stride);
+            let last = (margin + height - 1) * stride;
+            rows.copy_within(last..last + stride, last + (y + 1) * stride);
+        }
+    }
+
+    fn extend_rows<const BYTES: usize>(&mut self) {
+        let (margin, width) = (self.margin, self.shape.width);
+        let rows = self.storage[self.start + margin * self.stride..].chunks_mut(self.stride);
+        for row in rows.take(self.shape.height) {
+            let row = row.as_chunks_mut::<BYTES>().0;
+            let (first, last) = (row[margin], row[margin + width - 1]);
+            row[..margin].fill(first);
+            row[margin + width..][..margin].fill(last);
+        }
+    }
+
+    /// The offset of the element `border` above and left of the plane's first.
+    fn corner(&self, border: usize) -> usize {
+        self.start + (self.margin - border) * (self.stride + self.shape.element.bytes())
+    }
+
+    fn view<T: Element>(&self, border: usize) -> Result<Plane<'_, T>> {
+        let row_bytes = (self.shape.width + 2 * border) * self.shape.element.bytes();
+        let height = self.shape.height + 2 * border;
+        let bytes = &self.storage[self.corner(border)..][..(height - 1) * self.stride + row_bytes];
+        let data = bytemuck::try_cast_slice(bytes)
+            .map_err(|_| Error::invalid("the plane holds another type of element"))?;
+        Plane::with_stride(data, row_bytes / size_of::<T>(), height, self.stride / size_of::<T>())
+    }
+}
+
+/// [`Planes`] for backends that compute in host memory. Each plane is its own staging memory.
+#[derive(Debug)]
+pub struct HostPlanes {
+    shape: PlaneShape,
+    planes: Vec<HostPlane>,
+}
+
+impl HostPlanes {
+    /// `count` planes of zeros, each with `margin` elements on each side.
+    pub fn new(shape: PlaneShape, count: usize, margin: usize) -> Result<Self> {
+        let planes = (0..count).map(|_| HostPlane::new(shape, margin)).collect::<Result<_>>()?;
+        Ok(Self { shape, planes })
+    }
+
+    /// The plane in `slot`.
+    pub fn slot(&self, slot: usize) -> &HostPlane {
+        &self.planes[slot]
+    }
+
+    /// The plane in `slot`.
+    pub fn slot_mut(&mut self, slot: usize) -> &mut HostPlane {
+        &mut self.planes[slot]
+    }
+}
+
+impl Planes for HostPlanes {
+    fn shape(&self) -> PlaneShape {
+        self.shape
+    }
+
+    fn count(&self) -> usize {
+        self.planes.len()
+    }
+
+    fn staging(&mut self, slot: usize) -> Result<PlaneMut<'_, u8>> {
+        self.planes[slot].plane_mut()
+    }
+
+    fn staged(&self, slot: usize) -> Option<Plane<'_, u8>> {
+        self.planes[slot].plane().ok()
+    }
+
+    fn upload(&mut self, slot: usize) -> Result<()> {
+        self.planes[slot].extend_edges();
+        Ok(())
+    }
+
+    fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
+        target.copy_from(&self.planes[slot].plane()?)
+    }
+}

@@ -1,0 +1,125 @@
+//! What a backend implements to search for motion.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::{Plan, Subsampling};
+use crate::Result;
+use crate::memory::Planes;
+
+/// Two frames to compare, and where the result goes. All three are slot numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Pair {
+    /// The frame that is cut into blocks.
+    pub current: usize,
+    /// The frame in which they are looked for.
+    pub reference: usize,
+    /// The field that is written.
+    pub field: usize,
+}
+
+impl Pair {
+    /// A pair with the given slots.
+    pub const fn new(current: usize, reference: usize, field: usize) -> Self {
+        Self { current, reference, field }
+    }
+
+    /// The pair `by` slots further on in all three.
+    #[must_use]
+    pub const fn advanced(self, by: usize) -> Self {
+        Self::new(self.current + by, self.reference + by, self.field + by)
+    }
+}
+
+/// Items that follow each other slot by slot, so that one launch can serve them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run<T> {
+    /// The first item.
+    pub first: T,
+    /// How many there are.
+    pub count: usize,
+}
+
+/// Splits `items` into runs, in order. `follows(a, b)` says whether `b` continues after `a`.
+pub fn runs<T: Copy>(
+    items: &[T],
+    follows: impl FnMut(&T, &T) -> bool,
+) -> impl Iterator<Item = Run<T>> {
+    items.chunk_by(follows).map(|run| Run { first: run[0], count: run.len() })
+}
+
+/// One plane to predict from a field of the plan's first output.
+///
+/// A sample takes the vector of the block that holds its luma position, or zero outside the grid.
+/// With `s` halvings a vector counts in `1 / (4 << s)` of a sample. The four samples around the
+/// position are weighted bilinearly, and the sum is rounded once, halves up.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Compensation<'a> {
+    /// The field's slot.
+    pub field: usize,
+    /// How much smaller the planes are than the plan's frames.
+    pub subsampling: Subsampling,
+    /// The plane that is moved, and its slot. It holds `u8` or `u16`.
+    pub reference: (&'a dyn Planes, usize),
+    /// If given, the result is this plane less the prediction, as `i16` or `i32`.
+    pub current: Option<(&'a dyn Planes, usize)>,
+}
+
+impl<'a> Compensation<'a> {
+    /// A job with the given parts.
+    pub fn new(
+        field: usize,
+        subsampling: Subsampling,
+        reference: (&'a dyn Planes, usize),
+        current: Option<(&'a dyn Planes, usize)>,
+    ) -> Self {
+        Self { field, subsampling, reference, current }
+    }
+}
+
+/// A backend's motion estimation.
+pub trait MotionEstimator: Send + Sync {
+    /// Gets ready to run `plan`, with room for the derived planes of `frames` frames and for
+    /// `fields` times [`Plan::field_words`], all zero.
+    fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>>;
+
+    /// Whether the device can run [`Pass::Hardware`](super::pass::Pass::Hardware).
+    fn has_hardware_search(&self) -> bool {
+        false
+    }
+}
+
+/// The kernels and memory for one [`Plan`].
+///
+/// As with [`Planes`], calls may return early but take effect in order. Callers pass valid slots,
+/// and planes of the right shape that the same backend made.
+pub trait Searcher: Any + Send {
+    /// Starts to make the [`Plan::derived`] planes of `slots`, which are all different.
+    fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()>;
+
+    /// Starts [`Plan::passes`] on prepared frames. No two pairs name the same field.
+    fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()>;
+
+    /// Overwrites words of a field from `offset` on, such as its predictors.
+    fn write(&mut self, field: usize, offset: usize, words: &[u32]) -> Result<()>;
+
+    /// Starts to copy the results of `fields` to the host, so that [`read`](Self::read) waits less.
+    fn prefetch(&mut self, fields: &[usize]) -> Result<()> {
+        let _ = fields;
+        Ok(())
+    }
+
+    /// Waits for a field, and returns its first [`Plan::result_words`] words.
+    fn read(&mut self, field: usize) -> Result<&[u32]>;
+
+    /// Starts to write a prediction or a residual to `slot` of `target`.
+    fn compensate(
+        &mut self,
+        job: &Compensation<'_>,
+        target: &mut dyn Planes,
+        slot: usize,
+    ) -> Result<()>;
+}

@@ -1,0 +1,198 @@
+//! The result of a search.
+
+use super::{BlockSize, Grid, MotionVector, Output, Region};
+use crate::{Error, FrameFormat, Result};
+
+/// A vector and its measures for each block of a frame, row after row.
+///
+/// The default is an empty field, for the `_into` calls to fill.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MotionField {
+    format: Option<FrameFormat>,
+    grid: Grid,
+    vectors: Vec<MotionVector>,
+    costs: Vec<u32>,
+    zero_costs: Vec<u32>,
+    textures: Vec<u32>,
+    inconsistencies: Vec<u32>,
+}
+
+/// All that a field says about one block.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BlockMotion {
+    /// The block's pixels in the current frame. An edge block may reach past the frame.
+    pub region: Region,
+    /// Where the block is found in the reference frame.
+    pub vector: MotionVector,
+    /// See [`MotionField::costs`].
+    pub cost: u32,
+    /// See [`MotionField::zero_costs`].
+    pub zero_cost: u32,
+    /// See [`MotionField::textures`].
+    pub texture: u32,
+    /// See [`MotionField::inconsistencies`].
+    pub inconsistency: Option<u32>,
+    /// How far to trust the vector, from 0 to 1. It is 0 on a flat block, and falls as the cost
+    /// nears the texture and as the reverse search disagrees.
+    pub confidence: f32,
+}
+
+impl BlockMotion {
+    /// The block's centre in the current frame, where the frame's top left corner is (0, 0).
+    pub fn center(&self) -> (f32, f32) {
+        let Region { x, y, width, height } = self.region;
+        ((x + width / 2) as f32, (y + height / 2) as f32)
+    }
+}
+
+impl MotionField {
+    /// A field from the caller's own vectors, to compensate with. Its measures are all zero.
+    ///
+    /// # Errors
+    /// There is not exactly one vector for each block of the frame.
+    pub fn from_vectors(
+        format: FrameFormat,
+        block: BlockSize,
+        vectors: Vec<MotionVector>,
+    ) -> Result<Self> {
+        let grid = Grid::covering(Region::new(0, 0, format.width(), format.height()), block);
+        if vectors.len() != grid.len() {
+            return Err(Error::invalid(format!(
+                "a frame of {format} has {} blocks of {block}, but there are {} vectors",
+                grid.len(),
+                vectors.len()
+            )));
+        }
+        let zeros = vec![0; grid.len()];
+        Ok(Self {
+            format: Some(format),
+            grid,
+            vectors,
+            costs: zeros.clone(),
+            zero_costs: zeros.clone(),
+            textures: zeros,
+            inconsistencies: Vec::new(),
+        })
+    }
+
+    /// Fills the field from the words that a [`Searcher`](super::Searcher) gave back.
+    pub(super) fn unpack(&mut self, format: FrameFormat, output: &Output, words: &[u32]) {
+        let array = |offset: usize| &words[offset..][..output.vectors.grid.len()];
+        let fill = |target: &mut Vec<u32>, offset: Option<usize>| {
+            target.clear();
+            target.extend_from_slice(offset.map_or(&[], array));
+        };
+        (self.format, self.grid) = (Some(format), output.vectors.grid);
+        self.vectors.clear();
+        self.vectors
+            .extend(array(output.vectors.offset).iter().map(|&v| MotionVector::from_bits(v)));
+        fill(&mut self.costs, Some(output.costs));
+        fill(&mut self.zero_costs, Some(output.zero_costs));
+        fill(&mut self.textures, Some(output.textures));
+        fill(&mut self.inconsistencies, output.inconsistencies);
+    }
+
+    /// The format of the frames that were searched; `None` for an empty field.
+    pub fn format(&self) -> Option<FrameFormat> {
+        self.format
+    }
+
+    /// Where the blocks lie.
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// Blocks in a row.
+    pub fn columns(&self) -> usize {
+        self.grid.columns
+    }
+
+    /// Rows of blocks.
+    pub fn rows(&self) -> usize {
+        self.grid.rows
+    }
+
+    /// Where each block is found in the reference frame.
+    pub fn vectors(&self) -> &[MotionVector] {
+        &self.vectors
+    }
+
+    /// The vectors, to edit before compensating. The measures do not follow.
+    pub fn vectors_mut(&mut self) -> &mut [MotionVector] {
+        &mut self.vectors
+    }
+
+    /// The error of each match in the search's metric, without any penalty.
+    pub fn costs(&self) -> &[u32] {
+        &self.costs
+    }
+
+    /// The error that each block would have without motion.
+    pub fn zero_costs(&self) -> &[u32] {
+        &self.zero_costs
+    }
+
+    /// The error of each block against itself moved one pixel right, plus the same one pixel
+    /// down. It is 0 on a flat block.
+    pub fn textures(&self) -> &[u32] {
+        &self.textures
+    }
+
+    /// With the consistency check: |x| + |y| of each vector plus the reverse vector at its match,
+    /// in quarter pixels.
+    pub fn inconsistencies(&self) -> Option<&[u32]> {
+        (!self.inconsistencies.is_empty()).then_some(&self.inconsistencies)
+    }
+
+    /// One block, or `None` outside the grid.
+    pub fn get(&self, column: usize, row: usize) -> Option<BlockMotion> {
+        (column < self.columns() && row < self.rows()).then(|| self.block(column, row))
+    }
+
+    /// Every block, row after row.
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = BlockMotion> + '_ {
+        let columns = self.columns();
+        (0..self.grid.len()).map(move |index| self.block(index % columns, index / columns))
+    }
+
+    #[inline]
+    fn block(&self, column: usize, row: usize) -> BlockMotion {
+        let index = row * self.columns() + column;
+        let ((x, y), size) = (self.grid.corner(column, row), self.grid.block);
+        let (cost, texture) = (self.costs[index], self.textures[index]);
+        let inconsistency = self.inconsistencies.get(index).copied();
+
+        // Texture of under one 8-bit level a pixel is as likely to be noise.
+        let depth_shift = self.format.map_or(0, |format| format.bit_depth() - 8);
+        let noise = (size.area() << depth_shift) as f32;
+        let (signal, doubt) = (texture as f32, cost as f32 + noise);
+        let distinct = signal * signal / (signal * signal + doubt * doubt);
+        let disagreement = inconsistency.unwrap_or(0) as f32 / 8.0;
+        BlockMotion {
+            region: Region::new(x, y, size.width(), size.height()),
+            vector: self.vectors[index],
+            cost,
+            zero_cost: self.zero_costs[index],
+            texture,
+            inconsistency,
+            confidence: distinct / (1.0 + disagreement * disagreement),
+        }
+    }
+}
+
+/// The best vector of every partition of every 16x16 macroblock.
+///
+/// Each field covers whole macroblocks, so `p8x8` has twice the columns and rows of `p16x16`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Partitions {
+    /// Whole macroblocks.
+    pub p16x16: MotionField,
+    /// Upper and lower halves.
+    pub p16x8: MotionField,
+    /// Left and right halves.
+    pub p8x16: MotionField,
+    /// Quarters.
+    pub p8x8: MotionField,
+}

@@ -1,0 +1,18 @@
+//! Block motion estimation and compensation.
+//!
+//! [`MotionOptions`] become a [`Plan`]: a list of passes that is the same for every backend. A
+//! backend supplies memory and one kernel for each kind of pass, through [`Searcher`].
+
+mod estimator;
+mod field;
+mod geometry;
+mod options;
+pub mod pass;
+mod plan;
+mod schedule;
+
+pub use estimator::{Compensation, MotionEstimator, Pair, Run, Searcher, runs};
+pub use field::{BlockMotion, MotionField, Partitions};
+pub use geometry::{BlockSize, Grid, MotionVector, Region, Subsampling};
+pub use options::{Metric, MotionOptions, Preset, Search, Subpel};
+pub use plan::{Output, Plan};

@@ -1,0 +1,228 @@
+//! A validated search, as passes and the memory that they share.
+
+use super::pass::{Derived, Filter, Pass, PlaneId, Vectors};
+use super::{
+    BlockSize, Grid, MotionField, MotionOptions, MotionVector, Partitions, Region, Search, schedule,
+};
+use crate::limits::MAX_MOTION;
+use crate::memory::PlaneShape;
+use crate::{ElementType, Error, ErrorKind, FrameFormat, Result};
+
+/// Where the arrays of one [`MotionField`] start, in a field's words. Each has a word a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// The vectors, and the grid of all the arrays.
+    pub vectors: Vectors,
+    /// See [`MotionField::costs`].
+    pub costs: usize,
+    /// See [`MotionField::zero_costs`].
+    pub zero_costs: usize,
+    /// See [`MotionField::textures`].
+    pub textures: usize,
+    /// See [`MotionField::inconsistencies`].
+    pub inconsistencies: Option<usize>,
+}
+
+/// Everything that a backend needs to know to search frames of one format.
+///
+/// Each field is a row of 32-bit words: first the outputs, then the predictors, then the arrays
+/// between passes. A pass writes only words that no other pass writes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Plan {
+    format: FrameFormat,
+    derived: Vec<Derived>,
+    passes: Vec<Pass>,
+    outputs: Vec<Output>,
+    predictors: Vectors,
+    field_words: usize,
+}
+
+impl Plan {
+    /// Plans a search. `hardware` says whether the backend can run [`Pass::Hardware`].
+    ///
+    /// # Errors
+    /// The options are not valid, or not for this format.
+    pub fn new(format: FrameFormat, options: &MotionOptions, hardware: bool) -> Result<Self> {
+        let grid = Grid::covering(checked_region(format, options)?, options.block());
+        // The hardware takes one predictor a macroblock, whatever the size of its blocks.
+        let predictor_grid = match options.search() {
+            Search::Hardware => Grid::covering(grid.region(), BlockSize::B16X16),
+            _ => grid,
+        };
+        let mut plan = Self::empty(format, &[grid], predictor_grid, options.consistency_check());
+        schedule::search(&mut plan, options, hardware && format.bit_depth() == 8);
+        Ok(plan)
+    }
+
+    /// Plans an exhaustive search of every partition of each macroblock. The options' search and
+    /// block size do not matter.
+    ///
+    /// # Errors
+    /// The options are not valid for an exhaustive search, or not for this format.
+    pub fn partitions(format: FrameFormat, options: &MotionOptions) -> Result<Self> {
+        let options = options.clone().with_search(Search::Exhaustive);
+        let macroblocks = Grid::covering(checked_region(format, &options)?, BlockSize::B16X16);
+        let grids = [BlockSize::B16X16, BlockSize::B16X8, BlockSize::B8X16, BlockSize::B8X8]
+            .map(|block| Grid::covering(macroblocks.region(), block));
+        let mut plan = Self::empty(format, &grids, macroblocks, options.consistency_check());
+        schedule::partitions(&mut plan, &options);
+        Ok(plan)
+    }
+
+    /// A plan with no passes, whose output holds the vectors of `field` to compensate with.
+    ///
+    /// # Errors
+    /// The field is empty.
+    pub fn holding(field: &MotionField) -> Result<Self> {
+        let format = field.format().ok_or_else(|| Error::invalid("the motion field is empty"))?;
+        Ok(Self::empty(format, &[field.grid()], field.grid(), false))
+    }
+
+    fn empty(format: FrameFormat, grids: &[Grid], predictors: Grid, checked: bool) -> Self {
+        let mut plan = Self {
+            format,
+            derived: Vec::new(),
+            passes: Vec::new(),
+            outputs: Vec::new(),
+            predictors: Vectors { offset: 0, grid: predictors, level: 0 },
+            field_words: 0,
+        };
+        for &grid in grids {
+            let mut array = || plan.add_vectors(grid, 0);
+            let output = Output {
+                vectors: array(),
+                costs: array().offset,
+                zero_costs: array().offset,
+                textures: array().offset,
+                inconsistencies: checked.then(|| array().offset),
+            };
+            plan.outputs.push(output);
+        }
+        plan.predictors = plan.add_vectors(predictors, 0);
+        plan
+    }
+
+    pub(super) fn add_vectors(&mut self, grid: Grid, level: u32) -> Vectors {
+        let offset = self.field_words;
+        self.field_words += grid.len();
+        Vectors { offset, grid, level }
+    }
+
+    /// Adds a derived plane, unless the plan has it already.
+    pub(super) fn derive(&mut self, from: PlaneId, filter: Filter) -> PlaneId {
+        let PlaneShape { width, height, .. } = self.shape(from);
+        let divisor = if filter == Filter::Halve { 2 } else { 1 };
+        let (width, height) = (width.div_ceil(divisor), height.div_ceil(divisor));
+        let plane = Derived { from, filter, width, height };
+        let known = self.derived.iter().position(|other| *other == plane);
+        PlaneId::Derived(known.unwrap_or_else(|| {
+            self.derived.push(plane);
+            self.derived.len() - 1
+        }))
+    }
+
+    pub(super) fn add_pass(&mut self, pass: Pass) {
+        self.passes.push(pass);
+    }
+
+    /// The format of the frames.
+    pub fn format(&self) -> FrameFormat {
+        self.format
+    }
+
+    /// The planes to make for each frame, in order.
+    pub fn derived(&self) -> &[Derived] {
+        &self.derived
+    }
+
+    /// The shape of one of a frame's planes.
+    pub fn shape(&self, plane: PlaneId) -> PlaneShape {
+        match plane {
+            PlaneId::Source => self.format.into(),
+            PlaneId::Derived(index) => {
+                let Derived { width, height, .. } = self.derived[index];
+                PlaneShape::new(width, height, ElementType::U8)
+            }
+        }
+    }
+
+    /// The passes to run for each pair, in order.
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// The results: one, or four for partitions.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    /// Where the caller's predictors go.
+    pub fn predictors(&self) -> Vectors {
+        self.predictors
+    }
+
+    /// Words to keep for each field.
+    pub fn field_words(&self) -> usize {
+        self.field_words
+    }
+
+    /// How many words at the start of a field hold its outputs.
+    pub fn result_words(&self) -> usize {
+        self.predictors.offset
+    }
+
+    /// Checks the caller's predictors, and packs them into `words`.
+    ///
+    /// # Errors
+    /// Their number is not that of the blocks, or one is too long.
+    pub fn pack_predictors(&self, predictors: &[MotionVector], words: &mut Vec<u32>) -> Result<()> {
+        let Grid { columns, rows, block, .. } = self.predictors.grid;
+        if predictors.len() != columns * rows {
+            return Err(Error::invalid(format!(
+                "the search needs a predictor for each of {columns}x{rows} blocks of {block}, \
+                 but there are {}",
+                predictors.len()
+            )));
+        }
+        let length = |v: &MotionVector| u32::from(v.x.unsigned_abs().max(v.y.unsigned_abs()));
+        if let Some(index) = predictors.iter().position(|v| length(v) > 4 * MAX_MOTION) {
+            let message = format!("predictor {index} is past the limit of {MAX_MOTION} pixels");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
+        words.clear();
+        words.extend(predictors.iter().map(|vector| vector.to_bits()));
+        Ok(())
+    }
+
+    /// Fills `field` from the first output in the words that a searcher read.
+    pub fn unpack(&self, words: &[u32], field: &mut MotionField) {
+        field.unpack(self.format, &self.outputs[0], words);
+    }
+
+    /// Fills `partitions` from the words that a searcher of [`Plan::partitions`] read.
+    pub fn unpack_partitions(&self, words: &[u32], partitions: &mut Partitions) {
+        let Partitions { p16x16, p16x8, p8x16, p8x8 } = partitions;
+        for (field, output) in [p16x16, p16x8, p8x16, p8x8].into_iter().zip(&self.outputs) {
+            field.unpack(self.format, output, words);
+        }
+    }
+}
+
+/// Validates the options, and returns the part of the frame that they ask for.
+fn checked_region(format: FrameFormat, options: &MotionOptions) -> Result<Region> {
+    options.validate()?;
+    let frame = Region::new(0, 0, format.width(), format.height());
+    let region @ Region { x, y, width, height } = options.region().unwrap_or(frame);
+    if width == 0
+        || height == 0
+        || x.saturating_add(width) > frame.width
+        || y.saturating_add(height) > frame.height
+    {
+        return Err(Error::invalid(format!(
+            "the region {width}x{height} at ({x}, {y}) is empty or reaches outside the {}x{} frame",
+            frame.width, frame.height
+        )));
+    }
+    Ok(region)
+}

@@ -1,0 +1,46 @@
+//! The `cpu` backend.
+
+use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
+
+use crate::{SimdLevel, Threads};
+
+/// The backend that uses SIMD and threads.
+#[derive(Clone, Debug)]
+pub struct Cpu {
+    info: DeviceInfo,
+    level: SimdLevel,
+    threads: Threads,
+}
+
+impl Cpu {
+    /// A backend at the given level, on the given pool.
+    pub fn new(level: SimdLevel, threads: Threads) -> Self {
+        let name = match threads.count() {
+            1 => format!("{level}, 1 thread"),
+            count => format!("{level}, {count} threads"),
+        };
+        Self { info: DeviceInfo::new(BackendKind::Cpu, name, DeviceType::Cpu), level, threads }
+    }
+
+    /// The vector instructions in use.
+    pub fn level(&self) -> SimdLevel {
+        self.level
+    }
+
+    /// The pool that work runs on.
+    pub fn threads(&self) -> &Threads {
+        &self.threads
+    }
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new(SimdLevel::best(), Threads::new(0))
+    }
+}
+
+impl Backend for Cpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+}

@@ -1,0 +1,38 @@
+//! The `scalar` backend: the specification of every result, written to be read.
+
+mod compensate;
+mod idct;
+mod matching;
+mod pyramid;
+mod search;
+mod searcher;
+
+use macroblock_core::idct::Idct;
+use macroblock_core::motion::MotionEstimator;
+use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
+
+/// The backend that the others are compared with. It is slow, and uses one thread.
+#[derive(Clone, Debug)]
+pub struct Scalar {
+    info: DeviceInfo,
+}
+
+impl Default for Scalar {
+    fn default() -> Self {
+        Self { info: DeviceInfo::new(BackendKind::Scalar, "reference code", DeviceType::Cpu) }
+    }
+}
+
+impl Backend for Scalar {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn idct(&self) -> Option<&dyn Idct> {
+        Some(self)
+    }
+
+    fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+}

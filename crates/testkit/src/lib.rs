@@ -1,0 +1,39 @@
+//! What the tests and benchmarks of macroblock share: finding what they need, or saying why not.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+/// Says that the running test is skipped, where the test harness does not hide it.
+///
+/// # Panics
+/// `MACROBLOCK_NO_SKIP` is set, as it is in CI.
+pub fn skip(reason: &str) {
+    let thread = std::thread::current();
+    let test = thread.name().unwrap_or("a test");
+    assert!(env::var_os("MACROBLOCK_NO_SKIP").is_none(), "{test} may not be skipped: {reason}");
+    let _ = writeln!(io::stderr(), "SKIPPED {test}: {reason}");
+}
+
+/// Finds a program on the `PATH`, or reports a [`skip`].
+pub fn program(name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&folders).map(|folder| folder.join(&file)).find(|path| path.is_file());
+    if found.is_none() {
+        skip(&format!("{name} is not on the PATH"));
+    }
+    found
+}
+
+/// Finds public test material, or reports a [`skip`]. The material is in the folder that
+/// `MACROBLOCK_SHARED` names, or else in `shared` beside the checkout.
+pub fn shared(relative: &str) -> Option<PathBuf> {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+    let path = env::var_os("MACROBLOCK_SHARED").map_or_else(beside, PathBuf::from).join(relative);
+    if !path.exists() {
+        skip(&format!("{} is missing", path.display()));
+        return None;
+    }
+    Some(path)
+}

@@ -1,0 +1,80 @@
+//! The inverse DCT calls of an [`Engine`].
+
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_output};
+use macroblock_core::{Backend, Element, ElementType, Error, ErrorKind, PlaneMut, Result};
+
+use crate::select::{Operation, Work, missing};
+use crate::{DevicePlanes, Engine};
+
+fn idct_of(backend: &dyn Backend) -> Result<&dyn Idct> {
+    backend.idct().ok_or_else(|| missing(backend, "inverse DCT"))
+}
+
+impl Engine {
+    /// Dequantises and transforms blocks to 8-bit samples, as a JPEG decoder does.
+    ///
+    /// The output's last column and row of blocks may be partial.
+    ///
+    /// ```
+    /// use macroblock::{Coefficients, Engine, PlaneBuf};
+    ///
+    /// let mut block = [0; 64];
+    /// block[0] = 10;
+    /// let mut samples = PlaneBuf::new(8, 8)?;
+    /// Engine::new().idct(&Coefficients::new(&block, 1, 1, &[16; 64])?, &mut samples.as_plane_mut())?;
+    /// assert_eq!(samples.data(), [128 + 10 * 16 / 8; 64]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The blocks do not cover the output exactly, or the device fails with no fallback.
+    pub fn idct(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
+        self.transform(input, output, |idct, output| idct.samples(input, output))
+    }
+
+    /// Like [`idct`](Self::idct), to signed residuals: no 128 is added and nothing is clamped.
+    ///
+    /// # Errors
+    /// As for [`idct`](Self::idct).
+    pub fn idct_residuals(
+        &self,
+        input: &Coefficients<'_>,
+        output: &mut PlaneMut<'_, i16>,
+    ) -> Result<()> {
+        self.transform(input, output, |idct, output| idct.residuals(input, output))
+    }
+
+    fn transform<T: Element>(
+        &self,
+        input: &Coefficients<'_>,
+        output: &mut PlaneMut<'_, T>,
+        call: impl Fn(&dyn Idct, &mut PlaneMut<'_, T>) -> Result<()>,
+    ) -> Result<()> {
+        check_output(input.plane().width(), input.rows(), output.width(), output.height())?;
+        let size = 64 * (input.columns() * input.rows()) as u64;
+        let work = Work { operation: Operation::Idct, size, streamed: false };
+        self.shared.selector.run(work, |backend| call(idct_of(&**backend)?, output))
+    }
+}
+
+impl DevicePlanes<i16> {
+    /// Starts to transform each of these planes into the same slot of `output`: to samples if it
+    /// holds `u8`, to residuals if `i16`. Each row here is one row of 64-coefficient blocks.
+    ///
+    /// # Errors
+    /// The sets do not fit each other, or the device fails.
+    pub fn idct<T: Element>(
+        &self,
+        quantisers: &QuantTable,
+        output: &mut DevicePlanes<T>,
+    ) -> Result<()> {
+        if !matches!(T::TYPE, ElementType::U8 | ElementType::I16) || self.slots() != output.slots()
+        {
+            let message = "the output needs as many planes as the input, of u8 or i16";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        check_output(self.width(), self.height(), output.width(), output.height())?;
+        output.check_backend(&self.backend)?;
+        idct_of(&*self.backend)?.resident(&*self.planes, quantisers, &mut *output.planes)
+    }
+}

@@ -1,0 +1,182 @@
+//! Blocking searches of one pair of frames.
+
+use std::sync::Arc;
+
+use macroblock_core::memory::Planes;
+use macroblock_core::motion::{
+    MotionField, MotionOptions, MotionVector, Pair, Partitions, Plan, Search,
+};
+use macroblock_core::{Backend, Error, ErrorKind, FrameFormat, Plane, Result, Sample};
+
+use super::session::{Session, plan_for, search_work};
+use crate::Engine;
+use crate::device_planes::upload;
+
+/// What decides whether a [`PairSession`] can be used again.
+#[derive(Clone, PartialEq)]
+struct Request {
+    format: FrameFormat,
+    options: MotionOptions,
+    partitions: bool,
+}
+
+pub(super) struct PairSession {
+    request: Request,
+    session: Session,
+    frames: Box<dyn Planes>,
+    predictors: Vec<u32>,
+}
+
+impl PairSession {
+    fn open(backend: &Arc<dyn Backend>, request: &Request) -> Result<Self> {
+        let plan = match request.partitions {
+            true => Plan::partitions(request.format, &request.options)?,
+            false => plan_for(&**backend, request.format, &request.options)?,
+        };
+        Ok(Self {
+            request: request.clone(),
+            session: Session::open(backend, plan, 2, 1)?,
+            frames: backend.planes(request.format.into(), 2)?,
+            predictors: Vec::new(),
+        })
+    }
+}
+
+impl Engine {
+    /// Finds where each block of `current` lies in `reference`. They may be any two frames.
+    ///
+    /// The [crate's page](crate) has an example.
+    ///
+    /// # Errors
+    /// The frames differ in size or depth, the options are not valid, or the device fails with no
+    /// fallback.
+    pub fn estimate_motion<T: Sample>(
+        &self,
+        current: &Plane<'_, T>,
+        reference: &Plane<'_, T>,
+        options: &MotionOptions,
+    ) -> Result<MotionField> {
+        let mut field = MotionField::default();
+        self.estimate_motion_into(current, reference, options, None, &mut field)?;
+        Ok(field)
+    }
+
+    /// Like [`estimate_motion`](Self::estimate_motion), with predictors, reusing `field`'s memory.
+    ///
+    /// There is one predictor for each block, or for each 16x16 macroblock in a hardware search.
+    /// It is the centre of an exhaustive or hardware window, and a candidate in a pyramid search.
+    ///
+    /// ```
+    /// use macroblock::{Engine, MotionField, MotionOptions, MotionVector, PlaneBuf, Search};
+    ///
+    /// let flat = PlaneBuf::<u8>::new(16, 16)?;
+    /// let (frame, mut field) = (flat.as_plane(), MotionField::default());
+    /// let options = MotionOptions::new().with_search(Search::Exhaustive);
+    /// let predictors = [MotionVector::new(400, -8)];
+    /// Engine::new().estimate_motion_into(&frame, &frame, &options, Some(&predictors), &mut field)?;
+    /// assert_eq!(field.vectors(), predictors);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `estimate_motion`; or the predictors are too few, too many or too long.
+    pub fn estimate_motion_into<T: Sample>(
+        &self,
+        current: &Plane<'_, T>,
+        reference: &Plane<'_, T>,
+        options: &MotionOptions,
+        predictors: Option<&[MotionVector]>,
+        field: &mut MotionField,
+    ) -> Result<()> {
+        let request =
+            Request { format: current.format()?, options: options.clone(), partitions: false };
+        self.search_pair(&request, [current, reference], predictors, |plan, words| {
+            plan.unpack(words, field);
+        })
+    }
+
+    /// Finds the best vector of every 16x16, 16x8, 8x16 and 8x8 partition of each macroblock in
+    /// one exhaustive pass. The options' search and block size do not matter.
+    ///
+    /// ```
+    /// use macroblock::{Engine, MotionOptions, PlaneBuf};
+    ///
+    /// let flat = PlaneBuf::<u8>::new(48, 24)?;
+    /// let frame = flat.as_plane();
+    /// let found = Engine::new().estimate_partitions(&frame, &frame, &MotionOptions::new())?;
+    /// assert_eq!((found.p8x8.columns(), found.p8x8.rows()), (6, 4));
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`estimate_motion`](Self::estimate_motion).
+    pub fn estimate_partitions<T: Sample>(
+        &self,
+        current: &Plane<'_, T>,
+        reference: &Plane<'_, T>,
+        options: &MotionOptions,
+    ) -> Result<Partitions> {
+        let mut partitions = Partitions::default();
+        self.estimate_partitions_into(current, reference, options, None, &mut partitions)?;
+        Ok(partitions)
+    }
+
+    /// Like [`estimate_partitions`](Self::estimate_partitions), with a predictor for each
+    /// macroblock, reusing the memory of `partitions`.
+    ///
+    /// # Errors
+    /// As for [`estimate_motion_into`](Self::estimate_motion_into).
+    pub fn estimate_partitions_into<T: Sample>(
+        &self,
+        current: &Plane<'_, T>,
+        reference: &Plane<'_, T>,
+        options: &MotionOptions,
+        predictors: Option<&[MotionVector]>,
+        partitions: &mut Partitions,
+    ) -> Result<()> {
+        let options = options.clone().with_search(Search::Exhaustive);
+        let request = Request { format: current.format()?, options, partitions: true };
+        self.search_pair(&request, [current, reference], predictors, |plan, words| {
+            plan.unpack_partitions(words, partitions);
+        })
+    }
+
+    fn search_pair<T: Sample>(
+        &self,
+        request: &Request,
+        planes: [&Plane<'_, T>; 2],
+        predictors: Option<&[MotionVector]>,
+        mut unpack: impl FnMut(&Plan, &[u32]),
+    ) -> Result<()> {
+        let (format, other) = (request.format, planes[1].format()?);
+        if format != other {
+            let message = format!("the current frame is {format}, but the reference is {other}");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        request.options.validate()?;
+        let shared = &*self.shared;
+        shared.selector.run(search_work(format, &request.options, false), |backend| {
+            let fits = |idle: &PairSession| {
+                idle.request == *request && Arc::ptr_eq(&idle.session.backend, backend)
+            };
+            let idle = shared.idle.pairs.take(fits);
+            let mut pair = idle.map_or_else(|| PairSession::open(backend, request), Ok)?;
+            let session = &mut pair.session;
+            match predictors {
+                Some(predictors) => {
+                    session.plan.pack_predictors(predictors, &mut pair.predictors)?
+                }
+                None => pair.predictors.clear(),
+            }
+            session.set_predictors(0, &pair.predictors)?;
+            for (slot, plane) in planes.into_iter().enumerate() {
+                upload(&shared.threads, &mut *pair.frames, slot, plane)?;
+            }
+            session.searcher.prepare(&*pair.frames, &[0, 1])?;
+            session.searcher.search(&*pair.frames, &[Pair::new(0, 1, 0)])?;
+            unpack(&session.plan, session.searcher.read(0)?);
+            shared.idle.pairs.put(pair);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,77 @@
+//! A plan opened on a backend: what the three levels of the API have in common.
+
+use std::sync::Arc;
+
+use macroblock_core::motion::{MotionOptions, Plan, Search, Searcher};
+use macroblock_core::{Backend, Error, ErrorKind, FrameFormat, Result, Sample};
+
+use crate::select::{Operation, Work, missing};
+
+pub(super) struct Session {
+    pub(super) backend: Arc<dyn Backend>,
+    pub(super) plan: Arc<Plan>,
+    pub(super) searcher: Box<dyn Searcher>,
+    /// Which fields hold predictors that may not be zero.
+    predicted: Vec<bool>,
+}
+
+impl Session {
+    pub(super) fn open(
+        backend: &Arc<dyn Backend>,
+        plan: Plan,
+        frames: usize,
+        fields: usize,
+    ) -> Result<Self> {
+        let motion = backend.motion().ok_or_else(|| missing(&**backend, "motion estimation"))?;
+        let plan = Arc::new(plan);
+        let searcher = motion.searcher(Arc::clone(&plan), frames, fields)?;
+        Ok(Self { backend: Arc::clone(backend), plan, searcher, predicted: vec![false; fields] })
+    }
+
+    pub(super) fn fields(&self) -> usize {
+        self.predicted.len()
+    }
+
+    /// Sets the packed predictors of a field; no words mean all zero.
+    pub(super) fn set_predictors(&mut self, field: usize, words: &[u32]) -> Result<()> {
+        let array = self.plan.predictors();
+        let was_predicted = std::mem::replace(&mut self.predicted[field], !words.is_empty());
+        match (words.is_empty(), was_predicted) {
+            (false, _) => self.searcher.write(field, array.offset, words),
+            (true, true) => self.searcher.write(field, array.offset, &vec![0; array.grid.len()]),
+            (true, false) => Ok(()),
+        }
+    }
+}
+
+/// Plans a search for a backend, which matters only to hardware search.
+pub(super) fn plan_for(
+    backend: &dyn Backend,
+    format: FrameFormat,
+    options: &MotionOptions,
+) -> Result<Plan> {
+    let hardware = backend.motion().is_some_and(|motion| motion.has_hardware_search());
+    Plan::new(format, options, hardware)
+}
+
+pub(super) fn search_work(format: FrameFormat, options: &MotionOptions, streamed: bool) -> Work {
+    let area = |width: usize, height: usize| (width as u64).saturating_mul(height as u64);
+    let whole = area(format.width(), format.height());
+    let samples =
+        options.region().map_or(whole, |region| area(region.width, region.height).min(whole));
+    let differences = samples.saturating_mul((2 * u64::from(options.range().min(128)) + 1).pow(2));
+    let (operation, size) = match options.search() {
+        Search::Exhaustive => (Operation::ExhaustiveSearch, differences),
+        Search::Hardware => (Operation::HardwareSearch, differences),
+        _ => (Operation::PyramidSearch, samples),
+    };
+    Work { operation, size, streamed }
+}
+
+pub(super) fn check_sample<T: Sample>(format: FrameFormat) -> Result<()> {
+    if T::TYPE != format.element() {
+        let message = format!("frames of {format} do not hold {}", std::any::type_name::<T>());
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    }
+    Ok(())
+}

@@ -1,0 +1,362 @@
+//! Motion through a clip: frames go in, fields come out in order.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use macroblock_core::memory::Planes;
+use macroblock_core::motion::{MotionField, MotionOptions, MotionVector, Pair};
+use macroblock_core::{
+    Backend, BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, FrameFormat, Plane, PlaneMut,
+    Result, Sample, limits,
+};
+
+use super::session::{Session, check_sample, plan_for, search_work};
+use crate::Engine;
+use crate::device_planes::{check_size, upload};
+
+/// The default delay holds no more than this many bytes of frames.
+const DEFAULT_FRAME_BYTES: usize = 40 << 20;
+/// The default delay on a GPU, and the longest default on the host.
+const DEFAULT_DELAY: usize = 15;
+
+/// Which of two neighbouring frames is cut into blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Direction {
+    /// Each frame is matched against the one before it, as an encoder does.
+    #[default]
+    Backward,
+    /// Each frame is matched against the one after it, as optical flow is.
+    Forward,
+}
+
+/// The options of a [`MotionStream`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StreamOptions {
+    direction: Direction,
+    delay: Option<usize>,
+}
+
+impl StreamOptions {
+    /// Backward fields, with the delay that keeps the device busy.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses which frame of each pair is cut into blocks.
+    #[must_use]
+    pub fn with_direction(self, direction: Direction) -> Self {
+        Self { direction, ..self }
+    }
+
+    /// Sets how many pairs [`MotionStream::pull`] leaves in flight. 0 gives each field at once,
+    /// for live video; more is faster. The fields are the same either way.
+    #[must_use]
+    pub fn with_delay(self, delay: usize) -> Self {
+        Self { delay: Some(delay), ..self }
+    }
+}
+
+/// The motion between two neighbouring frames of a stream.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PairMotion {
+    /// The frame that was cut into blocks, counted from 0.
+    pub current: u64,
+    /// The frame in which they were looked for.
+    pub reference: u64,
+    /// The result.
+    pub field: MotionField,
+}
+
+/// Searches each pair of neighbouring frames. Each frame is uploaded once, and transfers overlap
+/// with the searches of earlier frames.
+///
+/// ```
+/// use macroblock::{Engine, FrameFormat, MotionOptions, PlaneBuf, StreamOptions};
+///
+/// let format = FrameFormat::new(64, 48, 8)?;
+/// let mut stream = Engine::new().motion_stream(format, &MotionOptions::new(), &StreamOptions::new())?;
+/// let mut seen = Vec::new();
+/// for time in 0..4 {
+///     stream.push(&PlaneBuf::from_fn(64, 48, |x, y| ((x + time) * y) as u8)?.as_plane())?;
+///     if let Some(pair) = stream.pull()? {
+///         seen.push(pair.current);
+///     }
+/// }
+/// while let Some(pair) = stream.drain()? {
+///     seen.push(pair.current);
+/// }
+/// assert_eq!(seen, [1, 2, 3]);
+/// # Ok::<(), macroblock::Error>(())
+/// ```
+pub struct MotionStream {
+    engine: Engine,
+    format: FrameFormat,
+    options: MotionOptions,
+    direction: Direction,
+    ring: Ring,
+    /// Frames so far. Pair `n` is made of frames `n` and `n + 1`.
+    pushed: u64,
+    /// Pairs that have been handed out.
+    pulled: u64,
+    /// The packed predictors for pairs to come, and for the pair in each slot.
+    next_predictors: Vec<u32>,
+    predictors: Vec<Vec<u32>>,
+    result: PairMotion,
+}
+
+/// What a stream keeps on one backend. Frame and pair `n` use slot `n` modulo the slot count.
+struct Ring {
+    session: Session,
+    frames: Box<dyn Planes>,
+    /// Frames whose pyramids, and pairs whose searches, have been started.
+    prepared: u64,
+    launched: u64,
+    slots: Vec<usize>,
+    pairs: Vec<Pair>,
+}
+
+impl Ring {
+    fn open(
+        backend: &Arc<dyn Backend>,
+        format: FrameFormat,
+        options: &MotionOptions,
+        slots: usize,
+    ) -> Result<Self> {
+        Ok(Self {
+            session: Session::open(backend, plan_for(&**backend, format, options)?, slots, slots)?,
+            frames: backend.planes(format.into(), slots)?,
+            prepared: 0,
+            launched: 0,
+            slots: Vec::with_capacity(slots),
+            pairs: Vec::with_capacity(slots),
+        })
+    }
+
+    fn slot(&self, index: u64) -> usize {
+        (index % self.frames.count() as u64) as usize
+    }
+
+    /// Starts every pair that `pushed` frames allow.
+    fn launch(&mut self, pushed: u64, direction: Direction, predictors: &[Vec<u32>]) -> Result<()> {
+        let count = self.frames.count() as u64;
+        let slots_of = |indices: Range<u64>| indices.map(move |index| (index % count) as usize);
+        self.slots.clear();
+        self.slots.extend(slots_of(self.prepared..pushed));
+        self.session.searcher.prepare(&*self.frames, &self.slots)?;
+
+        self.slots.clear();
+        self.slots.extend(slots_of(self.launched..pushed - 1));
+        self.pairs.clear();
+        for &earlier in &self.slots {
+            let later = (earlier + 1) % self.frames.count();
+            self.session.set_predictors(earlier, &predictors[earlier])?;
+            self.pairs.push(match direction {
+                Direction::Backward => Pair::new(later, earlier, earlier),
+                Direction::Forward => Pair::new(earlier, later, earlier),
+            });
+        }
+        self.session.searcher.search(&*self.frames, &self.pairs)?;
+        self.session.searcher.prefetch(&self.slots)?;
+        (self.prepared, self.launched) = (pushed, pushed - 1);
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// Opens a [`MotionStream`] for frames of `format`.
+    ///
+    /// # Errors
+    /// The options are not valid, or the device fails with no fallback.
+    pub fn motion_stream(
+        &self,
+        format: FrameFormat,
+        options: &MotionOptions,
+        stream: &StreamOptions,
+    ) -> Result<MotionStream> {
+        options.validate()?;
+        let ring = self.shared.selector.run(search_work(format, options, true), |backend| {
+            let delay = stream.delay.unwrap_or_else(|| self.default_delay(backend.info(), format));
+            let slots = delay.saturating_add(2);
+            limits::check_slots(slots)?;
+            Ring::open(backend, format, options, slots)
+        })?;
+        Ok(MotionStream {
+            engine: self.clone(),
+            format,
+            options: options.clone(),
+            direction: stream.direction,
+            pushed: 0,
+            pulled: 0,
+            next_predictors: Vec::new(),
+            predictors: vec![Vec::new(); ring.frames.count()],
+            result: PairMotion::default(),
+            ring,
+        })
+    }
+
+    fn default_delay(&self, device: &DeviceInfo, format: FrameFormat) -> usize {
+        let useful = match device.backend {
+            BackendKind::Scalar => 0,
+            BackendKind::Cpu => DEFAULT_DELAY.min(2 * (self.shared.threads.count() - 1)),
+            _ => DEFAULT_DELAY,
+        };
+        let frame_bytes = format.width() * format.height() * format.element().bytes();
+        useful.min((DEFAULT_FRAME_BYTES / frame_bytes).max(1))
+    }
+}
+
+impl MotionStream {
+    /// The device that is doing the work. It changes if the stream falls back.
+    pub fn device(&self) -> &DeviceInfo {
+        self.ring.session.backend.info()
+    }
+
+    /// How many pairs [`pull`](Self::pull) leaves in flight.
+    pub fn delay(&self) -> usize {
+        self.ring.frames.count() - 2
+    }
+
+    /// Sets the predictors of the pairs that later frames complete; `None` means all zero.
+    /// See [`Engine::estimate_motion_into`].
+    ///
+    /// # Errors
+    /// The predictors are too few, too many or too long.
+    pub fn set_predictors(&mut self, predictors: Option<&[MotionVector]>) -> Result<()> {
+        let Some(predictors) = predictors else {
+            self.next_predictors.clear();
+            return Ok(());
+        };
+        self.ring.session.plan.pack_predictors(predictors, &mut self.next_predictors)
+    }
+
+    /// Adds the next frame. Call [`pull`](Self::pull) after each one.
+    ///
+    /// # Errors
+    /// The frame does not fit the stream's format, a field is waiting to be pulled, or the device
+    /// fails with no fallback.
+    pub fn push<T: Sample>(&mut self, frame: &Plane<'_, T>) -> Result<()> {
+        check_size((frame.width(), frame.height()), (self.format.width(), self.format.height()))?;
+        let threads = self.engine.shared.threads.clone();
+        threads.copy_plane(&frame.as_bytes(), &mut self.input_buffer::<T>()?.as_bytes_mut())?;
+        self.submit()
+    }
+
+    /// The memory for the next frame, pinned where the device gains from that. Filling all of it
+    /// and calling [`submit`](Self::submit) saves the copy that [`push`](Self::push) makes.
+    ///
+    /// # Errors
+    /// As for [`push`](Self::push).
+    pub fn input_buffer<T: Sample>(&mut self) -> Result<PlaneMut<'_, T>> {
+        check_sample::<T>(self.format)?;
+        let slot = self.free_slot()?;
+        self.persist(self.pushed, |stream| stream.ring.frames.staging(slot).map(drop))?;
+        self.ring.frames.staging(slot)?.cast()
+    }
+
+    /// Adds what is in [`input_buffer`](Self::input_buffer) as the next frame.
+    ///
+    /// # Errors
+    /// As for [`push`](Self::push).
+    pub fn submit(&mut self) -> Result<()> {
+        let slot = self.free_slot()?;
+        self.persist(self.pushed + 1, |stream| stream.ring.frames.upload(slot))?;
+        if let Some(pair) = self.pushed.checked_sub(1) {
+            self.predictors[self.ring.slot(pair)].clone_from(&self.next_predictors);
+        }
+        self.pushed += 1;
+        // A GPU works on one half of the ring while the other fills. The host has nothing to
+        // overlap with, so it waits for a pull and spreads the whole ring over its threads.
+        let waiting = (self.pushed - 1 - self.ring.launched) as usize;
+        if self.device().device_type != DeviceType::Cpu && 2 * waiting > self.delay() {
+            self.persist(self.pushed, Self::launch)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the oldest field if more than [`delay`](Self::delay) pairs are in flight.
+    ///
+    /// # Errors
+    /// The device fails with no fallback.
+    pub fn pull(&mut self) -> Result<Option<&PairMotion>> {
+        if self.in_flight() > self.delay() { self.drain() } else { Ok(None) }
+    }
+
+    /// Waits for the oldest field if any pair is in flight. More frames may follow.
+    ///
+    /// # Errors
+    /// The device fails with no fallback.
+    pub fn drain(&mut self) -> Result<Option<&PairMotion>> {
+        if self.in_flight() == 0 {
+            return Ok(None);
+        }
+        self.persist(self.pushed, |stream| {
+            if stream.ring.launched == stream.pulled {
+                stream.launch()?;
+            }
+            let slot = stream.ring.slot(stream.pulled);
+            let session = &mut stream.ring.session;
+            session.plan.unpack(session.searcher.read(slot)?, &mut stream.result.field);
+            Ok(())
+        })?;
+        let (earlier, later) = (self.pulled, self.pulled + 1);
+        (self.result.current, self.result.reference) = match self.direction {
+            Direction::Backward => (later, earlier),
+            Direction::Forward => (earlier, later),
+        };
+        self.pulled += 1;
+        Ok(Some(&self.result))
+    }
+
+    fn in_flight(&self) -> usize {
+        (self.pushed.saturating_sub(1) - self.pulled) as usize
+    }
+
+    fn free_slot(&self) -> Result<usize> {
+        if self.in_flight() > self.delay() {
+            let message = "the stream is full: pull a field before pushing another frame";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        Ok(self.ring.slot(self.pushed))
+    }
+
+    fn launch(&mut self) -> Result<()> {
+        self.ring.launch(self.pushed, self.direction, &self.predictors)
+    }
+
+    /// Runs `step`. For as long as it fails, moves the stream to the next backend and runs it
+    /// again. `staged` is the number of frames that have been written to staging memory.
+    fn persist(&mut self, staged: u64, step: impl Fn(&mut Self) -> Result<()>) -> Result<()> {
+        let Err(mut error) = step(self) else { return Ok(()) };
+        let work = search_work(self.format, &self.options, true);
+        let mut backend = Arc::clone(&self.ring.session.backend);
+        loop {
+            backend = self.engine.shared.selector.fall_back(&backend, work, error)?;
+            match self.move_to(&backend, staged).and_then(|()| step(self)) {
+                Ok(()) => return Ok(()),
+                Err(next) => error = next,
+            }
+        }
+    }
+
+    fn move_to(&mut self, backend: &Arc<dyn Backend>, staged: u64) -> Result<()> {
+        let mut ring = Ring::open(backend, self.format, &self.options, self.ring.frames.count())?;
+        for slot in (self.pulled..staged).map(|frame| self.ring.slot(frame)) {
+            // A slot that was never written holds zeros on both sides.
+            if let Some(frame) = self.ring.frames.staged(slot) {
+                upload(&self.engine.shared.threads, &mut *ring.frames, slot, &frame)?;
+            }
+        }
+        (ring.prepared, ring.launched) = (self.pulled, self.pulled);
+        self.ring = ring;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for MotionStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "MotionStream({} on {})", self.format, self.device())
+    }
+}
