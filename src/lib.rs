@@ -30,6 +30,7 @@ mod select;
 
 pub use device_planes::DevicePlanes;
 pub use engine::{Engine, EngineBuilder};
+pub use macroblock_conformance as conformance;
 pub use macroblock_core::idct::{Coefficients, QuantTable};
 pub use macroblock_core::motion::{
     BlockMotion, BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Pair,

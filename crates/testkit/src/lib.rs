@@ -19,7 +19,8 @@ pub fn skip(reason: &str) {
 pub fn program(name: &str) -> Option<PathBuf> {
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);
     let folders = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&folders).map(|folder| folder.join(&file)).find(|path| path.is_file());
+    let found =
+        env::split_paths(&folders).map(|folder| folder.join(&file)).find(|path| path.is_file());
     if found.is_none() {
         skip(&format!("{name} is not on the PATH"));
     }

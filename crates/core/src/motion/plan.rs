@@ -79,6 +79,12 @@ impl Plan {
         Ok(Self::empty(format, &[field.grid()], field.grid(), false))
     }
 
+    /// The same memory with nothing to run, for compensating with vectors from elsewhere.
+    #[must_use]
+    pub fn without_passes(self) -> Self {
+        Self { derived: Vec::new(), passes: Vec::new(), ..self }
+    }
+
     fn empty(format: FrameFormat, grids: &[Grid], predictors: Grid, checked: bool) -> Self {
         let mut plan = Self {
             format,

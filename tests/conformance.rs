@@ -1,0 +1,76 @@
+//! Runs the conformance cases on every backend and SIMD level.
+//!
+//! `MACROBLOCK_CASES` keeps only the cases whose name contains its text.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use macroblock::conformance::{Case, Outcome, cases, self_test};
+use macroblock_core::idct::{Coefficients, Idct};
+use macroblock_core::{Backend, DeviceInfo, PlaneMut, Result};
+use macroblock_cpu::{Cpu, Scalar, SimdLevel, Threads};
+
+/// Shared, so that `scalar` works out each expected result once.
+static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases);
+
+fn assert_conforms(backend: &dyn Backend) {
+    let filter = std::env::var("MACROBLOCK_CASES").unwrap_or_default();
+    let chosen: Vec<_> = CASES.iter().filter(|case| case.name().contains(&filter)).collect();
+    assert!(!chosen.is_empty(), "no case is named like {filter}");
+    let faults: Vec<_> = chosen
+        .iter()
+        .map(|case| (case.name(), case.run(backend)))
+        .filter(|(_, outcome)| *outcome != Outcome::Passed)
+        .map(|(name, outcome)| format!("{name}: {outcome:?}"))
+        .collect();
+    assert!(faults.is_empty(), "{} fails:\n{}", backend.info(), faults.join("\n"));
+}
+
+#[test]
+fn cpu_conforms_at_every_simd_level() {
+    for (level, threads) in SimdLevel::available().into_iter().zip([1, 3].into_iter().cycle()) {
+        assert_conforms(&Cpu::new(level, Threads::new(threads)));
+    }
+}
+
+#[test]
+fn case_names_are_unique() {
+    let mut seen = HashSet::new();
+    let repeated: Vec<_> = CASES.iter().filter(|case| !seen.insert(case.name())).collect();
+    assert!(repeated.is_empty(), "{repeated:?}");
+}
+
+/// `scalar`, but for the last sample of each plane.
+struct OffByOne(Scalar);
+
+impl Backend for OffByOne {
+    fn info(&self) -> &DeviceInfo {
+        self.0.info()
+    }
+
+    fn idct(&self) -> Option<&dyn Idct> {
+        Some(self)
+    }
+}
+
+impl Idct for OffByOne {
+    fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
+        self.0.samples(input, output)?;
+        *output.data_mut().last_mut().unwrap() ^= 1;
+        Ok(())
+    }
+
+    fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {
+        self.0.residuals(input, output)
+    }
+}
+
+#[test]
+fn one_wrong_sample_fails_and_a_missing_operation_does_not() {
+    let backend = OffByOne(Scalar::default());
+    let error = self_test(&backend).unwrap_err().to_string();
+    assert!(error.contains("1 of") && error.starts_with("idct"), "{error}");
+    let motion = CASES.iter().find(|case| case.name().starts_with("pyramid")).unwrap();
+    assert!(matches!(motion.run(&backend), Outcome::Unsupported(_)));
+    self_test(&Scalar::default()).unwrap();
+}
