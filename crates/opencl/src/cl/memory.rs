@@ -1,0 +1,348 @@
+//! Device buffers, pinned host memory, and copies between them.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::{ptr, slice};
+
+use macroblock_core::{Error, ErrorKind, PlaneMut, Result};
+
+use super::handle::{Handle, Kind};
+use super::{Context, Event, Queue, sys};
+
+/// Memory on the device. It may be dropped while queued commands use it.
+#[derive(Debug)]
+pub(crate) struct Buffer {
+    pub(super) handle: Handle,
+    pub(super) bytes: usize,
+}
+
+/// Where rows lie in a buffer, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows {
+    pub(crate) offset: usize,
+    pub(crate) pitch: usize,
+}
+
+impl Buffer {
+    /// A buffer whose contents are undefined.
+    pub(crate) fn new(context: &Context, bytes: usize) -> Result<Self> {
+        Self::with_flags(context, bytes, 0)
+    }
+
+    /// A buffer that holds a copy of `data`, which is not empty. This waits for no queue.
+    pub(crate) fn holding(context: &Context, data: &[u8]) -> Result<Self> {
+        let (bytes, flags) = (data.len(), sys::CL_MEM_READ_WRITE | sys::CL_MEM_COPY_HOST_PTR);
+        let source = data.as_ptr().cast_mut().cast();
+        // SAFETY: The driver only reads `bytes` bytes of `source`, and the result is ours.
+        unsafe {
+            let raw = create!(clCreateBuffer(context.handle.raw(), flags, bytes, source))?;
+            Ok(Self { handle: Handle::adopt(Kind::Memory, raw), bytes })
+        }
+    }
+
+    fn with_flags(context: &Context, bytes: usize, flags: u64) -> Result<Self> {
+        let (flags, none) = (sys::CL_MEM_READ_WRITE | flags, ptr::null_mut());
+        // SAFETY: No host memory is passed, and the result is ours.
+        unsafe {
+            let raw = create!(clCreateBuffer(context.handle.raw(), flags, bytes.max(1), none))?;
+            Ok(Self { handle: Handle::adopt(Kind::Memory, raw), bytes })
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(super) fn raw(&self) -> *mut c_void {
+        self.handle.raw()
+    }
+}
+
+impl Queue {
+    /// Starts to zero a range of bytes, whose ends are multiples of 4.
+    pub(crate) fn zero(&self, buffer: &Buffer, range: Range<usize>) -> Result<()> {
+        if range.is_empty() {
+            return Ok(());
+        }
+        let pattern = 0_u32;
+        // SAFETY: The driver copies the pattern before it returns, and checks the range.
+        unsafe {
+            status!(clEnqueueFillBuffer(
+                self.raw(),
+                buffer.raw(),
+                (&raw const pattern).cast(),
+                size_of_val(&pattern),
+                range.start,
+                range.len(),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))
+        }
+    }
+
+    /// Starts to copy a range of bytes, which is not empty, to `offset` in `target`.
+    pub(crate) fn copy(
+        &self,
+        source: &Buffer,
+        range: Range<usize>,
+        target: &Buffer,
+        offset: usize,
+    ) -> Result<()> {
+        // SAFETY: The driver checks the ranges.
+        unsafe {
+            status!(clEnqueueCopyBuffer(
+                self.raw(),
+                source.raw(),
+                target.raw(),
+                range.start,
+                offset,
+                range.len(),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))
+        }
+    }
+
+    /// Copies `data`, which is not empty, to the device. This blocks, perhaps until the queue is
+    /// idle: [`Pinned`] does not.
+    pub(crate) fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        // SAFETY: The call blocks, so `data` outlives the copy.
+        self.settled(unsafe {
+            status!(clEnqueueWriteBuffer(
+                self.raw(),
+                buffer.raw(),
+                sys::CL_BLOCKING,
+                offset,
+                data.len(),
+                data.as_ptr().cast(),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))
+        })
+    }
+
+    /// Fills `data`, which is not empty, from the device once `after` is over. This blocks.
+    pub(crate) fn read(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        data: &mut [u8],
+        after: Option<&Event>,
+    ) -> Result<()> {
+        let (count, list) = Event::wait_list(after);
+        // SAFETY: The call blocks, so `data` outlives the copy.
+        self.settled(unsafe {
+            status!(clEnqueueReadBuffer(
+                self.raw(),
+                buffer.raw(),
+                sys::CL_BLOCKING,
+                offset,
+                data.len(),
+                data.as_mut_ptr().cast(),
+                count,
+                list,
+                ptr::null_mut(),
+            ))
+        })
+    }
+
+    /// Like [`read`](Self::read), for a plane. What lies between its rows is left alone.
+    pub(crate) fn read_rows(
+        &self,
+        buffer: &Buffer,
+        rows: Rows,
+        target: &mut PlaneMut<'_, u8>,
+        after: Option<&Event>,
+    ) -> Result<()> {
+        let (width, height, stride) = (target.width(), target.height(), target.stride());
+        if height == 1 || (width == stride && width == rows.pitch) {
+            let data = &mut target.data_mut()[..width * height];
+            return self.read(buffer, rows.offset, data, after);
+        }
+        let origin = [rows.offset % rows.pitch, rows.offset / rows.pitch, 0];
+        let (corner, region) = ([0; 3], [width, height, 1]);
+        let (count, list) = Event::wait_list(after);
+        // SAFETY: The call blocks, and `target` holds `height` rows `stride` bytes apart.
+        self.settled(unsafe {
+            status!(clEnqueueReadBufferRect(
+                self.raw(),
+                buffer.raw(),
+                sys::CL_BLOCKING,
+                origin.as_ptr(),
+                corner.as_ptr(),
+                region.as_ptr(),
+                rows.pitch,
+                0,
+                stride,
+                0,
+                target.data_mut().as_mut_ptr().cast(),
+                count,
+                list,
+                ptr::null_mut(),
+            ))
+        })
+    }
+
+    /// After a blocking copy has failed, makes sure that the driver is done with the host memory.
+    pub(super) fn settled(&self, result: Result<()>) -> Result<()> {
+        result.inspect_err(|_| drop(self.finish()))
+    }
+}
+
+/// Page-locked host memory, which a device copies to and from at the full speed of its bus, while
+/// the host goes on. Access waits for the last copy. It starts as zeros, aligned for any element.
+#[derive(Debug)]
+pub(crate) struct Pinned {
+    queue: Queue,
+    buffer: Buffer,
+    host: *mut u8,
+    /// The last copy, if it may not be over.
+    copy: Option<Event>,
+    /// Whether a copy that may not be over writes this memory.
+    incoming: bool,
+}
+
+// SAFETY: The mapping belongs to this value alone, and `&self` only reads it.
+unsafe impl Send for Pinned {}
+// SAFETY: As above.
+unsafe impl Sync for Pinned {}
+
+impl Pinned {
+    /// Memory whose copies all go through `queue`. This waits until the queue is idle.
+    pub(crate) fn new(context: &Context, queue: &Queue, bytes: usize) -> Result<Self> {
+        let buffer = Buffer::with_flags(context, bytes, sys::CL_MEM_ALLOC_HOST_PTR)?;
+        // SAFETY: The call blocks, and maps the whole buffer, which is then ours to write.
+        let host = unsafe {
+            let host = create!(clEnqueueMapBuffer(
+                queue.raw(),
+                buffer.raw(),
+                sys::CL_BLOCKING,
+                sys::CL_MAP_READ | sys::CL_MAP_WRITE,
+                0,
+                bytes.max(1),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))?
+            .cast::<u8>();
+            host.write_bytes(0, bytes);
+            host
+        };
+        Ok(Self { queue: queue.clone(), buffer, host, copy: None, incoming: false })
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.buffer.bytes
+    }
+
+    /// Waits for the last copy, and gives the memory.
+    pub(crate) fn bytes(&mut self) -> Result<&mut [u8]> {
+        if let Some(copy) = &self.copy {
+            copy.wait()?;
+        }
+        (self.copy, self.incoming) = (None, false);
+        // SAFETY: The mapping is initialised, and no copy is using it.
+        Ok(unsafe { slice::from_raw_parts_mut(self.host, self.len()) })
+    }
+
+    /// The memory, without a call to the driver, unless a download may be writing it.
+    pub(crate) fn peek(&self) -> Option<&[u8]> {
+        // SAFETY: The mapping is initialised, and nothing is writing it.
+        (!self.incoming).then(|| unsafe { slice::from_raw_parts(self.host, self.len()) })
+    }
+
+    /// Starts to copy `range`, which is not empty, to `offset` in `target` once `after` is over.
+    pub(crate) fn upload(
+        &mut self,
+        range: Range<usize>,
+        target: &Buffer,
+        offset: usize,
+        after: Option<&Event>,
+    ) -> Result<&Event> {
+        let (host, (count, list)) = (self.address(&range)?, Event::wait_list(after));
+        // SAFETY: The range is inside the mapping, which is not written or freed before the event.
+        let copy = unsafe {
+            Event::of(|out| {
+                status!(clEnqueueWriteBuffer(
+                    self.queue.raw(),
+                    target.raw(),
+                    sys::CL_NON_BLOCKING,
+                    offset,
+                    range.len(),
+                    host,
+                    count,
+                    list,
+                    out,
+                ))
+            })
+        }?;
+        self.started(copy)
+    }
+
+    /// Starts to fill `range`, which is not empty, from `offset` in `source` once `after` is over.
+    pub(crate) fn download(
+        &mut self,
+        range: Range<usize>,
+        source: &Buffer,
+        offset: usize,
+        after: Option<&Event>,
+    ) -> Result<&Event> {
+        let (host, (count, list)) = (self.address(&range)?, Event::wait_list(after));
+        // SAFETY: The range is inside the mapping, which is not touched or freed before the event.
+        let copy = unsafe {
+            Event::of(|out| {
+                status!(clEnqueueReadBuffer(
+                    self.queue.raw(),
+                    source.raw(),
+                    sys::CL_NON_BLOCKING,
+                    offset,
+                    range.len(),
+                    host,
+                    count,
+                    list,
+                    out,
+                ))
+            })
+        }?;
+        self.incoming = true;
+        self.started(copy)
+    }
+
+    fn address(&self, range: &Range<usize>) -> Result<*mut c_void> {
+        if range.start >= range.end || range.end > self.len() {
+            let message = format!("bytes {range:?} are not among {} pinned bytes", self.len());
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        Ok(self.host.wrapping_add(range.start).cast())
+    }
+
+    /// The queue is in order, so the newest copy stands for all.
+    fn started(&mut self, copy: Event) -> Result<&Event> {
+        let copy = self.copy.insert(copy);
+        self.queue.flush()?;
+        Ok(copy)
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: The mapping is not used again. The command follows every copy in their queue,
+        // and the driver keeps the buffer until it is over.
+        let unmapped = unsafe {
+            status!(clEnqueueUnmapMemObject(
+                self.queue.raw(),
+                self.buffer.raw(),
+                self.host.cast(),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))
+        };
+        if let Err(error) = self.queue.settled(unmapped.and_then(|()| self.queue.flush())) {
+            log::debug!("{error}");
+        }
+    }
+}

@@ -1,0 +1,21 @@
+//! Owned OpenCL objects. Every call into the driver is made from this module.
+//!
+//! The calls go to cl3's function table rather than to its wrappers, which make an event for each
+//! command and allocate whatever size a driver reports.
+
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod call;
+mod handle;
+mod memory;
+mod platform;
+mod program;
+mod queue;
+
+pub(crate) use cl3::ext as sys;
+
+pub(crate) use memory::{Buffer, Pinned, Rows};
+pub(crate) use platform::{Context, DeviceId, Platform};
+pub(crate) use program::{Argument, Kernel, Local, Program, Value};
+pub(crate) use queue::{Event, Queue};

@@ -1,0 +1,180 @@
+//! Programs, kernels and launches.
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
+use bytemuck::Pod;
+use macroblock_core::discovery::Problem;
+use macroblock_core::{Error, Result};
+
+use super::call::{number, text};
+use super::handle::{Handle, Kind};
+use super::{Buffer, Context, DeviceId, Queue, sys};
+
+/// A program that has been built for one device.
+#[derive(Debug)]
+pub(crate) struct Program {
+    pub(super) handle: Handle,
+    pub(super) device: DeviceId,
+}
+
+impl Program {
+    pub(crate) fn from_source(context: &Context, source: &str, options: &CStr) -> Result<Self> {
+        let (start, length) = (source.as_ptr().cast(), source.len());
+        // SAFETY: There is one string with its length, and the result is ours.
+        let handle = unsafe {
+            let (start, length) = (&raw const start, &raw const length);
+            let raw = create!(clCreateProgramWithSource(context.handle.raw(), 1, start, length))?;
+            Handle::adopt(Kind::Program, raw)
+        };
+        Self { handle, device: context.device }.build(options)
+    }
+
+    fn build(self, options: &CStr) -> Result<Self> {
+        let (raw, device, none) = (self.handle.raw(), &raw const self.device.0, ptr::null_mut());
+        // SAFETY: There is one device, and without a callback the call blocks.
+        unsafe { status!(clBuildProgram(raw, 1, device, options.as_ptr(), None, none)) }
+            .map_err(|error| self.with_log(error))?;
+        Ok(self)
+    }
+
+    fn with_log(&self, error: Error) -> Error {
+        let (raw, device) = (self.handle.raw(), self.device.0);
+        // SAFETY: The program is live, and was made for the device.
+        let log = unsafe { query!(clGetProgramBuildInfo(raw, device, sys::CL_PROGRAM_BUILD_LOG)) };
+        let reason = match log.map(text) {
+            Ok(log) if log.is_empty() => format!("{error}, and the build log is empty"),
+            Ok(log) => format!("{error}; the build log says:\n{log}"),
+            Err(other) => format!("{error}, and there is no build log: {other}"),
+        };
+        Problem::build_failed(reason).into_error(error.kind())
+    }
+
+    /// A kernel with arguments of its own. It keeps the program alive.
+    pub(crate) fn kernel(&self, name: &'static CStr) -> Result<Kernel> {
+        // SAFETY: The program is live, and the result is ours.
+        let handle = unsafe {
+            let raw = create!(clCreateKernel(self.handle.raw(), name.as_ptr()))
+                .map_err(|error| self.with_log(error.context(name.to_string_lossy())))?;
+            Handle::adopt(Kind::Kernel, raw)
+        };
+        Ok(Kernel { handle, device: self.device, name })
+    }
+}
+
+/// What can be passed to a kernel: a [`Buffer`], a number, an array of numbers (for a vector
+/// type), a [`Value`] or a [`Local`].
+pub(crate) trait Argument {
+    /// Calls `set` with what `clSetKernelArg` needs.
+    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()>;
+}
+
+/// A `#[repr(C)]` struct that a kernel takes by value.
+pub(crate) struct Value<'a, T: Pod>(pub(crate) &'a T);
+
+/// So many bytes of `local` memory.
+pub(crate) struct Local(pub(crate) usize);
+
+impl<T: Pod> Argument for Value<'_, T> {
+    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
+        set(size_of::<T>(), ptr::from_ref(self.0).cast())
+    }
+}
+
+impl Argument for Local {
+    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
+        set(self.0, ptr::null())
+    }
+}
+
+impl Argument for Buffer {
+    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
+        Value(&(self.raw() as usize)).pass(set)
+    }
+}
+
+impl<T: Pod, const N: usize> Argument for [T; N] {
+    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
+        Value(self).pass(set)
+    }
+}
+
+macro_rules! number_arguments {
+    ($($type:ty),*) => {$(
+        impl Argument for $type {
+            fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
+                Value(self).pass(set)
+            }
+        }
+    )*};
+}
+number_arguments!(u32, i32, u64);
+
+/// A kernel. Each user makes its own, because the arguments are part of it.
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    handle: Handle,
+    device: DeviceId,
+    name: &'static CStr,
+}
+
+impl Kernel {
+    /// The most work-items that a group of this kernel can have.
+    pub(crate) fn max_group_size(&self) -> Result<usize> {
+        let (raw, device, name) =
+            (self.handle.raw(), self.device.0, sys::CL_KERNEL_WORK_GROUP_SIZE);
+        // SAFETY: The kernel is live, and was built for the device.
+        let answer = unsafe { query!(clGetKernelWorkGroupInfo(raw, device, name)) }?;
+        Ok(number(answer) as usize)
+    }
+
+    /// Starts `groups` work-groups of `group_size` work-items, in 1 to 3 dimensions.
+    ///
+    /// The kernel must stay inside its buffers: on a software device they are host memory.
+    pub(crate) fn launch<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        groups: [usize; N],
+        group_size: [usize; N],
+        arguments: &[&dyn Argument],
+    ) -> Result<()> {
+        if groups.contains(&0) {
+            return Ok(());
+        }
+        let items: [usize; N] = std::array::from_fn(|axis| groups[axis] * group_size[axis]);
+        self.enqueue(queue, items, Some(&group_size), arguments)
+    }
+
+    pub(super) fn enqueue<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        items: [usize; N],
+        group_size: Option<&[usize; N]>,
+        arguments: &[&dyn Argument],
+    ) -> Result<()> {
+        let named = |error: Error| error.context(self.name.to_string_lossy());
+        for (index, argument) in (0..).zip(arguments) {
+            // SAFETY: An argument passes null or `size` bytes, and `&mut self` is exclusive.
+            let set = |size, value| unsafe {
+                status!(clSetKernelArg(self.handle.raw(), index, size, value))
+            };
+            let numbered = |error: Error| error.context(format_args!("argument {index}"));
+            argument.pass(&set).map_err(numbered).map_err(named)?;
+        }
+        // SAFETY: Both sizes have `N` entries.
+        unsafe {
+            status!(clEnqueueNDRangeKernel(
+                queue.raw(),
+                self.handle.raw(),
+                N as u32,
+                ptr::null(),
+                items.as_ptr(),
+                group_size.map_or(ptr::null(), |size| size.as_ptr()),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            ))
+        }
+        .map_err(named)
+    }
+}

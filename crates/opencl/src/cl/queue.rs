@@ -1,0 +1,97 @@
+//! In-order command queues, and the events that order one against another.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::Arc;
+
+use macroblock_core::Result;
+
+use super::Context;
+use super::call::made;
+use super::handle::{Handle, Kind};
+
+/// The end of a command.
+#[derive(Debug)]
+pub(crate) struct Event {
+    handle: Handle,
+    /// The handle's pointer again, where it can serve as a wait list.
+    list: [usize; 1],
+}
+
+impl Event {
+    /// Enqueues a command through `enqueue`, which passes on where the event goes.
+    ///
+    /// # Safety
+    /// If `enqueue` succeeds, it has stored a new event or nothing.
+    pub(super) unsafe fn of(enqueue: impl FnOnce(*mut *mut c_void) -> Result<()>) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        enqueue(&raw mut raw)?;
+        let raw = made("a command that makes an event", raw, 0)?;
+        // SAFETY: The caller vouches for the event.
+        Ok(Self { handle: unsafe { Handle::adopt(Kind::Event, raw) }, list: [raw as usize] })
+    }
+
+    /// The count and the pointer of a wait list.
+    pub(super) fn wait_list(event: Option<&Self>) -> (u32, *const *mut c_void) {
+        event.map_or((0, ptr::null()), |event| (1, event.list.as_ptr().cast()))
+    }
+
+    /// Another reference to the same event. This allocates nothing.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        Ok(Self { handle: self.handle.try_clone()?, list: self.list })
+    }
+
+    /// Blocks until the command is over.
+    pub(crate) fn wait(&self) -> Result<()> {
+        let (count, list) = Self::wait_list(Some(self));
+        // SAFETY: The list holds one live event.
+        unsafe { status!(clWaitForEvents(count, list)) }
+    }
+}
+
+/// An in-order queue. Clones are the same queue.
+#[derive(Clone, Debug)]
+pub(crate) struct Queue(pub(super) Arc<Handle>);
+
+impl Queue {
+    pub(crate) fn new(context: &Context) -> Result<Self> {
+        // SAFETY: The device belongs to the context, and the result is ours.
+        unsafe {
+            let raw = create!(clCreateCommandQueue(context.handle.raw(), context.device.0, 0))?;
+            Ok(Self(Arc::new(Handle::adopt(Kind::Queue, raw))))
+        }
+    }
+
+    pub(super) fn raw(&self) -> *mut c_void {
+        self.0.raw()
+    }
+
+    /// An event for all commands so far. They are flushed, so another queue may wait for it.
+    pub(crate) fn mark(&self) -> Result<Event> {
+        // SAFETY: The queue is live, and the call stores a new event.
+        let event = unsafe {
+            Event::of(|out| status!(clEnqueueMarkerWithWaitList(self.raw(), 0, ptr::null(), out)))
+        }?;
+        self.flush()?;
+        Ok(event)
+    }
+
+    /// Holds later commands back until `event`, from another queue, is over. This does not block.
+    pub(crate) fn wait_for(&self, event: &Event) -> Result<()> {
+        let (count, list) = Event::wait_list(Some(event));
+        // SAFETY: The queue and the event are live.
+        unsafe { status!(clEnqueueBarrierWithWaitList(self.raw(), count, list, ptr::null_mut())) }
+    }
+
+    /// Makes sure that the device starts on the commands so far.
+    pub(crate) fn flush(&self) -> Result<()> {
+        // SAFETY: The queue is live.
+        unsafe { status!(clFlush(self.raw())) }
+    }
+
+    /// Blocks until all commands are over.
+    pub(crate) fn finish(&self) -> Result<()> {
+        // SAFETY: The queue is live.
+        unsafe { status!(clFinish(self.raw())) }
+    }
+}
