@@ -7,6 +7,7 @@ use crate::Result;
 use crate::idct::Idct;
 use crate::memory::{HostPlanes, PlaneShape, Planes};
 use crate::motion::MotionEstimator;
+use crate::picture::Pictures;
 
 /// The family that a backend belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +118,11 @@ pub trait Backend: Any + Send + Sync {
 
     /// Motion estimation and compensation, if the backend has them.
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        None
+    }
+
+    /// The kernels that turn JPEG coefficients into pixels, if the backend has them.
+    fn pictures(&self) -> Option<&dyn Pictures> {
         None
     }
 

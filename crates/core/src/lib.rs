@@ -16,6 +16,7 @@ pub mod idct;
 pub mod limits;
 pub mod memory;
 pub mod motion;
+pub mod picture;
 mod plane;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, DeviceType};

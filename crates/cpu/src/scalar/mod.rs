@@ -3,12 +3,14 @@
 mod compensate;
 mod idct;
 mod matching;
+mod picture;
 mod pyramid;
 mod search;
 mod searcher;
 
 use macroblock_core::idct::Idct;
 use macroblock_core::motion::MotionEstimator;
+use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
 
 /// The backend that the others are compared with. It is slow, and uses one thread.
@@ -33,6 +35,10 @@ impl Backend for Scalar {
     }
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+
+    fn pictures(&self) -> Option<&dyn Pictures> {
         Some(self)
     }
 }

@@ -1,0 +1,12 @@
+//! From a JPEG frame's coefficients to its pixels: dequantise, transform, upsample, convert.
+//!
+//! A [`Picture`] makes every choice, such as each component's upsampling method. A backend's
+//! [`Renderer`] only carries them out, with the arithmetic that each variant documents.
+
+mod layout;
+mod plan;
+mod render;
+
+pub use layout::{ComponentLayout, Layout, MAX_COMPONENTS, Sampling};
+pub use plan::{ColorSpace, Component, Picture, PixelFormat, Transform, Upsampling};
+pub use render::{BandRenderer, Pictures, Renderer};

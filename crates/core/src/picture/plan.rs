@@ -1,0 +1,225 @@
+//! Which steps turn a frame's coefficients into pixels.
+
+use super::{ComponentLayout, Layout, MAX_COMPONENTS};
+use crate::idct::{Coefficients, QuantTable};
+use crate::{Error, ErrorKind, Plane, Result};
+
+/// What a frame's components mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ColorSpace {
+    /// Brightness alone.
+    Gray,
+    /// Brightness and two colour differences, over the full range.
+    YCbCr,
+    /// Red, green and blue.
+    Rgb,
+    /// Four inks, stored inverted as Adobe's programs write them.
+    Cmyk,
+    /// The first three inks as YCbCr, and black.
+    Ycck,
+}
+
+/// The bytes of a pixel, in memory order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PixelFormat {
+    /// Red, green, blue.
+    #[default]
+    Rgb,
+    /// Red, green, blue, 255.
+    Rgba,
+    /// Blue, green, red.
+    Bgr,
+    /// Brightness: the stored luma, or else `(19595 R + 38470 G + 7471 B + 32768) >> 16`.
+    Gray,
+}
+
+impl PixelFormat {
+    /// Bytes in one pixel.
+    pub const fn bytes(self) -> usize {
+        match self {
+            Self::Gray => 1,
+            Self::Rgb | Self::Bgr => 3,
+            Self::Rgba => 4,
+        }
+    }
+}
+
+/// How a component is brought to the frame's size.
+///
+/// `c` is the sample under the pixel. `h` is its left neighbour at even x and its right one at odd
+/// x, `v` likewise above or below, and `g` the diagonal one. Neighbours are clamped to the
+/// component's width and height, so block padding is never read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Upsampling {
+    /// `c`, at any ratio. This includes components that have the frame's size already.
+    #[default]
+    Nearest,
+    /// Twice as wide: `(3c + h + 1 + x % 2) >> 2`.
+    Horizontal,
+    /// Twice as high: `(3c + v + 1 + y % 2) >> 2`.
+    Vertical,
+    /// Twice as wide and high: `(9c + 3h + 3v + g + 8 - x % 2) >> 4`.
+    Both,
+}
+
+/// How upsampled components become red, green and blue. Every result is clamped to 0..=255.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transform {
+    /// One component, which gives all three.
+    Gray,
+    /// With b = Cb - 128 and r = Cr - 128: `Y + ((91881 r + 32768) >> 16)`,
+    /// `Y + ((-22554 b - 46802 r + 32768) >> 16)` and `Y + ((116130 b + 32768) >> 16)`.
+    YCbCr,
+    /// Three components, as they are.
+    Rgb,
+    /// `(C * K + 127) / 255`, and likewise from M and Y.
+    Cmyk,
+    /// C, M and Y are 255 minus the result of [`YCbCr`](Self::YCbCr); then as [`Cmyk`](Self::Cmyk).
+    Ycck,
+}
+
+/// One component of a [`Picture`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Component {
+    /// Its size, and where its blocks lie.
+    pub layout: ComponentLayout,
+    /// Its quantisers.
+    pub quantisers: QuantTable,
+    /// Pixels across one sample, 1 to 4.
+    pub x_ratio: usize,
+    /// Pixels down one sample, 1 to 4.
+    pub y_ratio: usize,
+    /// How its samples become pixels.
+    pub upsampling: Upsampling,
+}
+
+impl Component {
+    /// The blocks that hold its samples, without those that only fill MCUs.
+    ///
+    /// # Errors
+    /// `frame` is too short.
+    pub fn blocks<'a>(&'a self, frame: &'a [i16]) -> Result<Coefficients<'a>> {
+        let ComponentLayout { width, height, columns, first_block, .. } = self.layout;
+        let own = frame.get(64 * first_block..).unwrap_or_default();
+        let plane =
+            Plane::with_stride(own, 64 * width.div_ceil(8), height.div_ceil(8), 64 * columns)?;
+        Coefficients::from_plane(plane, &self.quantisers)
+    }
+}
+
+/// Everything that a backend needs, besides the coefficients, to make a frame's pixels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Picture {
+    layout: Layout,
+    components: [Component; MAX_COMPONENTS],
+    count: usize,
+    transform: Transform,
+    format: PixelFormat,
+}
+
+impl Picture {
+    /// Chooses the steps as libjpeg-turbo does. `quantisers` has a table for each component.
+    ///
+    /// # Errors
+    /// The components do not fit `color`, or one that is needed has a fractional ratio.
+    pub fn new(
+        layout: &Layout,
+        quantisers: &[QuantTable],
+        color: ColorSpace,
+        format: PixelFormat,
+    ) -> Result<Self> {
+        let (stored, transform) = match color {
+            ColorSpace::Gray => (1, Transform::Gray),
+            ColorSpace::YCbCr if format == PixelFormat::Gray => (3, Transform::Gray),
+            ColorSpace::YCbCr => (3, Transform::YCbCr),
+            ColorSpace::Rgb => (3, Transform::Rgb),
+            ColorSpace::Cmyk => (4, Transform::Cmyk),
+            ColorSpace::Ycck => (4, Transform::Ycck),
+        };
+        if layout.components().len() != stored || quantisers.len() != stored {
+            return Err(Error::invalid(format!("{color:?} needs {stored} components and tables")));
+        }
+        let count = if transform == Transform::Gray { 1 } else { stored };
+        let mut components = [component(layout, 0, &quantisers[0])?; MAX_COMPONENTS];
+        for index in 1..count {
+            components[index] = component(layout, index, &quantisers[index])?;
+        }
+        Ok(Self { layout: *layout, components, count, transform, format })
+    }
+
+    /// The frame's geometry, with every component that it stores.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Pixels in a row.
+    pub fn width(&self) -> usize {
+        self.layout.width()
+    }
+
+    /// Rows of pixels.
+    pub fn height(&self) -> usize {
+        self.layout.height()
+    }
+
+    /// Bytes in a row of the output.
+    pub fn row_bytes(&self) -> usize {
+        self.width() * self.format.bytes()
+    }
+
+    /// The components that the output depends on. Grey from YCbCr has only the first.
+    pub fn components(&self) -> &[Component] {
+        &self.components[..self.count]
+    }
+
+    /// How many coefficients those components have. They come first in the frame's slice.
+    pub fn coefficients(&self) -> usize {
+        64 * self.components[self.count - 1].layout.end_block()
+    }
+
+    /// How the components become red, green and blue.
+    pub fn transform(&self) -> Transform {
+        self.transform
+    }
+
+    /// How a pixel is stored.
+    pub fn format(&self) -> PixelFormat {
+        self.format
+    }
+
+    /// Checks the size of an output, whose width is in bytes.
+    pub fn check_output(&self, row_bytes: usize, rows: usize) -> Result<()> {
+        if (row_bytes, rows) != (self.row_bytes(), self.height()) {
+            return Err(Error::invalid(format!(
+                "the picture needs {} rows of {} bytes, not {rows} of {row_bytes}",
+                self.height(),
+                self.row_bytes()
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn component(frame: &Layout, index: usize, quantisers: &QuantTable) -> Result<Component> {
+    let (layout, mcu) = (frame.components()[index], frame.mcu());
+    let own = layout.sampling;
+    if !mcu.horizontal.is_multiple_of(own.horizontal) || !mcu.vertical.is_multiple_of(own.vertical)
+    {
+        let message = format!(
+            "fractional sampling ({}x{} beside {}x{}) is not supported",
+            own.horizontal, own.vertical, mcu.horizontal, mcu.vertical
+        );
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    let (x_ratio, y_ratio) = (mcu.horizontal / own.horizontal, mcu.vertical / own.vertical);
+    let upsampling = match (x_ratio, y_ratio) {
+        (2, 1) if layout.width > 2 => Upsampling::Horizontal,
+        (2, 2) if layout.width > 2 => Upsampling::Both,
+        (1, 2) => Upsampling::Vertical,
+        _ => Upsampling::Nearest,
+    };
+    Ok(Component { layout, quantisers: *quantisers, x_ratio, y_ratio, upsampling })
+}
