@@ -27,6 +27,7 @@ mod idct;
 mod idle;
 mod motion;
 mod select;
+pub mod y4m;
 
 pub use device_planes::DevicePlanes;
 pub use engine::{Engine, EngineBuilder};

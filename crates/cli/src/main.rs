@@ -1,3 +1,52 @@
 //! The macroblock command line.
 
-fn main() {}
+// Some of the shared parts have no command that uses them yet.
+#![allow(dead_code)]
+
+mod commands;
+mod console;
+mod engine;
+mod failure;
+mod input;
+mod interrupt;
+mod output;
+mod source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::engine::EngineArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  macroblock demo                             a generated scene with known motion
+  macroblock motion clip.mp4 -o motion.npz    vectors for numpy
+  macroblock analyze clip.mp4                 camera motion and scene cuts
+  macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
+  macroblock devices                          every device found or missed, and why
+
+Exit status: 0 done (warnings included), 1 failed, 2 wrong usage.";
+
+/// Block motion estimation and JPEG decoding, with the same bytes from CPU and GPU
+#[derive(Parser)]
+#[command(name = "macroblock", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    engine: EngineArgs,
+    /// Print only warnings and errors on standard error
+    #[arg(short, long, global = true, help_heading = "Everywhere")]
+    quiet: bool,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    console::start(cli.quiet);
+    interrupt::watch();
+    let outcome = cli.command.run(&cli.engine);
+    interrupt::yield_if_pending();
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,30 @@
+//! `macroblock completions`.
+
+use std::io::Write;
+
+use clap::CommandFactory;
+
+use crate::Cli;
+use crate::failure::Outcome;
+use crate::output::Output;
+
+const EXAMPLES: &str = "\
+Examples:
+  source <(macroblock completions bash)
+  macroblock completions fish > ~/.config/fish/completions/macroblock.fish";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The shell that will read the script
+    shell: clap_complete::Shell,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    // The generator panics if a write fails, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "macroblock", &mut script);
+    let mut output = Output::stdout();
+    output.write_all(&script)?;
+    output.finish()
+}

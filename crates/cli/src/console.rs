@@ -1,0 +1,116 @@
+//! Standard error: progress, notes, warnings and errors.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use macroblock::DeviceInfo;
+
+static QUIET: AtomicBool = AtomicBool::new(false);
+/// The bar on the terminal, which messages must not run into.
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+
+/// Shows the warnings that the library logs, such as a fallback.
+struct LibraryWarnings;
+
+impl log::Log for LibraryWarnings {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.target().starts_with("macroblock")
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        if self.enabled(record.metadata()) {
+            warn(record.args());
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+pub fn start(quiet: bool) {
+    QUIET.store(quiet, Ordering::Relaxed);
+    if log::set_logger(&LibraryWarnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+}
+
+/// Prints a line that `--quiet` hides.
+pub fn note(message: impl Display) {
+    if !QUIET.load(Ordering::Relaxed) {
+        print(&format!("{message}\n"));
+    }
+}
+
+pub fn warn(message: impl Display) {
+    print(&format!("warning: {message}\n"));
+}
+
+pub fn error(message: impl Display) {
+    clear_bar();
+    print(&format!("error: {message}\n"));
+}
+
+fn print(line: &str) {
+    // With standard error closed there is nowhere left to complain.
+    let write = || drop(io::stderr().write_all(line.as_bytes()));
+    match &*BAR.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(bar) => bar.suspend(write),
+        None => write(),
+    }
+}
+
+fn clear_bar() {
+    if let Some(bar) = BAR.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        bar.finish_and_clear();
+    }
+}
+
+/// Counts frames, with a bar if standard error is a terminal.
+pub struct Progress {
+    bar: ProgressBar,
+    started: Instant,
+}
+
+impl Progress {
+    /// `total` is the number of frames to come, where that is known.
+    pub fn start(total: Option<u64>) -> Self {
+        if QUIET.load(Ordering::Relaxed) {
+            return Self::hidden();
+        }
+        let (bar, template) = match total {
+            Some(total) => (ProgressBar::new(total), "{wide_bar} {pos}/{len} frames, {eta} left"),
+            None => (ProgressBar::no_length(), "{spinner} {pos} frames in {elapsed}"),
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            bar.set_style(style);
+        }
+        *BAR.lock().unwrap_or_else(PoisonError::into_inner) = Some(bar.clone());
+        Self { bar, started: Instant::now() }
+    }
+
+    /// Only counts: for when data goes to the same terminal.
+    pub fn hidden() -> Self {
+        Self { bar: ProgressBar::hidden(), started: Instant::now() }
+    }
+
+    pub fn advance(&self) {
+        self.bar.inc(1);
+    }
+
+    /// Replaces the bar with the closing line: frames, backend, device and rate.
+    pub fn finish(self, device: &DeviceInfo) {
+        let (frames, seconds) = (self.bar.position(), self.started.elapsed().as_secs_f64());
+        clear_bar();
+        let (noun, rate) = (if frames == 1 { "frame" } else { "frames" }, frames as f64 / seconds);
+        note(format!("{frames} {noun} in {seconds:.2} s on {device}: {rate:.1} frames a second"));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        clear_bar();
+    }
+}
