@@ -1,1 +1,17 @@
-//! The wgpu backend of macroblock.
+//! The wgpu backend of macroblock: Vulkan, Metal and Direct3D 12.
+//!
+//! Applications use the `macroblock` crate. The backend needs no optional feature of a device.
+
+#![allow(dead_code)] // Until the shaders use the whole host layer.
+
+mod backend;
+mod commands;
+mod discovery;
+mod gpu;
+mod pipeline;
+mod planes;
+mod slots;
+mod transfer;
+
+pub use backend::Wgpu;
+pub use discovery::discover;

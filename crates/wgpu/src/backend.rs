@@ -1,0 +1,52 @@
+//! An opened device as a [`Backend`].
+
+use std::fmt;
+use std::sync::Arc;
+
+use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::{Backend, DeviceInfo, Result};
+
+use crate::discovery::{self, describe};
+use crate::gpu::Gpu;
+use crate::planes::GpuPlanes;
+
+/// The backend on one wgpu device.
+pub struct Wgpu {
+    pub(crate) gpu: Arc<Gpu>,
+    info: DeviceInfo,
+}
+
+impl Wgpu {
+    /// Opens the adapter at `index` in what [`discover`](crate::discover) found. Shaders are
+    /// compiled when they are first needed.
+    ///
+    /// # Errors
+    /// There is no such adapter, it is unsuitable, or its driver fails.
+    pub fn open(index: usize) -> Result<Self> {
+        discovery::open(index).map(Self::new)
+    }
+
+    pub(crate) fn new(gpu: Gpu) -> Self {
+        Self { info: describe(&gpu.device.adapter_info()), gpu: Arc::new(gpu) }
+    }
+}
+
+impl Backend for Wgpu {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn planes(&self, shape: PlaneShape, count: usize) -> Result<Box<dyn Planes>> {
+        Ok(Box::new(GpuPlanes::new(&self.gpu, shape, count)?))
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.gpu.finish()
+    }
+}
+
+impl fmt::Debug for Wgpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Wgpu({})", self.info.name)
+    }
+}
