@@ -9,6 +9,7 @@ mod engine;
 mod failure;
 mod input;
 mod interrupt;
+mod numbered;
 mod output;
 mod source;
 
