@@ -1,6 +1,8 @@
 //! The `cpu` backend.
 
-use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
+use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
+use macroblock_core::motion::MotionEstimator;
+use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType, Result};
 
 use crate::{SimdLevel, Threads};
 
@@ -42,5 +44,13 @@ impl Default for Cpu {
 impl Backend for Cpu {
     fn info(&self) -> &DeviceInfo {
         &self.info
+    }
+
+    fn planes(&self, shape: PlaneShape, count: usize) -> Result<Box<dyn Planes>> {
+        Ok(Box::new(HostPlanes::new(shape, count, crate::motion::margin_for(shape))?))
+    }
+
+    fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
     }
 }

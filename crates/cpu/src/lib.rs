@@ -5,6 +5,7 @@
 
 mod backend;
 mod level;
+mod motion;
 mod scalar;
 mod threads;
 

@@ -38,3 +38,18 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
     }
     Some(path)
 }
+
+/// The 1080p benchmark clip: the file that `MACROBLOCK_BENCH_CLIP` names, or else one that is made
+/// in `scratch` from the [`shared`] clips.
+pub fn benchmark_clip(scratch: &Path) -> Option<PathBuf> {
+    if let Some(path) = env::var_os("MACROBLOCK_BENCH_CLIP") {
+        return Some(path.into());
+    }
+    let (clip, partial) = (scratch.join("benchmark.y4m"), scratch.join("benchmark-partial.y4m"));
+    if !clip.exists() {
+        let mut make = std::process::Command::new(shared("clips/make-1080p")?);
+        make.arg(&partial).arg("65").status().ok().filter(|status| status.success())?;
+        std::fs::rename(partial, &clip).ok()?;
+    }
+    Some(clip)
+}

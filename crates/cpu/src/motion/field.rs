@@ -1,0 +1,61 @@
+//! The words of one field, shared by the threads that work on it.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use macroblock_core::motion::pass::Vectors;
+use macroblock_core::motion::{Grid, MotionVector};
+
+/// A position in pixels, or a vector in quarter pixels, as (x, y).
+pub(super) type Point = (i32, i32);
+
+/// Relaxed atomics cost nothing here, and let rows be written without splitting each array. The
+/// pool orders one pass after another.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a>(pub(super) &'a [AtomicU32]);
+
+impl Field<'_> {
+    #[inline(always)]
+    pub(super) fn set(self, offset: usize, word: u32) {
+        self.0[offset].store(word, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_vector(self, array: &Vectors, column: usize, row: usize, (x, y): Point) {
+        let word = MotionVector::new(x as i16, y as i16).to_bits();
+        self.set(array.offset + row * array.grid.columns + column, word);
+    }
+
+    #[inline(always)]
+    pub(super) fn vector(self, array: &Vectors, (column, row): (usize, usize)) -> Point {
+        let word = self.0[array.offset + row * array.grid.columns + column].load(Relaxed);
+        let MotionVector { x, y } = MotionVector::from_bits(word);
+        (x.into(), y.into())
+    }
+
+    /// The vector of the cell that holds `position` on `level`, scaled to that level.
+    #[inline(always)]
+    pub(super) fn vector_at(
+        self,
+        array: &Vectors,
+        position: Point,
+        level: u32,
+        negate: bool,
+    ) -> Point {
+        let up = array.level - level;
+        let (x, y) = self.vector(array, array.grid.cell_at(position.0 >> up, position.1 >> up));
+        if negate { (-x << up, -y << up) } else { (x << up, y << up) }
+    }
+
+    pub(super) fn is_zero(self, array: &Vectors) -> bool {
+        self.0[array.offset..][..array.grid.len()].iter().all(|word| word.load(Relaxed) == 0)
+    }
+}
+
+/// The top left pixel of a block, and its centre.
+#[inline(always)]
+pub(super) fn corner_and_center(grid: &Grid, column: usize, row: usize) -> (Point, Point) {
+    let (x, y) = grid.corner(column, row);
+    let center = (x + grid.block.width() / 2, y + grid.block.height() / 2);
+    ((x as i32, y as i32), (center.0 as i32, center.1 as i32))
+}

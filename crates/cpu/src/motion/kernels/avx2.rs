@@ -1,0 +1,249 @@
+//! The kernels in AVX2.
+
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::{Job, Kernels, STRIP};
+use crate::SimdLevel;
+use crate::level::Isa;
+use crate::motion::padded::Rows;
+
+/// Made only by [`run`], after its check.
+#[derive(Clone, Copy)]
+struct Avx2;
+
+pub(super) fn run(level: SimdLevel, job: impl Job) {
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
+    fn with_features(job: impl Job) {
+        job.run(Avx2);
+    }
+    assert!(level.isa() == Isa::Avx2);
+    // SAFETY: a level of `Isa::Avx2` exists only after these features were detected.
+    unsafe { with_features(job) }
+}
+
+/// Calls intrinsics that touch no memory.
+macro_rules! simd {
+    ($body:expr) => {
+        // SAFETY: this is used only in methods of `Avx2`, which proves that they exist.
+        unsafe { $body }
+    };
+}
+
+/// A rectangle whose bounds have been checked once, for all the loads inside it.
+#[derive(Clone, Copy)]
+struct Checked<'a, const WIDTH: usize, const HEIGHT: usize, const EXTRA: usize>(Rows<'a, u8>);
+
+impl<'a, const WIDTH: usize, const HEIGHT: usize, const EXTRA: usize>
+    Checked<'a, WIDTH, HEIGHT, EXTRA>
+{
+    /// Checks `WIDTH + EXTRA` by `HEIGHT + EXTRA` samples.
+    #[inline(always)]
+    fn new(rows: Rows<'a, u8>) -> Self {
+        // Strides come from planes in memory, so a small multiple of one cannot overflow.
+        assert!((HEIGHT + EXTRA - 1) * rows.stride + WIDTH + EXTRA <= rows.data.len());
+        Self(rows)
+    }
+
+    /// The assertion folds away, since `x` and `y` are known when loops are unrolled.
+    #[inline(always)]
+    fn read<V: bytemuck::Pod>(self, x: usize, y: usize) -> V {
+        assert!(x + size_of::<V>() <= WIDTH + EXTRA && y < HEIGHT + EXTRA);
+        // SAFETY: the bytes lie in the rectangle that `new` checked, and any bytes are a `V`.
+        unsafe { self.0.data.as_ptr().add(y * self.0.stride + x).cast::<V>().read_unaligned() }
+    }
+}
+
+/// Vectors in an `N` x `N` tile. The one of a 4x4 tile is half zeros.
+const fn vectors(side: usize) -> usize {
+    (side * side).div_ceil(32)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tile<const N: usize> {
+    plain: [__m256i; 8],
+    /// In each half, the even pixels and then the odd ones, as interpolation produces them.
+    split: [__m256i; 8],
+}
+
+impl Avx2 {
+    /// Rows `y`, `y + vectors(N)` and so on in one vector. With that spacing, the rows under those
+    /// of one vector are those of the next.
+    #[inline(always)]
+    fn gather<const N: usize, const EXTRA: usize>(
+        self,
+        rows: Checked<'_, N, N, EXTRA>,
+        x: usize,
+        y: usize,
+    ) -> __m256i {
+        simd!(match N {
+            16 => _mm256_set_m128i(rows.read(x, y + 8), rows.read(x, y)),
+            8 => _mm256_set_epi64x(
+                rows.read(x, y + 6),
+                rows.read(x, y + 4),
+                rows.read(x, y + 2),
+                rows.read(x, y),
+            ),
+            _ => _mm256_zextsi128_si256(_mm_set_epi32(
+                rows.read(x, y + 3),
+                rows.read(x, y + 2),
+                rows.read(x, y + 1),
+                rows.read(x, y),
+            )),
+        })
+    }
+
+    #[inline(always)]
+    fn total(self, sums: __m256i) -> u32 {
+        simd!({
+            let halves =
+                _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
+            _mm_cvtsi128_si32(_mm_add_epi32(halves, _mm_unpackhi_epi64(halves, halves))) as u32
+        })
+    }
+
+    /// Weights for `vpmaddubsw`: `scale` shared between a pixel and the one right of it.
+    #[inline(always)]
+    fn pair_weights(self, right: u8, scale: u8) -> __m256i {
+        simd!(_mm256_set1_epi16(i16::from_le_bytes([(4 - right) * scale, right * scale])))
+    }
+
+    /// Rounds sums of sixteenths for the even and the odd pixels, and adds their SAD.
+    #[inline(always)]
+    fn add_rounded_sad(
+        self,
+        sums: __m256i,
+        split: __m256i,
+        even: __m256i,
+        odd: __m256i,
+    ) -> __m256i {
+        simd!({
+            let sixteenth = _mm256_set1_epi16(1 << 11);
+            let (even, odd) =
+                (_mm256_mulhrs_epi16(even, sixteenth), _mm256_mulhrs_epi16(odd, sixteenth));
+            self.add_sad(sums, split, _mm256_packus_epi16(even, odd))
+        })
+    }
+}
+
+impl Kernels for Avx2 {
+    type Tile<const N: usize> = Tile<N>;
+
+    #[inline(always)]
+    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N> {
+        let rows = Checked::<N, N, 0>::new(rows);
+        let mut tile = Tile { plain: [self.no_sums(); 8], split: [self.no_sums(); 8] };
+        for y in 0..vectors(N) {
+            tile.plain[y] = self.gather(rows, 0, y);
+            tile.split[y] = simd!({
+                let order = _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
+                _mm256_shuffle_epi8(tile.plain[y], _mm256_broadcastsi128_si256(order))
+            });
+        }
+        tile
+    }
+
+    #[inline(always)]
+    fn sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
+        let reference = Checked::<N, N, 0>::new(reference);
+        let mut sums = self.no_sums();
+        for y in 0..vectors(N) {
+            sums = self.add_sad(sums, tile.plain[y], self.gather(reference, 0, y));
+        }
+        self.total(sums)
+    }
+
+    /// A load at the block holds the pairs of the even pixels, and one a pixel further the odd.
+    #[inline(always)]
+    fn interpolated_sad<const N: usize>(
+        self,
+        tile: &Tile<N>,
+        reference: Rows<'_, u8>,
+        (right, below): (u8, u8),
+    ) -> u32 {
+        let reference = Checked::<N, N, 1>::new(reference);
+        let (above, under) = (self.pair_weights(right, 4 - below), self.pair_weights(right, below));
+        let mut upper = [self.gather(reference, 0, 0), self.gather(reference, 1, 0)];
+        let mut sums = self.no_sums();
+        for y in 0..vectors(N) {
+            let lower = [self.gather(reference, 0, y + 1), self.gather(reference, 1, y + 1)];
+            let mut mixed = upper;
+            for parity in 0..2 {
+                mixed[parity] = simd!(_mm256_add_epi16(
+                    _mm256_maddubs_epi16(upper[parity], above),
+                    _mm256_maddubs_epi16(lower[parity], under),
+                ));
+            }
+            sums = self.add_rounded_sad(sums, tile.split[y], mixed[0], mixed[1]);
+            upper = lower;
+        }
+        self.total(sums)
+    }
+
+    type Pixels = __m256i;
+    type Sums = __m256i;
+    type Lanes = __m256i;
+
+    #[inline(always)]
+    fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [__m256i; ROWS] {
+        let rows = Checked::<STRIP, ROWS, 0>::new(rows);
+        let mut pixels = [self.no_sums(); ROWS];
+        for (y, row) in pixels.iter_mut().enumerate() {
+            *row = rows.read(0, y);
+        }
+        pixels
+    }
+
+    #[inline(always)]
+    fn half_groups(self, pixels: __m256i, right: bool) -> __m256i {
+        simd!(_mm256_and_si256(pixels, self.splat(0xFFFF_FFFF << (32 * u32::from(right)))))
+    }
+
+    #[inline(always)]
+    fn no_sums(self) -> __m256i {
+        simd!(_mm256_setzero_si256())
+    }
+
+    #[inline(always)]
+    fn add_sad(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_add_epi32(sums, _mm256_sad_epu8(a, b)))
+    }
+
+    #[inline(always)]
+    fn widen<const SHIFT: i32>(self, sums: __m256i) -> __m256i {
+        simd!(_mm256_slli_epi64::<SHIFT>(sums))
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u64) -> __m256i {
+        simd!(_mm256_set1_epi64x(value as i64))
+    }
+
+    #[inline(always)]
+    fn add(self, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_add_epi64(a, b))
+    }
+
+    #[inline(always)]
+    fn spread_total<const GROUPS: usize>(self, mut lanes: __m256i) -> __m256i {
+        if GROUPS >= 2 {
+            lanes = self.add(lanes, simd!(_mm256_shuffle_epi32::<0b01_00_11_10>(lanes)));
+        }
+        if GROUPS == 4 {
+            lanes = self.add(lanes, simd!(_mm256_permute2x128_si256::<1>(lanes, lanes)));
+        }
+        lanes
+    }
+
+    /// AVX2 has no minimum of 64-bit integers.
+    #[inline(always)]
+    fn min(self, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_castpd_si256(_mm256_min_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b))))
+    }
+
+    #[inline(always)]
+    fn to_array(self, lanes: __m256i) -> [u64; 4] {
+        bytemuck::cast(lanes)
+    }
+}

@@ -1,0 +1,70 @@
+//! The few operations that each instruction set supplies. Everything else is written once over
+//! them, and inlined into a function that is compiled for that instruction set.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+
+use super::padded::Rows;
+use crate::SimdLevel;
+use crate::level::Isa;
+
+/// Pixels in a row of a strip: four groups of eight.
+pub(super) const STRIP: usize = 32;
+
+/// A value of an implementing type proves that the processor has its instructions.
+pub(super) trait Kernels: Copy {
+    /// An `N` x `N` tile of the current frame, arranged for the two functions below.
+    type Tile<const N: usize>: Copy;
+
+    /// `N` is 4, 8 or 16.
+    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Self::Tile<N>;
+
+    fn sad<const N: usize>(self, tile: &Self::Tile<N>, reference: Rows<'_, u8>) -> u32;
+
+    /// The SAD against the reference moved by `fraction`, in quarter pixels from 0 to 3.
+    fn interpolated_sad<const N: usize>(
+        self,
+        tile: &Self::Tile<N>,
+        reference: Rows<'_, u8>,
+        fraction: (u8, u8),
+    ) -> u32;
+
+    /// One row of a strip.
+    type Pixels: Copy;
+    /// The SAD of each group of a strip, over at most 128 rows.
+    type Sums: Copy;
+    /// A number below 2^62 for each group of a strip.
+    type Lanes: Copy;
+
+    /// The first `ROWS` rows of a strip.
+    fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS];
+    /// Keeps the left or the right four pixels of each group, and zeroes the others.
+    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels;
+    fn no_sums(self) -> Self::Sums;
+    fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums;
+    /// Each sum shifted left by `SHIFT`.
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Lanes;
+    fn splat(self, value: u64) -> Self::Lanes;
+    fn add(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes;
+    /// Puts the total of each `GROUPS` (1, 2 or 4) neighbouring lanes in all of them.
+    fn spread_total<const GROUPS: usize>(self, lanes: Self::Lanes) -> Self::Lanes;
+    /// Both arguments are at least 2^52, so that they also order as normal floating-point numbers.
+    fn min(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes;
+    fn to_array(self, lanes: Self::Lanes) -> [u64; 4];
+}
+
+/// Work that is generic over the instruction set.
+pub(super) trait Job {
+    /// Must be `#[inline(always)]`, as must all that it calls, or it is compiled without SIMD.
+    fn run<K: Kernels>(self, kernels: K);
+}
+
+/// Runs `job`, compiled for `level`.
+pub(super) fn dispatch(level: SimdLevel, job: impl Job) {
+    match level.isa() {
+        Isa::Portable => job.run(portable::Portable),
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => avx2::run(level, job),
+    }
+}

@@ -1,0 +1,113 @@
+//! The kernels in plain Rust, shaped for the compiler to vectorise.
+
+use super::{Kernels, STRIP};
+use crate::motion::padded::Rows;
+
+#[derive(Clone, Copy)]
+pub(super) struct Portable;
+
+#[inline(always)]
+fn row_sad(a: &[u8], b: &[u8]) -> u32 {
+    let mut sum = 0;
+    for (&a, &b) in a.iter().zip(b) {
+        sum += (i32::from(a) - i32::from(b)).unsigned_abs();
+    }
+    sum
+}
+
+impl Kernels for Portable {
+    type Tile<const N: usize> = [[u8; N]; N];
+
+    #[inline(always)]
+    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> [[u8; N]; N] {
+        std::array::from_fn(|y| *rows.array(0, y))
+    }
+
+    #[inline(always)]
+    fn sad<const N: usize>(self, tile: &[[u8; N]; N], reference: Rows<'_, u8>) -> u32 {
+        (0..N).map(|y| row_sad(&tile[y], reference.array::<N>(0, y))).sum()
+    }
+
+    #[inline(always)]
+    fn interpolated_sad<const N: usize>(
+        self,
+        tile: &[[u8; N]; N],
+        reference: Rows<'_, u8>,
+        fraction: (u8, u8),
+    ) -> u32 {
+        let (right, below) = (u16::from(fraction.0), u16::from(fraction.1));
+        let across = |y: usize| -> [u16; N] {
+            let (a, b) = (reference.array::<N>(0, y), reference.array::<N>(1, y));
+            std::array::from_fn(|x| (4 - right) * u16::from(a[x]) + right * u16::from(b[x]))
+        };
+        let (mut upper, mut sum) = (across(0), 0);
+        for (y, row) in tile.iter().enumerate() {
+            let lower = across(y + 1);
+            let predicted: [u8; N] = std::array::from_fn(|x| {
+                (((4 - below) * upper[x] + below * lower[x] + 8) >> 4) as u8
+            });
+            sum += row_sad(row, &predicted);
+            upper = lower;
+        }
+        sum
+    }
+
+    type Pixels = [u8; STRIP];
+    /// One sum for each column, so that adding a row needs no shuffle.
+    type Sums = [u16; STRIP];
+    type Lanes = [u64; 4];
+
+    #[inline(always)]
+    fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS] {
+        std::array::from_fn(|y| *rows.array(0, y))
+    }
+
+    #[inline(always)]
+    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels {
+        std::array::from_fn(|x| if (x & 4 != 0) == right { pixels[x] } else { 0 })
+    }
+
+    #[inline(always)]
+    fn no_sums(self) -> Self::Sums {
+        [0; STRIP]
+    }
+
+    #[inline(always)]
+    fn add_sad(self, mut sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
+        for x in 0..STRIP {
+            sums[x] = sums[x].wrapping_add(a[x].abs_diff(b[x]).into());
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Lanes {
+        let total = |group: &[u16]| group.iter().map(|&sum| u32::from(sum)).sum::<u32>();
+        std::array::from_fn(|lane| u64::from(total(&sums[8 * lane..][..8])) << SHIFT)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u64) -> Self::Lanes {
+        [value; 4]
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+        std::array::from_fn(|lane| a[lane] + b[lane])
+    }
+
+    #[inline(always)]
+    fn spread_total<const GROUPS: usize>(self, lanes: Self::Lanes) -> Self::Lanes {
+        std::array::from_fn(|lane| lanes[lane / GROUPS * GROUPS..][..GROUPS].iter().sum())
+    }
+
+    #[inline(always)]
+    fn min(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+        std::array::from_fn(|lane| a[lane].min(b[lane]))
+    }
+
+    #[inline(always)]
+    fn to_array(self, lanes: Self::Lanes) -> [u64; 4] {
+        lanes
+    }
+}

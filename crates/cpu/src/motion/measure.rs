@@ -1,0 +1,36 @@
+//! The pass that reports on the final vectors.
+
+use macroblock_core::motion::pass::Measure;
+
+use super::field::{Field, corner_and_center};
+use super::scorer::{BlockJob, Scorer};
+
+/// One row of blocks.
+pub(super) struct MeasureRow<'a> {
+    pub(super) pass: &'a Measure,
+    pub(super) field: Field<'a>,
+    pub(super) row: usize,
+}
+
+impl BlockJob for MeasureRow<'_> {
+    #[inline(always)]
+    fn run(self, scorer: &mut impl Scorer) {
+        let Self { pass: Measure { output, reverse, .. }, field, row } = self;
+        let grid = &output.vectors.grid;
+        for column in 0..grid.columns {
+            let (corner, center) = corner_and_center(grid, column, row);
+            let (index, (x, y)) =
+                (row * grid.columns + column, field.vector(&output.vectors, (column, row)));
+            scorer.select(corner);
+            field.set(output.costs + index, scorer.cost((x, y)));
+            field.set(output.zero_costs + index, scorer.whole_cost((0, 0)));
+            field.set(output.textures + index, scorer.texture());
+            if let (Some(offset), Some(reverse)) = (output.inconsistencies, reverse) {
+                let back =
+                    field.vector_at(reverse, (center.0 + (x >> 2), center.1 + (y >> 2)), 0, false);
+                field
+                    .set(offset + index, (x + back.0).unsigned_abs() + (y + back.1).unsigned_abs());
+            }
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Motion estimation and compensation on the `cpu` backend.
+
+mod compensate;
+mod field;
+mod kernels;
+mod measure;
+mod padded;
+mod pyramid;
+mod refine;
+mod scorer;
+mod searcher;
+mod strips;
+mod window;
+
+pub(crate) use padded::margin_for;

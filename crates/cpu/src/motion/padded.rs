@@ -1,0 +1,75 @@
+//! Reading blocks at any position without clamping each sample.
+
+use macroblock_core::memory::{HostPlane, PlaneShape};
+use macroblock_core::{Element, ElementType, Error, ErrorKind, Result};
+
+/// A margin for frames. It exceeds the largest block with what a kernel reads past it.
+pub(super) const FRAME_MARGIN: usize = 80;
+/// The same for the upper levels of a pyramid, whose blocks are small.
+pub(super) const LEVEL_MARGIN: usize = 48;
+
+/// The margin that planes of this shape need. Only samples are ever searched or moved.
+pub(crate) fn margin_for(shape: PlaneShape) -> usize {
+    if matches!(shape.element, ElementType::U8 | ElementType::U16) { FRAME_MARGIN } else { 0 }
+}
+
+/// The samples from some corner on, to the end of their plane.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a, T> {
+    pub(super) data: &'a [T],
+    pub(super) stride: usize,
+}
+
+impl<'a, T> Rows<'a, T> {
+    /// `N` samples from (`x`, `y`) on.
+    #[inline(always)]
+    pub(super) fn array<const N: usize>(&self, x: usize, y: usize) -> &'a [T; N] {
+        &self.data[y * self.stride + x..][..N].as_chunks().0[0]
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, y: usize, len: usize) -> &'a [T] {
+        &self.data[y * self.stride..][..len]
+    }
+
+    #[inline(always)]
+    pub(super) fn offset(&self, x: usize, y: usize) -> Self {
+        Self { data: &self.data[y * self.stride + x..], stride: self.stride }
+    }
+}
+
+/// A plane inside a margin that repeats its edges.
+#[derive(Clone, Copy)]
+pub(super) struct Padded<'a, T> {
+    rows: Rows<'a, T>,
+    margin: i32,
+    width: i32,
+    height: i32,
+}
+
+impl<'a, T: Element> Padded<'a, T> {
+    pub(super) fn new(plane: &'a HostPlane) -> Result<Self> {
+        let (padded, margin) = (plane.padded()?, plane.margin());
+        if margin < LEVEL_MARGIN {
+            return Err(Error::new(
+                ErrorKind::InvalidArgument,
+                "the planes belong to another backend",
+            ));
+        }
+        Ok(Self {
+            rows: Rows { data: padded.data(), stride: padded.stride() },
+            margin: margin as i32,
+            width: (padded.width() - 2 * margin) as i32,
+            height: (padded.height() - 2 * margin) as i32,
+        })
+    }
+
+    /// The samples at (`x`, `y`), which may be anywhere. Up to a margin's width and height of them
+    /// may be read: further out the plane no longer changes, so the position can be clamped.
+    #[inline(always)]
+    pub(super) fn block(&self, x: i32, y: i32) -> Rows<'a, T> {
+        let x = x.min(self.width).max(-self.margin) + self.margin;
+        let y = y.min(self.height).max(-self.margin) + self.margin;
+        self.rows.offset(x as usize, y as usize)
+    }
+}

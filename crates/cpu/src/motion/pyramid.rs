@@ -1,0 +1,143 @@
+//! The planes that are derived from each frame, in loops that the compiler vectorises.
+
+use macroblock_core::memory::HostPlane;
+use macroblock_core::motion::pass::{
+    DETAIL_BIAS, DETAIL_CENTER, DETAIL_RADIUS, DETAIL_SHIFT, Filter,
+};
+use macroblock_core::{Element, Result};
+
+use super::kernels::{Job, Kernels, dispatch};
+use super::padded::Padded;
+use crate::Cpu;
+
+/// About this many samples are made by one task.
+const BAND_SAMPLES: usize = 1 << 17;
+/// Columns whose sums are kept at a time.
+const PIECE: usize = 512;
+const DETAIL_SIDE: usize = 2 * DETAIL_RADIUS as usize + 1;
+
+/// A sample that can be narrowed to 8 bits.
+pub(super) trait Narrow: Element {
+    fn narrow(self, shift: u32) -> u16;
+    fn narrow_sum(pair: [Self; 2], shift: u32) -> u16;
+}
+
+impl Narrow for u8 {
+    #[inline(always)]
+    fn narrow(self, _: u32) -> u16 {
+        self.into()
+    }
+
+    /// Read as one word, the pair needs no shuffle.
+    #[inline(always)]
+    fn narrow_sum(pair: [u8; 2], _: u32) -> u16 {
+        let word = u16::from_ne_bytes(pair);
+        (word & 0xFF).wrapping_add(word >> 8)
+    }
+}
+
+impl Narrow for u16 {
+    #[inline(always)]
+    fn narrow(self, shift: u32) -> u16 {
+        self.wrapping_shr(shift).min(255)
+    }
+
+    #[inline(always)]
+    fn narrow_sum([a, b]: [u16; 2], shift: u32) -> u16 {
+        a.narrow(shift).wrapping_add(b.narrow(shift))
+    }
+}
+
+/// Fills `target` from `source`, whose samples are `shift` bits deeper than 8.
+pub(super) fn derive<T: Narrow>(
+    cpu: &Cpu,
+    filter: Filter,
+    source: &HostPlane,
+    shift: u32,
+    target: &mut HostPlane,
+) -> Result<()> {
+    let (source, mut plane) = (Padded::<T>::new(source)?, target.plane_mut::<u8>()?);
+    let (width, stride) = (plane.width(), plane.stride());
+    let band_rows = BAND_SAMPLES.div_ceil(width);
+    cpu.threads().for_each_chunk(plane.data_mut(), band_rows * stride, |band, rows| {
+        let top = (band * band_rows) as i32;
+        dispatch(cpu.level(), Band { filter, source, shift, rows, width, stride, top });
+    });
+    target.extend_edges();
+    Ok(())
+}
+
+struct Band<'a, T> {
+    filter: Filter,
+    source: Padded<'a, T>,
+    shift: u32,
+    rows: &'a mut [u8],
+    width: usize,
+    stride: usize,
+    top: i32,
+}
+
+impl<T: Narrow> Job for Band<'_, T> {
+    #[inline(always)]
+    fn run<K: Kernels>(self, _: K) {
+        let mut columns = [0; PIECE + DETAIL_SIDE];
+        for (y, row) in (self.top..).zip(self.rows.chunks_mut(self.stride)) {
+            let row = &mut row[..self.width];
+            if self.filter == Filter::Halve {
+                halve(&self.source, y, self.shift, row);
+                continue;
+            }
+            for (x, piece) in (0..).step_by(PIECE).zip(row.chunks_mut(PIECE)) {
+                detail(&self.source, (x, y), self.shift, &mut columns, piece);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn halve<T: Narrow>(source: &Padded<'_, T>, y: i32, shift: u32, target: &mut [u8]) {
+    let rows = source.block(0, 2 * y);
+    let upper = rows.row(0, 2 * target.len()).as_chunks().0;
+    let lower = rows.row(1, 2 * target.len()).as_chunks().0;
+    for ((target, &upper), &lower) in target.iter_mut().zip(upper).zip(lower) {
+        let sum = T::narrow_sum(upper, shift).wrapping_add(T::narrow_sum(lower, shift));
+        *target = (sum.wrapping_add(2) >> 2) as u8;
+    }
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "several slices share the index")]
+fn detail<T: Narrow>(
+    source: &Padded<'_, T>,
+    (x, y): (i32, i32),
+    shift: u32,
+    columns: &mut [u16],
+    target: &mut [u8],
+) {
+    let (len, span) = (target.len(), target.len() + DETAIL_SIDE - 1);
+    let (square, columns) =
+        (source.block(x - DETAIL_RADIUS, y - DETAIL_RADIUS), &mut columns[..span]);
+    let mut rows = [square.row(0, span); DETAIL_SIDE];
+    for dy in 0..DETAIL_SIDE {
+        rows[dy] = square.row(dy, span);
+    }
+    for i in 0..span {
+        let mut sum = 0_u16;
+        for row in rows {
+            sum = sum.wrapping_add(row[i].narrow(shift));
+        }
+        columns[i] = sum;
+    }
+    let mut shifted = [&columns[..len]; DETAIL_SIDE];
+    for dx in 0..DETAIL_SIDE {
+        shifted[dx] = &columns[dx..][..len];
+    }
+    let centers = source.block(x, y).row(0, len);
+    for i in 0..len {
+        let mut excess = (centers[i].narrow(shift) as i16).wrapping_mul(DETAIL_CENTER as i16);
+        for columns in shifted {
+            excess = excess.wrapping_sub(columns[i] as i16);
+        }
+        target[i] = (excess >> DETAIL_SHIFT).wrapping_add(DETAIL_BIAS as i16).clamp(0, 255) as u8;
+    }
+}

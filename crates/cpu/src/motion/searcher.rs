@@ -1,0 +1,205 @@
+//! Runs a plan on the pool: pairs side by side, and the rows of each pass side by side.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use macroblock_core::Result;
+use macroblock_core::memory::{HostPlane, HostPlanes, Planes, zeroed};
+use macroblock_core::motion::pass::{Filter, Pass, PlaneId, Vectors, Window, unknown_pass};
+use macroblock_core::motion::{Compensation, Metric, MotionEstimator, Pair, Plan, Searcher};
+
+use super::compensate::compensate;
+use super::field::Field;
+use super::kernels::dispatch;
+use super::measure::MeasureRow;
+use super::padded::{FRAME_MARGIN, LEVEL_MARGIN};
+use super::pyramid::derive;
+use super::refine::RefineRow;
+use super::scorer::Planes as PassPlanes;
+use super::strips::StripRow;
+use super::window::WindowRow;
+use crate::Cpu;
+
+/// A task of a pass other than an exhaustive one has at least this many blocks.
+const TASK_BLOCKS: usize = 200;
+
+struct CpuSearcher {
+    cpu: Cpu,
+    plan: Arc<Plan>,
+    /// The derived planes of each frame.
+    pyramids: Vec<Vec<HostPlane>>,
+    fields: Vec<Vec<AtomicU32>>,
+    result: Vec<u32>,
+}
+
+impl MotionEstimator for Cpu {
+    fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>> {
+        let level = |index: usize| {
+            let (shape, format) = (plan.shape(PlaneId::Derived(index)), plan.format());
+            let full_size = (shape.width, shape.height) == (format.width(), format.height());
+            HostPlane::new(shape, if full_size { FRAME_MARGIN } else { LEVEL_MARGIN })
+        };
+        let pyramid = |_| (0..plan.derived().len()).map(level).collect();
+        let field = |_| Ok(zeroed(plan.field_words())?.into_iter().map(AtomicU32::new).collect());
+        Ok(Box::new(CpuSearcher {
+            cpu: self.clone(),
+            pyramids: (0..frames).map(pyramid).collect::<Result<_>>()?,
+            fields: (0..fields).map(field).collect::<Result<_>>()?,
+            result: zeroed(plan.result_words())?,
+            plan,
+        }))
+    }
+}
+
+fn build_pyramid(
+    cpu: &Cpu,
+    plan: &Plan,
+    frame: &HostPlane,
+    levels: &mut [HostPlane],
+) -> Result<()> {
+    for (index, plane) in plan.derived().iter().enumerate() {
+        if !matches!(plane.filter, Filter::Halve | Filter::Detail) {
+            return Err(unknown_pass(plane));
+        }
+        let (earlier, rest) = levels.split_at_mut(index);
+        let target = &mut rest[0];
+        match (plane.from, plan.format().bit_depth() - 8) {
+            (PlaneId::Derived(from), _) => {
+                derive::<u8>(cpu, plane.filter, &earlier[from], 0, target)
+            }
+            (PlaneId::Source, 0) => derive::<u8>(cpu, plane.filter, frame, 0, target),
+            (PlaneId::Source, shift) => derive::<u16>(cpu, plane.filter, frame, shift, target),
+        }?;
+    }
+    Ok(())
+}
+
+/// The search of one pair.
+struct PairSearch<'a> {
+    cpu: &'a Cpu,
+    plan: &'a Plan,
+    frames: &'a HostPlanes,
+    pyramids: &'a [Vec<HostPlane>],
+    pair: Pair,
+    field: Field<'a>,
+}
+
+impl PairSearch<'_> {
+    fn planes(&self, plane: PlaneId, reversed: bool) -> Result<PassPlanes<'_>> {
+        let Pair { current, reference, .. } = self.pair;
+        let slots = if reversed { [reference, current] } else { [current, reference] };
+        let planes = slots.map(|slot| match plane {
+            PlaneId::Source => self.frames.slot(slot),
+            PlaneId::Derived(index) => &self.pyramids[slot][index],
+        });
+        PassPlanes::new(planes, plane == PlaneId::Source && self.plan.format().bit_depth() > 8)
+    }
+
+    fn for_each_row(&self, blocks: &Vectors, task_blocks: usize, work: impl Fn(usize) + Sync) {
+        let task_rows = task_blocks.div_ceil(blocks.grid.columns);
+        // A vector of nothing allocates nothing.
+        self.cpu.threads().for_each_chunk(
+            &mut vec![(); blocks.grid.rows],
+            task_rows,
+            |task, rows| {
+                (task * task_rows..).take(rows.len()).for_each(&work);
+            },
+        );
+    }
+
+    fn exhaustive(&self, window: &Window, outputs: &[Vectors]) -> Result<()> {
+        let (field, level, metric) = (self.field, self.cpu.level(), window.comparison.metric);
+        let around_zero = window.predictors.is_none_or(|array| field.is_zero(&array));
+        match self.planes(window.comparison.plane, window.comparison.reversed)? {
+            PassPlanes::Bytes(planes) if around_zero && metric == Metric::Sad => {
+                self.for_each_row(&outputs[0], 1, |row| {
+                    dispatch(level, StripRow { planes, window, outputs, field, row });
+                });
+            }
+            planes => outputs.iter().for_each(|output| {
+                self.for_each_row(output, 1, |row| {
+                    let job = WindowRow { window, output, field, row };
+                    planes.score(level, output.grid.block, metric, job);
+                });
+            }),
+        }
+        Ok(())
+    }
+
+    fn run(&self, pass: &Pass) -> Result<()> {
+        let (field, level) = (self.field, self.cpu.level());
+        match pass {
+            Pass::Exhaustive(window, output) => self.exhaustive(window, &[*output])?,
+            Pass::Partitions(window, outputs) => self.exhaustive(window, outputs)?,
+            Pass::Refine(pass) => {
+                let planes = self.planes(pass.comparison.plane, pass.comparison.reversed)?;
+                self.for_each_row(&pass.output, TASK_BLOCKS, |row| {
+                    planes.score(
+                        level,
+                        pass.support,
+                        pass.comparison.metric,
+                        RefineRow { pass, field, row },
+                    );
+                });
+            }
+            Pass::Measure(pass) => {
+                let (planes, blocks) = (self.planes(PlaneId::Source, false)?, &pass.output.vectors);
+                self.for_each_row(blocks, TASK_BLOCKS, |row| {
+                    planes.score(
+                        level,
+                        blocks.grid.block,
+                        pass.metric,
+                        MeasureRow { pass, field, row },
+                    );
+                });
+            }
+            _ => return Err(unknown_pass(pass)),
+        }
+        Ok(())
+    }
+}
+
+impl Searcher for CpuSearcher {
+    fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {
+        let (frames, cpu, plan) = (frames.downcast::<HostPlanes>()?, &self.cpu, &*self.plan);
+        cpu.threads().try_for_each(&mut self.pyramids, |slot, levels| match slots.contains(&slot) {
+            true => build_pyramid(cpu, plan, frames.slot(slot), levels),
+            false => Ok(()),
+        })
+    }
+
+    fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()> {
+        let (frames, cpu, plan) = (frames.downcast::<HostPlanes>()?, &self.cpu, &*self.plan);
+        cpu.threads().try_for_each(&mut vec![(); pairs.len()], |index, ()| {
+            let (pair, pyramids) = (pairs[index], &self.pyramids[..]);
+            let field = Field(&self.fields[pair.field]);
+            let search = PairSearch { cpu, plan, frames, pyramids, pair, field };
+            plan.passes().iter().try_for_each(|pass| search.run(pass))
+        })
+    }
+
+    fn write(&mut self, field: usize, offset: usize, words: &[u32]) -> Result<()> {
+        for (slot, &word) in self.fields[field][offset..].iter_mut().zip(words) {
+            *slot.get_mut() = word;
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, field: usize) -> Result<&[u32]> {
+        for (copy, word) in self.result.iter_mut().zip(&self.fields[field]) {
+            *copy = word.load(Relaxed);
+        }
+        Ok(&self.result)
+    }
+
+    fn compensate(
+        &mut self,
+        job: &Compensation<'_>,
+        target: &mut dyn Planes,
+        slot: usize,
+    ) -> Result<()> {
+        let (vectors, field) = (&self.plan.outputs()[0].vectors, Field(&self.fields[job.field]));
+        compensate(&self.cpu, job, vectors, field, (target, slot))
+    }
+}
