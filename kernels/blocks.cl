@@ -1,0 +1,116 @@
+// From synchronised pieces to samples. Follows transform.cl and huffman.cl.
+
+// Notes where each block starts, and its DC value relative to the start of its piece. A work-item
+// a piece. This also checks each piece against the next, so a wrong guess never reaches a picture.
+kernel void jpeg_index(uint4 unused, global const uchar *input_bytes, ulong input_offset,
+                       global uchar *state_bytes, ulong state_offset)
+{
+    global const uint *input = (global const uint *)(input_bytes + input_offset);
+    global uint *state = (global uint *)(state_bytes + state_offset);
+    Scan scan = read_scan(input, get_global_id(1));
+    uint piece = get_global_id(0);
+    if (piece >= scan.piece_count)
+        return;
+
+    Segment segment = find_segment(input, &scan, piece);
+    global uint *record = state + scan.pieces + PIECE_WORDS * piece;
+    uint first_block = segment.number * scan.segment_blocks;
+    uint end_block = min(first_block + scan.segment_blocks, scan.block_count);
+    uint rebase = first_block - state[scan.pieces + PIECE_WORDS * segment.first_piece + PIECE_BLOCKS];
+    uint block = record[PIECE_BLOCKS] + rebase, entry = record[PIECE_ENTRY];
+    bool has_blocks = block < end_block, damaged = false;
+
+    uint end = piece_end(&scan, segment, piece);
+    Bits bits = open_bits(input, &scan, piece_start(&scan, segment, piece) + border_overshoot(entry));
+    uint phase = block % scan.mcu_blocks, k = border_k(entry);
+    uint4 dc = 0;
+    while (bits.position < end && block < end_block) {
+        uint window = peek(&bits), component = component_at(&scan, phase);
+        uint symbol = look_up(input, &scan, component, k, window);
+        if (k == 0) {
+            uint4 own = as_uint4((uint4)(0, 1, 2, 3) == component);
+            dc += own & symbol_value(symbol, window);
+            own &= dc;
+            uint value = (own.x | own.y | own.z | own.w) << 16 | symbol_bits(symbol);
+            ((global uint2 *)(state + scan.blocks))[block] = (uint2)(bits.position, value);
+        }
+        skip(&bits, symbol_bits(symbol));
+        k += symbol_advance(symbol);
+        if (k >= 64) {
+            damaged |= k > 64 && symbol_size(symbol) != 0;
+            k = 0;
+            phase = phase + 1 == scan.mcu_blocks ? 0 : phase + 1;
+            block++;
+        }
+    }
+    vstore4(dc, 0, record + PIECE_DC);
+
+    if (block >= end_block) {
+        // Only the padding of the last byte may follow the last block.
+        damaged |= has_blocks && segment.end - bits.position >= 8;
+    } else if (end == segment.end) {
+        damaged = true;
+    } else if (record[PIECE_WORDS + PIECE_ENTRY] != pack_border(bits.position - end, phase % scan.period, k) ||
+               record[PIECE_WORDS + PIECE_BLOCKS] + rebase != block) {
+        atomic_or(state + scan.status + STATUS_UNSETTLED, 1);
+    }
+    if (damaged)
+        atomic_or(state + scan.status + STATUS_DAMAGED, 1);
+}
+
+// One component of a scan. Each word of `zigzag` is a quantiser above a position in natural order.
+typedef struct {
+    uint scan, component, columns, rows, horizontal, vertical, mcu_columns, first_phase;
+    uint samples, pitch, zigzag[64];
+} Part;
+
+// Decodes and transforms each block. A work-item a block, a row of groups a part; the parts start
+// at word `arguments.x`.
+kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong input_offset,
+                        global const uchar *state_bytes, ulong state_offset, global uchar *samples,
+                        ulong samples_offset)
+{
+    // Two coefficients a word. Each work-item has a column, and so a memory bank, to itself.
+    local uint pairs[32][GROUP_ITEMS];
+    global const uint *input = (global const uint *)(input_bytes + input_offset);
+    global const uint *state = (global const uint *)(state_bytes + state_offset);
+    global const Part *part = (global const Part *)(input + arguments.x) + get_global_id(1);
+    Scan scan = read_scan(input, part->scan);
+    uint index = get_global_id(0), x = index % part->columns, y = index / part->columns;
+    if (y >= part->rows || (state[scan.status] | state[scan.status + 1]))
+        return;
+
+    uint across = part->horizontal, down = part->vertical, component = part->component;
+    uint block = (y / down * part->mcu_columns + x / across) * scan.mcu_blocks + part->first_phase +
+                 y % down * across + x % across;
+    uint2 record = ((global const uint2 *)(state + scan.blocks))[block];
+    global const uint *segment = input + scan.segments + 2 * (block / scan.segment_blocks);
+    uint piece = min(segment[1] + ((record.x - segment[0]) >> scan.piece_shift), scan.piece_count - 1);
+    global const uint *sums = state + scan.pieces + PIECE_DC + component;
+    uint dc = (record.y >> 16) + sums[PIECE_WORDS * piece] - sums[PIECE_WORDS * segment[1]];
+
+    uint item = get_local_id(0);
+    pairs[0][item] = (dc * (part->zigzag[0] >> 16)) & 0xFFFF;
+#pragma unroll
+    for (int i = 1; i < 32; i++)
+        pairs[i][item] = 0;
+    Bits bits = open_bits(input, &scan, record.x + symbol_bits(record.y));
+    for (uint k = 1; k < 64;) {
+        uint window = peek(&bits), symbol = look_up(input, &scan, component, 1, window);
+        skip(&bits, symbol_bits(symbol));
+        k += symbol_advance(symbol);
+        // A symbol with no value adds zero.
+        uint place = part->zigzag[min(k, 64u) - 1];
+        uint value = (symbol_value(symbol, window) * (place >> 16)) & 0xFFFF;
+        pairs[place / 2 % 32][item] |= value << (place % 2 * 16);
+    }
+
+    int values[64];
+#pragma unroll
+    for (int i = 0; i < 32; i++) {
+        values[2 * i] = as_int(pairs[i][item] << 16) >> 16;
+        values[2 * i + 1] = as_int(pairs[i][item]) >> 16;
+    }
+    samples += samples_offset + part->samples + 8 * y * part->pitch;
+    store_samples(values, (global uint2 *)samples + x, part->pitch / 8, 8);
+}

@@ -1,0 +1,53 @@
+// The inverse DCT of one block, held by one work-item in its registers.
+
+// One pass over the eight values that lie `step` apart, in 12 multiplications. Partial sums may
+// wrap, so they are unsigned; the results fit an int for all 16-bit inputs.
+static inline void transform_line(int *line, int step, uint bias, int shift)
+{
+    uint x0 = line[0], x1 = line[step], x2 = line[2 * step], x3 = line[3 * step];
+    uint x4 = line[4 * step], x5 = line[5 * step], x6 = line[6 * step], x7 = line[7 * step];
+
+    uint p = 4433 * (x2 + x6), a = p + 6270 * x2, b = p - 15137 * x6;
+    uint sum = 8192 * (x0 + x4) + bias, difference = 8192 * (x0 - x4) + bias;
+    uint even[4] = {sum + a, difference + b, difference - b, sum - a};
+
+    uint t = 9633 * (x1 + x3 + x5 + x7);
+    uint c = t - 16069 * (x3 + x7), d = t - 3196 * (x1 + x5);
+    uint e = 7373 * (x1 + x7), f = 20995 * (x3 + x5);
+    uint odd[4] = {12299 * x1 - e + d, 25172 * x3 - f + c, 16819 * x5 - f + d, 2446 * x7 - e + c};
+
+#pragma unroll
+    for (int n = 0; n < 4; n++) {
+        line[n * step] = as_int(even[n] + odd[n]) >> shift;
+        line[(7 - n) * step] = as_int(even[n] - odd[n]) >> shift;
+    }
+}
+
+// Turns dequantised coefficients into residuals plus `level`.
+static inline void transform_block(int *block, uint level)
+{
+#pragma unroll
+    for (int column = 0; column < 8; column++)
+        transform_line(block + column, 8, 1 << 10, 11);
+#pragma unroll
+    for (int i = 0; i < 64; i++)
+        block[i] = clamp(block[i], -32768, 32767);
+#pragma unroll
+    for (int row = 0; row < 8; row++)
+        transform_line(block + 8 * row, 1, (1 << 17) + (level << 18), 18);
+}
+
+static inline uint pack_samples(const int *four)
+{
+    return as_uint(convert_uchar4_sat((int4)(four[0], four[1], four[2], four[3])));
+}
+
+// Transforms a block, and writes its first `rows` rows of samples `pitch` elements apart.
+static inline void store_samples(int *block, global uint2 *target, uint pitch, uint rows)
+{
+    transform_block(block, 128);
+#pragma unroll
+    for (uint y = 0; y < 8; y++)
+        if (y < rows)
+            target[y * pitch] = (uint2)(pack_samples(block + 8 * y), pack_samples(block + 8 * y + 4));
+}

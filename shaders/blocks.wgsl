@@ -1,0 +1,162 @@
+// From synchronised pieces to samples. Follows transform.wgsl and huffman.wgsl.
+
+// Notes where each block starts, and its DC value relative to the start of its piece. An
+// invocation a piece. This also checks each piece against the next, so a wrong guess never reaches
+// a picture.
+@compute @workgroup_size(GROUP_ITEMS)
+fn jpeg_index(@builtin(global_invocation_id) id: vec3<u32>) {
+    read_scan(id.y);
+    let piece = id.x;
+    if piece >= scan.piece_count {
+        return;
+    }
+
+    let segment = find_segment(piece);
+    let record = piece_record(piece);
+    let first_block = segment.number * scan.segment_blocks;
+    let end_block = min(first_block + scan.segment_blocks, scan.block_count);
+    let rebase = first_block - state[piece_record(segment.first_piece) + PIECE_BLOCKS];
+    let entry = state[record + PIECE_ENTRY];
+    var block = state[record + PIECE_BLOCKS] + rebase;
+    let has_blocks = block < end_block;
+    var damaged = false;
+
+    let end = piece_end(segment, piece);
+    open_bits(piece_start(segment, piece) + border_overshoot(entry));
+    var phase = block % scan.mcu_blocks;
+    var k = border_k(entry);
+    var dc = vec4(0u);
+    while bits.position < end && block < end_block {
+        let window = peek();
+        let component = component_at(phase);
+        let symbol = look_up(component, k, window);
+        if k == 0 {
+            let is_own = vec4(0u, 1u, 2u, 3u) == vec4(component);
+            dc = select(dc, dc + symbol_value(symbol, window), is_own);
+            let own = select(vec4(0u), dc, is_own);
+            state[scan.blocks + 2 * block] = bits.position;
+            state[scan.blocks + 2 * block + 1] = ((own.x | own.y | own.z | own.w) << 16) | symbol_bits(symbol);
+        }
+        skip(symbol_bits(symbol));
+        k += symbol_advance(symbol);
+        if k >= 64 {
+            damaged |= k > 64 && symbol_size(symbol) != 0;
+            k = 0u;
+            phase = select(phase + 1, 0u, phase + 1 == scan.mcu_blocks);
+            block++;
+        }
+    }
+    state[record + PIECE_DC] = dc.x;
+    state[record + PIECE_DC + 1] = dc.y;
+    state[record + PIECE_DC + 2] = dc.z;
+    state[record + PIECE_DC + 3] = dc.w;
+
+    // Several invocations may set a flag, but all to the same value.
+    let next = record + PIECE_WORDS;
+    if block >= end_block {
+        // Only the padding of the last byte may follow the last block.
+        damaged |= has_blocks && segment.end - bits.position >= 8;
+    } else if end == segment.end {
+        damaged = true;
+    } else if state[next + PIECE_ENTRY] != pack_border(bits.position - end, phase % scan.period, k)
+        || state[next + PIECE_BLOCKS] + rebase != block {
+        state[scan.status + STATUS_UNSETTLED] = 1u;
+    }
+    if damaged {
+        state[scan.status + STATUS_DAMAGED] = 1u;
+    }
+}
+
+// The word at which the parts start.
+@group(0) @binding(0) var<uniform> parts: u32;
+@group(0) @binding(3) var<storage, read_write> samples: array<vec2<u32>>;
+
+// One component of a scan. 64 words follow it, each a quantiser above a position in natural order.
+struct Part {
+    scan: u32,
+    component: u32,
+    columns: u32,
+    rows: u32,
+    horizontal: u32,
+    vertical: u32,
+    mcu_columns: u32,
+    first_phase: u32,
+    samples: u32,
+    pitch: u32,
+}
+
+const PART_FIELDS = 10u;
+
+// Two coefficients a word. Each invocation has a column, and so a memory bank, to itself.
+var<workgroup> pairs: array<array<u32, GROUP_ITEMS>, 32>;
+
+fn clear_row(item: u32, row: u32) {
+    pairs[4 * row][item] = 0u;
+    pairs[4 * row + 1][item] = 0u;
+    pairs[4 * row + 2][item] = 0u;
+    pairs[4 * row + 3][item] = 0u;
+}
+
+fn pair_row(item: u32, row: u32) -> vec4<u32> {
+    return vec4(pairs[4 * row][item], pairs[4 * row + 1][item], pairs[4 * row + 2][item], pairs[4 * row + 3][item]);
+}
+
+fn store_rows(at: u32, pitch: u32, columns: Lines) {
+    let rows = pack_samples(columns);
+    samples[at] = rows[0];
+    samples[at + pitch] = rows[1];
+    samples[at + 2 * pitch] = rows[2];
+    samples[at + 3 * pitch] = rows[3];
+}
+
+// Decodes and transforms each block. An invocation a block, a row of workgroups a part.
+@compute @workgroup_size(GROUP_ITEMS)
+fn jpeg_blocks(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) item: u32) {
+    let at = parts + (PART_FIELDS + 64) * id.y;
+    let zigzag = at + PART_FIELDS;
+    let part = Part(
+        input[at], input[at + 1], input[at + 2], input[at + 3], input[at + 4],
+        input[at + 5], input[at + 6], input[at + 7], input[at + 8], input[at + 9],
+    );
+    read_scan(part.scan);
+    let x = id.x % part.columns;
+    let y = id.x / part.columns;
+    if y >= part.rows || (state[scan.status] | state[scan.status + 1]) != 0 {
+        return;
+    }
+
+    let mcu = y / part.vertical * part.mcu_columns + x / part.horizontal;
+    let block = mcu * scan.mcu_blocks + part.first_phase + y % part.vertical * part.horizontal + x % part.horizontal;
+    let position = state[scan.blocks + 2 * block];
+    let record = state[scan.blocks + 2 * block + 1];
+    let segment = scan.segments + 2 * (block / scan.segment_blocks);
+    let first_piece = input[segment + 1];
+    let piece = min(first_piece + ((position - input[segment]) >> scan.piece_shift), scan.piece_count - 1);
+    let sums = PIECE_DC + part.component;
+    let dc = (record >> 16) + state[piece_record(piece) + sums] - state[piece_record(first_piece) + sums];
+
+    for (var row = 0u; row < 8; row++) {
+        clear_row(item, row);
+    }
+    pairs[0][item] = (dc * (input[zigzag] >> 16)) & 0xFFFF;
+    open_bits(position + symbol_bits(record));
+    for (var k = 1u; k < 64;) {
+        let window = peek();
+        let symbol = look_up(part.component, 1u, window);
+        skip(symbol_bits(symbol));
+        k += symbol_advance(symbol);
+        // A symbol with no value adds zero.
+        let place = input[zigzag + min(k, 64u) - 1];
+        let value = (symbol_value(symbol, window) * (place >> 16)) & 0xFFFF;
+        pairs[place / 2 % 32][item] |= value << (place % 2 * 16);
+    }
+
+    let rows = array(
+        pair_row(item, 0u), pair_row(item, 1u), pair_row(item, 2u), pair_row(item, 3u),
+        pair_row(item, 4u), pair_row(item, 5u), pair_row(item, 6u), pair_row(item, 7u),
+    );
+    let halves = transform_block(unpack_block(rows), 128);
+    let first = (part.samples + 8 * y * part.pitch) / 8 + x;
+    store_rows(first, part.pitch / 8, halves[0]);
+    store_rows(first + part.pitch / 2, part.pitch / 8, halves[1]);
+}
