@@ -1,1 +1,14 @@
 //! The OpenCL C sources of macroblock.
+
+/// The inverse DCT of one block.
+pub const TRANSFORM: &str = include_str!("transform.cl");
+/// Planes of coefficients to samples or residuals. Follows [`TRANSFORM`].
+pub const IDCT: &str = include_str!("idct.cl");
+/// Upsampling and colour conversion.
+pub const PIXELS: &str = include_str!("pixels.cl");
+/// Reading Huffman symbols.
+pub const HUFFMAN: &str = include_str!("huffman.cl");
+/// Finding the Huffman decoder's state throughout a scan. Follows [`HUFFMAN`].
+pub const SYNCHRONISE: &str = include_str!("synchronise.cl");
+/// Huffman codes to samples. Follows [`TRANSFORM`] and [`HUFFMAN`].
+pub const BLOCKS: &str = include_str!("blocks.cl");

@@ -13,6 +13,8 @@ pub mod discovery;
 mod error;
 mod format;
 pub mod idct;
+#[doc(hidden)]
+pub mod kernels;
 pub mod limits;
 pub mod memory;
 pub mod motion;

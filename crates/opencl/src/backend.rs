@@ -2,18 +2,23 @@
 
 use std::sync::Arc;
 
+use macroblock_core::idct::Idct;
+use macroblock_core::kernels::Schedules;
 use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, DeviceInfo, Result};
 
 use crate::cl::{Context, Queue};
 use crate::device::Device;
 use crate::discovery;
+use crate::launcher::ClLauncher;
 use crate::planes::ClPlanes;
 
 /// The backend that runs on one OpenCL device.
 #[derive(Debug)]
 pub struct OpenCl {
     pub(crate) device: Arc<Device>,
+    schedules: Schedules,
 }
 
 impl OpenCl {
@@ -30,7 +35,8 @@ impl OpenCl {
     }
 
     pub(crate) fn on(device: Device) -> Self {
-        Self { device: Arc::new(device) }
+        let device = Arc::new(device);
+        Self { schedules: Schedules::new(Arc::new(ClLauncher::new(&device))), device }
     }
 }
 
@@ -41,6 +47,14 @@ impl Backend for OpenCl {
 
     fn planes(&self, shape: PlaneShape, count: usize) -> Result<Box<dyn Planes>> {
         Ok(Box::new(ClPlanes::new(&self.device, shape, count)?))
+    }
+
+    fn idct(&self) -> Option<&dyn Idct> {
+        Some(&self.schedules)
+    }
+
+    fn pictures(&self) -> Option<&dyn Pictures> {
+        Some(&self.schedules)
     }
 
     fn finish(&self) -> Result<()> {

@@ -9,6 +9,7 @@ mod backend;
 mod cl;
 mod device;
 mod discovery;
+mod launcher;
 mod planes;
 mod programs;
 

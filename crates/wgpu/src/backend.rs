@@ -3,17 +3,22 @@
 use std::fmt;
 use std::sync::Arc;
 
+use macroblock_core::idct::Idct;
+use macroblock_core::kernels::Schedules;
 use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, DeviceInfo, Result};
 
 use crate::discovery::{self, describe};
 use crate::gpu::Gpu;
+use crate::launcher::GpuLauncher;
 use crate::planes::GpuPlanes;
 
 /// The backend on one wgpu device.
 pub struct Wgpu {
     pub(crate) gpu: Arc<Gpu>,
     info: DeviceInfo,
+    schedules: Schedules,
 }
 
 impl Wgpu {
@@ -27,7 +32,9 @@ impl Wgpu {
     }
 
     pub(crate) fn new(gpu: Gpu) -> Self {
-        Self { info: describe(&gpu.device.adapter_info()), gpu: Arc::new(gpu) }
+        let gpu = Arc::new(gpu);
+        let schedules = Schedules::new(Arc::new(GpuLauncher(Arc::clone(&gpu))));
+        Self { info: describe(&gpu.device.adapter_info()), schedules, gpu }
     }
 }
 
@@ -38,6 +45,14 @@ impl Backend for Wgpu {
 
     fn planes(&self, shape: PlaneShape, count: usize) -> Result<Box<dyn Planes>> {
         Ok(Box::new(GpuPlanes::new(&self.gpu, shape, count)?))
+    }
+
+    fn idct(&self) -> Option<&dyn Idct> {
+        Some(&self.schedules)
+    }
+
+    fn pictures(&self) -> Option<&dyn Pictures> {
+        Some(&self.schedules)
     }
 
     fn finish(&self) -> Result<()> {

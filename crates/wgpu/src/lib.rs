@@ -8,6 +8,7 @@ mod backend;
 mod commands;
 mod discovery;
 mod gpu;
+mod launcher;
 mod pipeline;
 mod planes;
 mod slots;
