@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
-use macroblock_core::{Backend, BackendKind, DeviceInfo, Error, ErrorKind, Result};
-use macroblock_cpu::{Cpu, Scalar, SimdLevel, Threads};
+use macroblock_core::{Backend, DeviceInfo, Result};
+use macroblock_cpu::Threads;
 
+use crate::drivers::Drivers;
 use crate::motion::IdleSessions;
-use crate::select::Selector;
+use crate::select::{DeviceChoice, Event, Events, Listener, Report, Rules, Selector};
 
 /// Runs work on the best backend at hand. Clones share their devices and threads.
 #[derive(Clone)]
@@ -22,11 +23,14 @@ pub(crate) struct Shared {
 }
 
 impl Engine {
-    /// An engine that chooses its backends by itself. This never fails.
+    /// An engine that chooses its backends by itself. This never fails, and loads no driver.
+    ///
+    /// A GPU is started when a stream, a large call or a long run of calls would gain from it.
+    /// Software devices such as PoCL and lavapipe are never chosen. Work that a GPU fails is
+    /// redone on the next device, with the same result.
     pub fn new() -> Self {
-        let threads = Threads::new(0);
-        let cpu = Cpu::new(SimdLevel::best(), threads.clone());
-        Self::assemble(Selector::fixed(Arc::new(cpu)), threads)
+        let (selector, threads) = Self::builder().selector();
+        Self::assemble(selector, threads)
     }
 
     /// Starts to describe an engine that differs from the default.
@@ -36,16 +40,40 @@ impl Engine {
 
     /// An engine that gives all work to a backend of the caller's own.
     pub fn from_backend(backend: Arc<dyn Backend>) -> Self {
-        Self::assemble(Selector::fixed(backend), Threads::new(0))
+        Self::assemble(Selector::fixed(backend, Events::default()), Threads::new(0))
     }
 
     fn assemble(selector: Selector, threads: Threads) -> Self {
         Self { shared: Arc::new(Shared { selector, threads, idle: IdleSessions::default() }) }
     }
 
-    /// The device that holds resident planes and fields, and that does the largest jobs.
+    /// The device that holds resident planes and fields, and that does the largest jobs. This
+    /// starts a GPU if there is one.
     pub fn device(&self) -> DeviceInfo {
-        self.shared.selector.resident().info().clone()
+        self.backend().info().clone()
+    }
+
+    /// The backend of that [`device`](Self::device), to run the [conformance](crate::conformance)
+    /// cases on.
+    pub fn backend(&self) -> Arc<dyn Backend> {
+        self.shared.selector.resident()
+    }
+
+    /// Every device found or missed, which one is chosen, and why the others are not. This opens
+    /// and tests each device that the engine may use, which can take seconds.
+    ///
+    /// ```
+    /// use macroblock::{BackendKind, Engine};
+    ///
+    /// let report = Engine::builder().require(BackendKind::Cpu).build()?.report();
+    /// for device in &report.devices {
+    ///     println!("{} {}: {}", device.index, device.info, device.reason);
+    /// }
+    /// assert_eq!(report.chosen().unwrap().index, 1);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    pub fn report(&self) -> Report {
+        self.shared.selector.report()
     }
 }
 
@@ -62,17 +90,46 @@ impl fmt::Debug for Engine {
 }
 
 /// Describes an [`Engine`].
-#[derive(Clone, Debug, Default)]
+///
+/// ```
+/// use macroblock::{BackendKind, Engine};
+///
+/// let engine = Engine::builder()
+///     .prefer("Radeon")
+///     .exclude(BackendKind::OpenCl)
+///     .on_event(|event| eprintln!("warning: {event}"))
+///     .build()?;
+/// # Ok::<(), macroblock::Error>(())
+/// ```
+#[derive(Clone, Default)]
 pub struct EngineBuilder {
-    backend: Option<BackendKind>,
+    rules: Rules,
     threads: usize,
+    listener: Option<Listener>,
 }
 
 impl EngineBuilder {
-    /// Uses this backend or fails: nothing falls back.
+    /// Gives all work to the best device that matches, or fails: nothing falls back. A device
+    /// must match every call, so a backend and a name can be combined.
     #[must_use]
-    pub fn require(self, backend: BackendKind) -> Self {
-        Self { backend: Some(backend), ..self }
+    pub fn require(mut self, devices: impl Into<DeviceChoice>) -> Self {
+        self.rules.required.push(devices.into());
+        self
+    }
+
+    /// Tries these devices first, whatever the size of the work, and falls back from them. An
+    /// earlier call ranks higher.
+    #[must_use]
+    pub fn prefer(mut self, devices: impl Into<DeviceChoice>) -> Self {
+        self.rules.preferred.push(devices.into());
+        self
+    }
+
+    /// Never opens these devices. The library of an excluded backend is not even loaded.
+    #[must_use]
+    pub fn exclude(mut self, devices: impl Into<DeviceChoice>) -> Self {
+        self.rules.excluded.push(devices.into());
+        self
     }
 
     /// Sets the number of host threads. The default, 0, means one for each core.
@@ -81,20 +138,56 @@ impl EngineBuilder {
         Self { threads, ..self }
     }
 
+    /// Calls `listener` whenever the engine works around something, on the thread that found it.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
     /// Makes the engine.
     ///
     /// # Errors
-    /// A required backend cannot be opened.
+    /// A device is required, and none that matches can be opened. The message says what to do.
     pub fn build(self) -> Result<Engine> {
-        let threads = Threads::new(self.threads);
-        let backend: Arc<dyn Backend> = match self.backend {
-            Some(BackendKind::Scalar) => Arc::new(Scalar::default()),
-            Some(BackendKind::Cpu) | None => Arc::new(Cpu::new(SimdLevel::best(), threads.clone())),
-            Some(other) => {
-                let message = format!("the {other} backend is not part of this build");
-                return Err(Error::new(ErrorKind::Unavailable, message));
-            }
+        let (selector, threads) = self.selector();
+        Ok(Engine::assemble(selector.settle()?, threads))
+    }
+
+    /// Opens every device that is not ruled out, software ones included, in the order of the
+    /// report. Each gets an engine that uses it alone, or the reason why it cannot.
+    ///
+    /// ```
+    /// use macroblock::{BackendKind, Engine};
+    ///
+    /// let hosts = Engine::builder().exclude(BackendKind::OpenCl).exclude(BackendKind::Wgpu);
+    /// for (device, engine) in hosts.build_each() {
+    ///     assert_eq!(engine?.device(), device);
+    /// }
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    pub fn build_each(self) -> Vec<(DeviceInfo, Result<Engine>)> {
+        let (selector, threads) = self.selector();
+        let engine = |backend| {
+            let events = Events::new(self.listener.clone());
+            Engine::assemble(Selector::fixed(backend, events), threads.clone())
         };
-        Ok(Engine::assemble(Selector::fixed(backend), threads))
+        selector.open_all().into_iter().map(|(info, backend)| (info, backend.map(engine))).collect()
+    }
+
+    /// What [`Engine::report`] would say, even where [`build`](Self::build) would fail.
+    pub fn report(self) -> Report {
+        self.selector().0.report()
+    }
+
+    fn selector(&self) -> (Selector, Threads) {
+        let (threads, events) = (Threads::new(self.threads), Events::new(self.listener.clone()));
+        (Selector::new(self.rules.clone(), &threads, Drivers::default(), events), threads)
+    }
+}
+
+impl fmt::Debug for EngineBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut builder = f.debug_struct("EngineBuilder");
+        builder.field("rules", &self.rules).field("threads", &self.threads).finish_non_exhaustive()
     }
 }

@@ -22,6 +22,7 @@
 #![forbid(unsafe_code)]
 
 mod device_planes;
+mod drivers;
 mod engine;
 mod idct;
 mod idle;
@@ -32,6 +33,7 @@ pub mod y4m;
 pub use device_planes::DevicePlanes;
 pub use engine::{Engine, EngineBuilder};
 pub use macroblock_conformance as conformance;
+pub use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
 pub use macroblock_core::idct::{Coefficients, QuantTable};
 pub use macroblock_core::motion::{
     BlockMotion, BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Pair,
@@ -42,3 +44,4 @@ pub use macroblock_core::{
     FrameFormat, Plane, PlaneBuf, PlaneMut, Result, Sample, limits,
 };
 pub use motion::{Direction, MotionSearch, MotionStream, PairMotion, StreamOptions};
+pub use select::{DeviceChoice, DeviceReport, DeviceStatus, Event, Report};

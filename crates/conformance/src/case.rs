@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::OnceLock;
 
+use macroblock_core::discovery::{Problem, ProblemKind};
 use macroblock_core::{Backend, Error, ErrorKind, Result};
 use macroblock_cpu::Scalar;
 
@@ -75,17 +76,22 @@ impl Case {
 
     /// Runs the case.
     pub fn run(&self, backend: &dyn Backend) -> Outcome {
-        let found = match (self.job)(backend) {
-            Ok(found) => found,
+        match self.check(backend) {
+            Ok(()) => Outcome::Passed,
             Err(error) if error.kind() == ErrorKind::Unsupported => {
-                return Outcome::Unsupported(error.to_string());
+                Outcome::Unsupported(error.to_string())
             }
-            Err(error) => return Outcome::Failed(error.to_string()),
-        };
+            Err(error) => Outcome::Failed(error.to_string()),
+        }
+    }
+
+    /// Runs the case, and keeps a backend's error whole.
+    pub(crate) fn check(&self, backend: &dyn Backend) -> Result<()> {
+        let found = (self.job)(backend)?;
         match self.expected.get_or_init(|| (self.job)(&Scalar::default())) {
-            Ok(expected) if found == *expected => Outcome::Passed,
-            Ok(expected) => Outcome::Failed(describe_difference(&found, expected)),
-            Err(error) => Outcome::Failed(format!("the scalar backend failed: {error}")),
+            Ok(expected) if found == *expected => Ok(()),
+            Ok(expected) => Err(wrong(describe_difference(&found, expected))),
+            Err(error) => Err(wrong(format!("the scalar backend failed: {error}"))),
         }
     }
 }
@@ -117,5 +123,6 @@ pub(crate) fn unsupported(operation: &str) -> Error {
 
 /// The error that makes a case [`Outcome::Failed`].
 pub(crate) fn wrong(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Device, message)
+    let remedy = "update the driver, and report what `macroblock verify` prints";
+    Problem::new(ProblemKind::SelfTestFailed, message, remedy).into_error(ErrorKind::Device)
 }

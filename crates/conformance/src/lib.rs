@@ -22,7 +22,7 @@ mod motion;
 mod random;
 
 pub use case::{Case, Outcome, Tier};
-use macroblock_core::{Backend, Error, ErrorKind, Result};
+use macroblock_core::{Backend, ErrorKind, Result};
 
 /// Every case, in a fixed order. A case makes its input only when it runs.
 pub fn cases() -> Vec<Case> {
@@ -39,8 +39,10 @@ pub fn cases() -> Vec<Case> {
 /// A case fails. The message names it, and says what differed or what the driver reported.
 pub fn self_test(backend: &dyn Backend) -> Result<()> {
     for case in cases().iter().filter(|case| case.tier() == Tier::SelfTest) {
-        if let Outcome::Failed(reason) = case.run(backend) {
-            return Err(Error::new(ErrorKind::Device, format!("{}: {reason}", case.name())));
+        if let Err(error) = case.check(backend)
+            && error.kind() != ErrorKind::Unsupported
+        {
+            return Err(error.context(case.name()));
         }
     }
     Ok(())

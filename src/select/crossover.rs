@@ -1,0 +1,109 @@
+//! When a GPU is faster than the host, and when it is worth starting one.
+//!
+//! The figures come from a discrete GPU and an AVX2 processor. They only have to be right to
+//! within a small factor: near a crossover, either choice costs about the same.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Operation, Work};
+
+/// Nanoseconds to load a driver, open a device and test it, with its kernels cached.
+const START: f64 = 500e6;
+/// A stream whose frames take one thread fewer nanoseconds than this does not start a GPU.
+const SMALL_FRAME: f64 = 0.5e6;
+/// What each thread after the first adds to the host's speed, in a stream and in one call.
+const SCALING: [f64; 2] = [0.6, 0.3];
+
+/// Nanoseconds for a frame, and for each unit of [`Work::size`].
+#[derive(Clone, Copy)]
+struct Cost(f64, f64);
+
+impl Cost {
+    fn of(self, size: u64) -> f64 {
+        self.0 + self.1 * size as f64
+    }
+}
+
+/// One host thread; a GPU in a stream; a GPU in a blocking call. A GPU's include its transfers.
+/// There are none where the copies to and from a GPU take longer than the host's whole job.
+fn costs(operation: Operation) -> Option<[Cost; 3]> {
+    match operation {
+        Operation::ExhaustiveSearch | Operation::HardwareSearch => {
+            Some([Cost(0.0, 0.0066), Cost(30e3, 0.00005), Cost(150e3, 0.0002)])
+        }
+        Operation::PyramidSearch => Some([Cost(0.0, 2.9), Cost(40e3, 0.06), Cost(350e3, 0.25)]),
+        Operation::Idct | Operation::Compensation => None,
+    }
+}
+
+/// Decides between the host and a GPU for one engine.
+pub(super) struct Crossover {
+    threads: usize,
+    /// Nanoseconds that a running GPU would have saved so far.
+    missed: AtomicU64,
+}
+
+impl Crossover {
+    pub(super) fn new(threads: usize) -> Self {
+        Self { threads, missed: AtomicU64::new(0) }
+    }
+
+    /// Whether `work` should go to a GPU. Blocking calls start one only once they have lost as
+    /// much time without it as starting it takes, which is never worse than twice the best choice.
+    pub(super) fn wants_gpu(&self, work: Work) -> bool {
+        let Some([thread, streamed, blocking]) = costs(work.operation) else { return false };
+        let (gpu, scaling) =
+            if work.streamed { (streamed, SCALING[0]) } else { (blocking, SCALING[1]) };
+        let one_thread = thread.of(work.size);
+        let saved = one_thread / (1.0 + scaling * (self.threads - 1) as f64) - gpu.of(work.size);
+        if saved <= 0.0 {
+            return false;
+        }
+        if self.missed.load(Ordering::Relaxed) as f64 >= START {
+            return true;
+        }
+        if work.streamed {
+            return one_thread >= SMALL_FRAME;
+        }
+        self.missed.fetch_add(saved.min(START) as u64, Ordering::Relaxed) as f64 + saved >= START
+    }
+
+    /// Notes that the price of starting has been paid.
+    pub(super) fn gpu_started(&self) {
+        self.missed.store(START as u64, Ordering::Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pyramid(width: u64, height: u64, streamed: bool) -> Work {
+        Work { operation: Operation::PyramidSearch, size: width * height, streamed }
+    }
+
+    #[test]
+    fn small_work_never_goes_to_a_gpu() {
+        let crossover = Crossover::new(1);
+        assert!(!crossover.wants_gpu(pyramid(320, 240, true)));
+        assert!((0..100_000).all(|_| !crossover.wants_gpu(pyramid(64, 64, false))));
+        crossover.gpu_started();
+        assert!(!crossover.wants_gpu(pyramid(64, 64, false)));
+    }
+
+    #[test]
+    fn one_call_stays_on_the_host_and_a_loop_of_them_moves() {
+        let crossover = Crossover::new(1);
+        let first = (0..1000).position(|_| crossover.wants_gpu(pyramid(1920, 1080, false)));
+        assert!(first.is_some_and(|calls| calls > 10), "{first:?}");
+        assert!(crossover.wants_gpu(pyramid(1920, 1080, false)));
+    }
+
+    #[test]
+    fn a_stream_or_one_huge_call_starts_a_gpu() {
+        assert!(Crossover::new(16).wants_gpu(pyramid(1920, 1080, true)));
+        let size = 7680 * 4320 * 257 * 257;
+        let huge = Work { operation: Operation::ExhaustiveSearch, size, streamed: false };
+        assert!(Crossover::new(16).wants_gpu(huge));
+    }
+}

@@ -1,0 +1,106 @@
+//! Telling the caller when work does not run where it might have.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use macroblock_core::discovery::Problem;
+use macroblock_core::{BackendKind, DeviceInfo};
+
+/// More events than this are still reported, but perhaps more than once.
+const REMEMBERED: usize = 64;
+
+/// Something that an engine worked around. Each is reported once, to the `log` crate and to the
+/// [listener](crate::EngineBuilder::on_event). Its `Display` is a sentence for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A driver is broken or out of reach, so its devices were left out.
+    #[non_exhaustive]
+    DriverSkipped {
+        /// The backend that would have used it.
+        backend: BackendKind,
+        /// What is wrong, and what to do.
+        problem: Problem,
+    },
+    /// A device did not open, or failed its known-answer test.
+    #[non_exhaustive]
+    DeviceSkipped {
+        /// The device.
+        device: DeviceInfo,
+        /// What is wrong, and what to do.
+        problem: Problem,
+    },
+    /// A GPU would have been faster, and none is installed.
+    #[non_exhaustive]
+    NoGpu {
+        /// The likeliest cause. The [report](crate::Engine::report) has them all.
+        problem: Problem,
+    },
+    /// Work that failed on one device is being redone on another.
+    #[non_exhaustive]
+    FellBack {
+        /// The device that failed.
+        from: DeviceInfo,
+        /// The device that took over.
+        to: DeviceInfo,
+        /// The error's message.
+        reason: String,
+    },
+    /// [`Search::Hardware`](crate::Search::Hardware) was asked for, and an exhaustive search of
+    /// the same window ran in its place.
+    #[non_exhaustive]
+    NoHardwareSearch {
+        /// The device that ran it.
+        device: DeviceInfo,
+    },
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DriverSkipped { backend, problem } => write!(f, "{backend}: {problem}"),
+            Self::DeviceSkipped { device, problem } => write!(f, "{device} is not used: {problem}"),
+            Self::NoGpu { problem } => write!(f, "no GPU is used: {problem}"),
+            Self::FellBack { from, to, reason } => {
+                write!(f, "{to} takes over from {from}, and nothing is lost: {reason}")
+            }
+            Self::NoHardwareSearch { device } => write!(
+                f,
+                "{device} has no Intel VME for these frames, so an exhaustive search of the same \
+                 window runs in its place"
+            ),
+        }
+    }
+}
+
+pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
+
+/// Where an engine's events go.
+#[derive(Default)]
+pub(crate) struct Events {
+    listener: Option<Listener>,
+    told: Mutex<Vec<Event>>,
+}
+
+impl Events {
+    pub(crate) fn new(listener: Option<Listener>) -> Self {
+        Self { listener, told: Mutex::default() }
+    }
+
+    /// Reports an event that is new. The listener may use the engine, so no lock may be held.
+    pub(crate) fn tell(&self, event: Event) {
+        {
+            let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+            if told.contains(&event) {
+                return;
+            }
+            if told.len() < REMEMBERED {
+                told.push(event.clone());
+            }
+        }
+        log::warn!("{event}");
+        if let Some(listener) = &self.listener {
+            listener(&event);
+        }
+    }
+}

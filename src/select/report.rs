@@ -1,0 +1,138 @@
+//! Every device that was found or missed, with reasons.
+
+use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
+use macroblock_core::{BackendKind, DeviceInfo, DeviceType};
+
+use super::Selector;
+use super::roster::{Candidate, GPU_BACKENDS};
+
+/// What an engine knows about the machine. See [`Engine::report`](crate::Engine::report).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Every device, in the order of their indices.
+    pub devices: Vec<DeviceReport>,
+    /// Why a backend may have fewer devices than the machine does.
+    pub problems: Vec<(BackendKind, Problem)>,
+}
+
+impl Report {
+    /// The device that does the largest jobs, if any device can.
+    pub fn chosen(&self) -> Option<&DeviceReport> {
+        self.devices.iter().find(|device| device.status == DeviceStatus::Chosen)
+    }
+}
+
+/// One device of a [`Report`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceReport {
+    /// 0 is `scalar` and 1 is `cpu`; OpenCL's devices follow, and then wgpu's. The devices of a
+    /// backend that is excluded as a whole are not counted.
+    pub index: usize,
+    /// Its backend, name, type and driver.
+    pub info: DeviceInfo,
+    /// The OpenCL platform or the graphics interface; empty for the host.
+    pub platform: String,
+    /// What it has room for.
+    pub limits: DeviceLimits,
+    /// Whether [`Search::Hardware`](crate::Search::Hardware) runs on its Intel VME.
+    pub hardware_search: bool,
+    /// Whether it is used.
+    pub status: DeviceStatus,
+    /// Why it has that status.
+    pub reason: String,
+    /// What would get it used; empty for the chosen device.
+    pub remedy: String,
+}
+
+/// Whether a device is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DeviceStatus {
+    /// It does the largest jobs, and holds resident planes.
+    Chosen,
+    /// It opened and passed its test, but another device ranks higher.
+    Usable,
+    /// The caller ruled it out, so it was not opened.
+    Excluded,
+    /// It cannot be used.
+    Failed(ProblemKind),
+}
+
+impl Selector {
+    /// Lists every backend, unless the caller has asked for the host.
+    pub(super) fn survey(&self) -> Vec<&Candidate> {
+        let asked_for_host = self.is_pinned() && self.roster.host.iter().any(|c| self.allows(c));
+        if !asked_for_host {
+            self.roster.drivers.screen(GPU_BACKENDS.into_iter().filter(|&b| !self.roster.is_listed(b)));
+            for backend in GPU_BACKENDS {
+                self.roster.family(backend);
+            }
+        }
+        let mut candidates: Vec<_> = self.roster.known().collect();
+        candidates.sort_by_key(|candidate| self.roster.index(candidate));
+        candidates
+    }
+
+    pub(crate) fn report(&self) -> Report {
+        let candidates = self.survey();
+        let chosen = match self.is_pinned() {
+            true => self.best_allowed().ok(),
+            false => Some(self.resident()),
+        };
+        let devices = candidates.into_iter().map(|candidate| {
+            self.describe(candidate, chosen.as_ref().is_some_and(|chosen| candidate.holds(chosen)))
+        });
+        let listed = GPU_BACKENDS.into_iter().filter(|&backend| self.roster.is_listed(backend));
+        let problems = listed.flat_map(|backend| {
+            self.roster.family(backend).problems.iter().map(move |problem| (backend, problem.clone()))
+        });
+        Report { devices: devices.collect(), problems: problems.collect() }
+    }
+
+    fn describe(&self, candidate: &Candidate, chosen: bool) -> DeviceReport {
+        let (found, index) = (&candidate.found, self.roster.index(candidate));
+        let ask = || format!("to use it for everything, ask for device {index}");
+        let opened = self.allows(candidate).then(|| self.roster.open(candidate));
+        let (status, reason, remedy) = match opened {
+            None => (DeviceStatus::Excluded, "it is not among the devices asked for".into(), ask()),
+            Some(Err(problem)) => {
+                (DeviceStatus::Failed(problem.kind), problem.reason.clone(), problem.remedy.clone())
+            }
+            Some(Ok(_)) if chosen => {
+                (DeviceStatus::Chosen, self.why_chosen(candidate).into(), String::new())
+            }
+            Some(Ok(_)) => (DeviceStatus::Usable, why_not(&found.info).into(), ask()),
+        };
+        let hardware_search = match opened {
+            Some(Ok(backend)) => backend.motion().is_some_and(|m| m.has_hardware_search()),
+            _ => found.hardware_search,
+        };
+        let (info, platform, limits) = (found.info.clone(), found.platform.clone(), found.limits);
+        DeviceReport { index, info, platform, limits, hardware_search, status, reason, remedy }
+    }
+
+    fn why_chosen(&self, candidate: &Candidate) -> &'static str {
+        if self.is_pinned() || self.preference(candidate).is_some() {
+            "it is the best of the devices asked for"
+        } else if candidate.is_gpu() {
+            "it is the best GPU; jobs too small to gain from it stay on the host"
+        } else {
+            "no GPU is usable"
+        }
+    }
+}
+
+fn why_not(info: &DeviceInfo) -> &'static str {
+    match (info.backend, info.device_type) {
+        (BackendKind::Scalar, _) => "it is the slow reference for the other backends",
+        (_, DeviceType::Cpu) => "it takes the small jobs, and any that a GPU fails",
+        (_, DeviceType::Software) => "it runs on the processor, where the cpu backend is faster",
+        (_, DeviceType::DiscreteGpu | DeviceType::IntegratedGpu) => {
+            "another device ranks higher: discrete before integrated, OpenCL before wgpu, and \
+             then the larger"
+        }
+        _ => "it is not known to be a GPU",
+    }
+}
