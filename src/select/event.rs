@@ -9,8 +9,8 @@ use macroblock_core::{BackendKind, DeviceInfo};
 /// More events than this are still reported, but perhaps more than once.
 const REMEMBERED: usize = 64;
 
-/// Something that an engine worked around. Each is reported once, to the `log` crate and to the
-/// [listener](crate::EngineBuilder::on_event). Its `Display` is a sentence for people.
+/// Something that an engine worked around. Each is reported once, to the
+/// [listener](crate::EngineBuilder::on_event) or else to the `log` crate. It displays as a sentence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -98,9 +98,10 @@ impl Events {
                 told.push(event.clone());
             }
         }
-        log::warn!("{event}");
-        if let Some(listener) = &self.listener {
-            listener(&event);
+        match (&self.listener, &event) {
+            (Some(listener), _) => listener(&event),
+            (None, Event::NoGpu { .. }) => log::info!("{event}"),
+            (None, _) => log::warn!("{event}"),
         }
     }
 }

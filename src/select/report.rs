@@ -65,7 +65,9 @@ impl Selector {
     pub(super) fn survey(&self) -> Vec<&Candidate> {
         let asked_for_host = self.is_pinned() && self.roster.host.iter().any(|c| self.allows(c));
         if !asked_for_host {
-            self.roster.drivers.screen(GPU_BACKENDS.into_iter().filter(|&b| !self.roster.is_listed(b)));
+            self.roster
+                .drivers
+                .screen(GPU_BACKENDS.into_iter().filter(|&b| !self.roster.is_listed(b)));
             for backend in GPU_BACKENDS {
                 self.roster.family(backend);
             }
@@ -86,7 +88,11 @@ impl Selector {
         });
         let listed = GPU_BACKENDS.into_iter().filter(|&backend| self.roster.is_listed(backend));
         let problems = listed.flat_map(|backend| {
-            self.roster.family(backend).problems.iter().map(move |problem| (backend, problem.clone()))
+            self.roster
+                .family(backend)
+                .problems
+                .iter()
+                .map(move |problem| (backend, problem.clone()))
         });
         Report { devices: devices.collect(), problems: problems.collect() }
     }

@@ -85,7 +85,8 @@ impl Roster {
             fresh = true;
             let found = self.drivers.list(backend);
             let devices = found.devices.into_iter().enumerate();
-            let mut devices: Vec<_> = devices.map(|(at, found)| Candidate::new(at, found)).collect();
+            let mut devices: Vec<_> =
+                devices.map(|(at, found)| Candidate::new(at, found)).collect();
             devices.sort_by_key(|device| Reverse(device.found.limits.compute_units));
             Family { devices, problems: found.problems }
         });
@@ -164,7 +165,8 @@ impl Roster {
 
     pub(super) fn index(&self, candidate: &Candidate) -> usize {
         let is_host = self.host.iter().any(|host| std::ptr::eq(host, candidate));
-        candidate.position + if is_host { 0 } else { self.first_index(candidate.found.info.backend) }
+        candidate.position
+            + if is_host { 0 } else { self.first_index(candidate.found.info.backend) }
     }
 
     pub(super) fn matches(&self, choice: &DeviceChoice, candidate: &Candidate) -> bool {
@@ -172,9 +174,9 @@ impl Roster {
         match choice {
             DeviceChoice::Backend(backend) => info.backend == *backend,
             DeviceChoice::Index(index) => self.index(candidate) == *index,
-            DeviceChoice::Name(name) => {
-                [info.backend.name(), &info.name, &info.driver].iter().any(|text| mentions(text, name))
-            }
+            DeviceChoice::Name(name) => [info.backend.name(), &info.name, &info.driver]
+                .iter()
+                .any(|text| mentions(text, name)),
         }
     }
 

@@ -1,8 +1,9 @@
 //! The flags that choose where work runs.
 
-use macroblock::{BackendKind, Engine};
+use macroblock::{BackendKind, DeviceChoice, DeviceInfo, Engine, EngineBuilder, Event};
 
-use crate::failure::{Failure, Outcome};
+use crate::console;
+use crate::failure::Outcome;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum BackendChoice {
@@ -28,28 +29,56 @@ pub struct EngineArgs {
 }
 
 impl EngineArgs {
-    /// The engine that the flags describe.
-    pub fn open(&self) -> Outcome<Engine> {
-        if let Some(device) = &self.device {
-            return Err(Failure::new(format!("no device matches `{device}`")));
-        }
-        let builder = Engine::builder().threads(self.threads.unwrap_or(0).into());
-        let builder = match self.backend {
-            BackendChoice::Auto => builder,
-            BackendChoice::Scalar => builder.require(BackendKind::Scalar),
-            BackendChoice::Cpu => builder.require(BackendKind::Cpu),
-            BackendChoice::Opencl => builder.require(BackendKind::OpenCl),
-            BackendChoice::Wgpu => builder.require(BackendKind::Wgpu),
+    /// What the flags describe, with its events going to standard error.
+    pub fn builder(&self) -> EngineBuilder {
+        let backend = match self.backend {
+            BackendChoice::Auto => None,
+            BackendChoice::Scalar => Some(BackendKind::Scalar),
+            BackendChoice::Cpu => Some(BackendKind::Cpu),
+            BackendChoice::Opencl => Some(BackendKind::OpenCl),
+            BackendChoice::Wgpu => Some(BackendKind::Wgpu),
         };
-        Ok(builder.build()?)
+        let device = self.device.as_deref().map(device_choice);
+        let builder = Engine::builder().threads(self.threads.unwrap_or(0).into()).on_event(show);
+        backend
+            .map(DeviceChoice::from)
+            .into_iter()
+            .chain(device)
+            .fold(builder, EngineBuilder::require)
     }
 
-    /// An engine for each device that the flags allow and that opens.
-    pub fn open_each(&self) -> Outcome<Vec<Engine>> {
-        if self.backend != BackendChoice::Auto {
-            return Ok(vec![self.open()?]);
+    /// The engine that the flags describe.
+    pub fn open(&self) -> Outcome<Engine> {
+        Ok(self.builder().build()?)
+    }
+
+    /// Each device that the flags allow, with its engine or the reason why it has none.
+    pub fn try_each(&self) -> Outcome<Vec<(DeviceInfo, macroblock::Result<Engine>)>> {
+        let each = self.builder().build_each();
+        if each.is_empty() {
+            // Only building says why nothing matches.
+            self.builder().on_event(|_| ()).build()?;
         }
-        let backends = [BackendChoice::Scalar, BackendChoice::Cpu];
-        backends.into_iter().map(|backend| Self { backend, ..self.clone() }.open()).collect()
+        Ok(each)
+    }
+
+    /// An engine for each device that the flags allow and that opens. There is at least one.
+    pub fn open_each(&self) -> Outcome<Vec<Engine>> {
+        let (opened, failed): (Vec<_>, Vec<_>) =
+            self.try_each()?.into_iter().map(|(_, engine)| engine).partition(Result::is_ok);
+        let engines = if opened.is_empty() { failed } else { opened };
+        Ok(engines.into_iter().collect::<macroblock::Result<_>>()?)
+    }
+}
+
+/// Cards are known by numbers such as 4090 too, and no machine has that many devices.
+fn device_choice(text: &str) -> DeviceChoice {
+    text.parse().ok().filter(|&index| index < 100).map_or_else(|| text.into(), DeviceChoice::Index)
+}
+
+fn show(event: &Event) {
+    match event {
+        Event::NoGpu { .. } => console::note(format!("note: {event}")),
+        _ => console::warn(event),
     }
 }
