@@ -12,7 +12,7 @@ use crate::random::Random;
 
 /// How coefficients are chosen.
 #[derive(Clone, Copy, Debug)]
-enum Spectrum {
+pub(crate) enum Spectrum {
     /// As in a photograph: small, and cut off at a different frequency in each block, so that each
     /// shortcut for sparse blocks runs beside full ones.
     Natural,
@@ -28,7 +28,7 @@ enum Spectrum {
 }
 
 impl Spectrum {
-    fn quantisers(self, random: &mut Random) -> QuantTable {
+    pub(crate) fn quantisers(self, random: &mut Random) -> QuantTable {
         from_fn(|index| match self {
             Self::Wild => random.next() as u16,
             Self::Natural => 2 + (index / 8 + index % 8) as u16 * 2 + random.next() as u16 % 4,
@@ -36,7 +36,7 @@ impl Spectrum {
         })
     }
 
-    fn block(self, number: usize, random: &mut Random) -> [i16; 64] {
+    pub(crate) fn block(self, number: usize, random: &mut Random) -> [i16; 64] {
         let (last_row, last_column) =
             (random.between(0, 7) as usize, random.between(0, 7) as usize);
         from_fn(|index| match self {
@@ -75,7 +75,7 @@ fn idct_of(backend: &dyn Backend) -> Result<&dyn Idct> {
 }
 
 /// Runs `transform` into a strided plane, and returns it with the guard values around its rows.
-fn guarded<T: Element>(
+pub(crate) fn guarded<T: Element>(
     (width, height): (usize, usize),
     gap: usize,
     guard: T,

@@ -19,6 +19,7 @@ mod compensation;
 mod content;
 mod idct;
 mod motion;
+mod picture;
 mod random;
 
 pub use case::{Case, Outcome, Tier};
@@ -30,6 +31,7 @@ pub fn cases() -> Vec<Case> {
     idct::add_cases(&mut cases);
     motion::add_cases(&mut cases);
     compensation::add_cases(&mut cases);
+    picture::add_cases(&mut cases);
     cases
 }
 

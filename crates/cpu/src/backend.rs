@@ -1,7 +1,9 @@
 //! The `cpu` backend.
 
+use macroblock_core::idct::Idct;
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::motion::MotionEstimator;
+use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType, Result};
 
 use crate::{SimdLevel, Threads};
@@ -51,6 +53,14 @@ impl Backend for Cpu {
     }
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+
+    fn idct(&self) -> Option<&dyn Idct> {
+        Some(self)
+    }
+
+    fn pictures(&self) -> Option<&dyn Pictures> {
         Some(self)
     }
 }

@@ -4,8 +4,10 @@
 //! with SIMD and threads. They share no arithmetic.
 
 mod backend;
+mod idct;
 mod level;
 mod motion;
+mod picture;
 mod scalar;
 mod threads;
 

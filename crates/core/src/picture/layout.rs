@@ -1,6 +1,7 @@
 //! Where a frame's blocks lie.
 
-use crate::{Error, Result, limits};
+use crate::idct::{Coefficients, QuantTable};
+use crate::{Error, Plane, Result, limits};
 
 /// The most components in a frame.
 pub const MAX_COMPONENTS: usize = 4;
@@ -36,6 +37,33 @@ impl ComponentLayout {
     /// One past its last block.
     pub fn end_block(&self) -> usize {
         self.first_block + self.columns * self.rows
+    }
+
+    /// The blocks that hold its samples, without those that only fill MCUs.
+    ///
+    /// # Errors
+    /// `frame` is too short.
+    pub fn blocks<'a>(
+        &self,
+        frame: &'a [i16],
+        quantisers: &'a QuantTable,
+    ) -> Result<Coefficients<'a>> {
+        let own = frame.get(64 * self.first_block..).unwrap_or_default();
+        let (columns, rows) = (self.width.div_ceil(8), self.height.div_ceil(8));
+        Coefficients::from_plane(
+            Plane::with_stride(own, 64 * columns, rows, 64 * self.columns)?,
+            quantisers,
+        )
+    }
+
+    /// Its blocks in row `index` of MCUs, out of a frame's coefficients.
+    ///
+    /// # Errors
+    /// `frame` is too short.
+    pub fn band<'a>(&self, frame: &'a [i16], index: usize) -> Result<Plane<'a, i16>> {
+        let first = self.first_block + index * self.sampling.vertical * self.columns;
+        let blocks = frame.get(64 * first..).unwrap_or_default();
+        Plane::new(blocks, 64 * self.columns, self.sampling.vertical)
     }
 }
 

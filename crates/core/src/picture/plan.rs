@@ -2,7 +2,7 @@
 
 use super::{ComponentLayout, Layout, MAX_COMPONENTS};
 use crate::idct::{Coefficients, QuantTable};
-use crate::{Error, ErrorKind, Plane, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// What a frame's components mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -102,11 +102,7 @@ impl Component {
     /// # Errors
     /// `frame` is too short.
     pub fn blocks<'a>(&'a self, frame: &'a [i16]) -> Result<Coefficients<'a>> {
-        let ComponentLayout { width, height, columns, first_block, .. } = self.layout;
-        let own = frame.get(64 * first_block..).unwrap_or_default();
-        let plane =
-            Plane::with_stride(own, 64 * width.div_ceil(8), height.div_ceil(8), 64 * columns)?;
-        Coefficients::from_plane(plane, &self.quantisers)
+        self.layout.blocks(frame, &self.quantisers)
     }
 }
 

@@ -1,0 +1,114 @@
+//! The inverse DCT of the `cpu` backend. Kernels take two neighbouring blocks at a time.
+
+#![allow(unsafe_code)]
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod portable;
+
+use macroblock_core::idct::{Coefficients, Idct, QuantTable};
+use macroblock_core::{Element, PlaneMut, Result};
+
+#[cfg(target_arch = "x86_64")]
+use crate::level::Isa;
+use crate::{Cpu, SimdLevel};
+
+/// A plane is split into pieces of about this many blocks; fewer are not worth waking a thread.
+const PIECE_BLOCKS: usize = 4096;
+
+/// The weight of each frequency in outputs 0 to 3 of a pass, with 13 fraction bits. Output 7 - n
+/// is output n with the odd frequencies negated.
+const WEIGHTS: [[i16; 8]; 4] = [
+    [8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260],
+    [8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436],
+    [8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633],
+    [8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363],
+];
+
+/// Two blocks of coefficients.
+type Pair = [i16; 128];
+/// Eight rows of output, with 16 elements for each pair.
+type Rows<'a, T> = [&'a mut [[T; 16]]; 8];
+
+/// What the transform stores: `u8` samples or `i16` residuals.
+pub(crate) trait Output: Element {
+    fn from_residual(residual: i16) -> Self;
+}
+
+impl Output for u8 {
+    #[inline]
+    fn from_residual(residual: i16) -> Self {
+        (residual.clamp(-128, 127) + 128) as u8
+    }
+}
+
+impl Output for i16 {
+    #[inline]
+    fn from_residual(residual: i16) -> Self {
+        residual
+    }
+}
+
+fn transform_pairs<T: Output>(
+    level: SimdLevel,
+    pairs: &[Pair],
+    quantisers: &QuantTable,
+    rows: Rows<'_, T>,
+) {
+    match level.isa() {
+        // SAFETY: the level proves that the processor has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => unsafe { avx2::transform(pairs, quantisers, rows) },
+        _ => portable::transform(pairs, quantisers, rows),
+    }
+}
+
+/// Transforms one row of blocks into the first `width` elements of up to eight rows of `output`.
+pub(crate) fn transform_row<T: Output>(
+    level: SimdLevel,
+    blocks: &[i16],
+    quantisers: &QuantTable,
+    output: &mut [T],
+    (width, stride): (usize, usize),
+) {
+    let whole = if output.len() >= 7 * stride + width { width / 16 } else { 0 };
+    if whole > 0 {
+        let mut rows = output.chunks_mut(stride).map(|row| &mut row.as_chunks_mut().0[..whole]);
+        let rows = std::array::from_fn(|_| rows.next().unwrap_or_default());
+        transform_pairs(level, &blocks.as_chunks().0[..whole], quantisers, rows);
+    }
+    for x in (16 * whole..width).step_by(16) {
+        let (mut pair, mut tile) = ([0; 128], [[[T::default(); 16]]; 8]);
+        let count = (width - x).min(16);
+        let len = 64 * count.div_ceil(8);
+        pair[..len].copy_from_slice(&blocks[8 * x..][..len]);
+        transform_pairs(level, &[pair], quantisers, tile.each_mut().map(|row| &mut row[..]));
+        for (row, [values]) in output.chunks_mut(stride).zip(tile) {
+            row[x..x + count].copy_from_slice(&values[..count]);
+        }
+    }
+}
+
+fn transform_plane<T: Output>(cpu: &Cpu, input: &Coefficients<'_>, output: &mut PlaneMut<'_, T>) {
+    let (width, stride) = (output.width(), output.stride());
+    let piece_rows = PIECE_BLOCKS.div_ceil(input.columns());
+    let piece_len = stride.saturating_mul(8 * piece_rows);
+    cpu.threads().for_each_chunk(output.data_mut(), piece_len, |piece, rows| {
+        for (index, rows) in rows.chunks_mut(8 * stride).enumerate() {
+            let blocks = input.plane().row(piece * piece_rows + index);
+            transform_row(cpu.level(), blocks, input.quantisers(), rows, (width, stride));
+        }
+    });
+}
+
+impl Idct for Cpu {
+    fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
+        transform_plane(self, input, output);
+        Ok(())
+    }
+
+    fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {
+        transform_plane(self, input, output);
+        Ok(())
+    }
+}

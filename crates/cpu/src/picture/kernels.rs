@@ -1,0 +1,45 @@
+//! Chooses each row kernel for a SIMD level.
+
+#![allow(unsafe_code)]
+
+use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
+
+#[cfg(target_arch = "x86_64")]
+use super::avx2;
+use super::portable;
+use crate::SimdLevel;
+#[cfg(target_arch = "x86_64")]
+use crate::level::Isa;
+
+/// Doubles `width` samples with the 2x2 filter. `rows` are the nearer and the farther row, with
+/// their margins, and `bias` is for even and odd pixels.
+pub(super) fn widen(
+    level: SimdLevel,
+    rows: [&[u8]; 2],
+    width: usize,
+    bias: [u16; 2],
+    output: &mut [u8],
+) {
+    match level.isa() {
+        // SAFETY: the level proves that the processor has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => unsafe { avx2::widen(rows, width, bias, output) },
+        _ => portable::widen(rows, width, bias, output),
+    }
+}
+
+/// Fills `output` with pixels. The rows that `transform` uses have a margin after their end.
+pub(super) fn convert(
+    level: SimdLevel,
+    transform: Transform,
+    format: PixelFormat,
+    rows: [&[u8]; MAX_COMPONENTS],
+    output: &mut [u8],
+) {
+    match level.isa() {
+        // SAFETY: the level proves that the processor has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => unsafe { avx2::convert(transform, format, rows, output) },
+        _ => portable::convert(transform, format, rows, output),
+    }
+}
