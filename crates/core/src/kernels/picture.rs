@@ -110,6 +110,10 @@ impl Pictures for Schedules {
         };
         Ok(Box::new(BandedRenderer { stages, output: Growing::default() }))
     }
+
+    fn launcher(&self) -> Option<Arc<dyn Launcher>> {
+        Some(Arc::clone(&self.launcher))
+    }
 }
 
 struct BandedRenderer {

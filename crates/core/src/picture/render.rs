@@ -1,8 +1,10 @@
 //! What a backend implements to make pictures.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use super::Picture;
+use crate::kernels::Launcher;
 use crate::memory::{HostPlanes, Planes};
 use crate::{Plane, PlaneMut, Result};
 
@@ -10,6 +12,12 @@ use crate::{Plane, PlaneMut, Result};
 pub trait Pictures: Send + Sync {
     /// A renderer with no memory yet. Each thread that decodes has its own.
     fn renderer(&self) -> Result<Box<dyn Renderer>>;
+
+    /// The device, if it has the kernels that decode Huffman codes too.
+    #[doc(hidden)]
+    fn launcher(&self) -> Option<Arc<dyn Launcher>> {
+        None
+    }
 }
 
 /// Renders one picture after another, of any size, and keeps its working memory between them.

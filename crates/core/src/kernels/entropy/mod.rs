@@ -1,0 +1,214 @@
+//! Huffman decoding of sequential JPEG on a device. `docs/gpu-jpeg.md` explains the method.
+
+mod batch;
+mod frame;
+mod lane;
+mod tables;
+mod unstuff;
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::launcher::{GROUP_ITEMS, Launcher, MAX_GROUPS};
+use super::picture::SampleLayout;
+use crate::memory::Planes;
+use crate::{Plane, Result};
+use batch::Batch;
+pub use frame::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
+use lane::{Job, Lane};
+
+/// The fields of a piece's record: where the decoder stands at its two ends, how many blocks end
+/// in it, and the sum of each component's DC differences.
+const PIECE_ENTRY: usize = 0;
+const PIECE_EXIT: usize = 1;
+const PIECE_BLOCKS: usize = 2;
+const PIECE_DC: usize = 4;
+/// A frame's flags: two of its pieces disagree, and its bits break a rule.
+const STATUS_UNSETTLED: usize = 0;
+const STATUS_DAMAGED: usize = 1;
+
+pub(super) const CONSTANTS: [(&str, u32); 10] = [
+    ("FIRST_BITS", tables::FIRST_BITS as u32),
+    ("SYMBOL_LINK", tables::LINK),
+    // The entry of a piece that starts a restart interval.
+    ("BORDER_CERTAIN", 1 << 15),
+    ("PIECE_WORDS", batch::PIECE_WORDS as u32),
+    ("PIECE_ENTRY", PIECE_ENTRY as u32),
+    ("PIECE_EXIT", PIECE_EXIT as u32),
+    ("PIECE_BLOCKS", PIECE_BLOCKS as u32),
+    ("PIECE_DC", PIECE_DC as u32),
+    ("STATUS_UNSETTLED", STATUS_UNSETTLED as u32),
+    ("STATUS_DAMAGED", STATUS_DAMAGED as u32),
+];
+
+/// The longest scan, whose bits can still be counted in a word.
+const MAX_SCAN_BYTES: usize = 256 << 20;
+/// The most restart intervals in a scan, and the most other pieces. One group sums over them.
+const MAX_PIECES: usize = 1 << 19;
+/// A batch of several frames has no more bytes than this in any buffer that the host copies.
+const HOST_BYTES: usize = 64 << 20;
+/// Nor more than this in any other.
+const DEVICE_BYTES: usize = 256 << 20;
+
+/// Calls a function with each number below a count, in any order and on any threads.
+pub type Spread<'a> = &'a dyn Fn(usize, &(dyn Fn(usize) + Sync));
+
+/// Where decoded frames go.
+pub enum Target<'a> {
+    /// To the host: the frame's place in the list, and its pixels.
+    Pixels(&'a mut dyn FnMut(usize, &Plane<'_>) -> Result<()>),
+    /// To the host: the frame's place, a component's place, and its samples.
+    Components(&'a mut dyn FnMut(usize, usize, &Plane<'_>) -> Result<()>),
+    /// To a slot for each frame, of planes that have the size of every picture. What the slot of a
+    /// [damaged](Verdict::Damaged) frame holds afterwards is undefined.
+    Planes(&'a mut dyn Planes, &'a [usize]),
+}
+
+/// What became of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It has reached the target.
+    Decoded,
+    /// Its tables, markers or bits break a rule of JPEG.
+    Damaged,
+    /// It does not fit the device's buffers or launches.
+    TooLarge,
+}
+
+/// How the work is cut up. Nothing here changes a result.
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    /// A piece has from 2 to the first to 2 to the second bits; the range is within 5 to 13.
+    pub piece_shifts: (usize, usize),
+    /// Pieces are as long as leaves a batch this many.
+    pub batch_pieces: usize,
+    /// The most frames in a batch. The host packs one while the device decodes another.
+    pub batch_frames: usize,
+    /// A guess starts about so many periods of the codes, mostly MCUs, before its piece.
+    pub run_in_periods: usize,
+    /// One launch joins 2 to this many runs of pieces.
+    pub join_shift: usize,
+    /// A work-item that has mended so many symbols starts on no other piece. This keeps launches
+    /// to milliseconds, and within the 65,535 turns that lavapipe gives an invocation's loops.
+    pub budget: usize,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            piece_shifts: (9, 12),
+            batch_pieces: 1 << 15,
+            batch_frames: 32,
+            run_in_periods: 16,
+            join_shift: 3,
+            budget: 1 << 15,
+        }
+    }
+}
+
+impl Tuning {
+    /// For a batch whose scans have these lengths in bytes.
+    fn piece_shift(&self, lengths: impl Iterator<Item = usize>) -> usize {
+        let (least, most) = self.piece_shifts;
+        let bytes: usize = lengths.sum();
+        (least..=most).rfind(|shift| bytes >> (shift - 3) >= self.batch_pieces).unwrap_or(least)
+    }
+}
+
+/// Decodes lists of frames of any sizes and tables, and keeps its device memory between them.
+pub struct EntropyDecoder {
+    launcher: Arc<dyn Launcher>,
+    tuning: Tuning,
+    lanes: [Lane; 2],
+}
+
+impl EntropyDecoder {
+    /// Allocates and compiles nothing yet.
+    pub fn new(launcher: Arc<dyn Launcher>, tuning: Tuning) -> Self {
+        Self { launcher, tuning, lanes: Default::default() }
+    }
+
+    /// Decodes what it can of `frames`, and waits for the verdict on each.
+    ///
+    /// # Errors
+    /// The device fails, or `target` does.
+    pub fn decode(
+        &mut self,
+        frames: &[CodedFrame<'_>],
+        target: Target<'_>,
+        spread: Spread<'_>,
+    ) -> Result<Vec<Verdict>> {
+        let (launcher, tuning) = (&*self.launcher, &self.tuning);
+        let verdicts = vec![Verdict::Damaged; frames.len()];
+        let mut job = Job { launcher, tuning, spread, target, verdicts };
+        let [mut lane, mut other] = self.lanes.each_mut();
+        let mut running = None;
+        for indices in batches(&mut job, frames) {
+            let mut batch = Batch::new(indices.iter().map(|&index| (index, &frames[index])), tuning);
+            lane.start(&job, &mut batch)?;
+            if let Some(earlier) = running.replace(batch) {
+                other.finish(&mut job, &earlier)?;
+            }
+            (lane, other) = (other, lane);
+        }
+        if let Some(last) = running {
+            other.finish(&mut job, &last)?;
+        }
+        Ok(job.verdicts)
+    }
+}
+
+impl fmt::Debug for EntropyDecoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EntropyDecoder").finish_non_exhaustive()
+    }
+}
+
+/// Groups the frames that the device can take.
+fn batches(job: &mut Job<'_, '_>, frames: &[CodedFrame<'_>]) -> Vec<Vec<usize>> {
+    let (samples_limit, output_limit) = match job.target {
+        Target::Pixels(_) => (DEVICE_BYTES, HOST_BYTES),
+        Target::Components(_) => (HOST_BYTES, usize::MAX),
+        Target::Planes(..) => (DEVICE_BYTES, usize::MAX),
+    };
+    let limits = [HOST_BYTES, DEVICE_BYTES, samples_limit, output_limit];
+    let (mut batches, mut used) = (Vec::<Vec<usize>>::new(), [0; 4]);
+    for (index, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.is_whole()) {
+        let Some(mut bytes) = demand(job, frame) else {
+            job.verdicts[index] = Verdict::TooLarge;
+            continue;
+        };
+        if output_limit == usize::MAX {
+            bytes[3] = 0;
+        }
+        let fits = (0..4).all(|i| used[i] + bytes[i] <= limits[i].min(job.launcher.reach()));
+        match batches.last_mut() {
+            Some(batch) if fits && batch.len() < job.tuning.batch_frames => batch.push(index),
+            _ => {
+                batches.push(vec![index]);
+                used = [0; 4];
+            }
+        }
+        used = std::array::from_fn(|i| used[i] + bytes[i]);
+    }
+    batches
+}
+
+/// Bounds on a frame's bytes of input, state, samples and pixels, unless it is too large.
+fn demand(job: &Job<'_, '_>, frame: &CodedFrame<'_>) -> Option<[usize; 4]> {
+    let (picture, layout) = (&frame.picture, frame.picture.layout());
+    let is_short = |scan: &CodedScan<'_>| {
+        let segments = frame::ScanShape::new(picture, scan).segments();
+        scan.data.len() <= MAX_SCAN_BYTES && segments <= MAX_PIECES
+    };
+    let is_small = |own: &crate::picture::ComponentLayout| own.columns * own.rows <= MAX_GROUPS * GROUP_ITEMS;
+    if !frame.scans.iter().all(is_short) || !layout.components().iter().all(is_small) {
+        return None;
+    }
+    // Company only makes pieces longer.
+    let piece_shift = job.tuning.piece_shift(frame.scans.iter().map(|scan| scan.data.len()));
+    let (input, state) = batch::demand(frame, piece_shift);
+    let samples = SampleLayout::new(picture, 0..layout.mcu_rows()).bytes;
+    let bytes = [input, state, samples, lane::output_bytes(picture)];
+    bytes.iter().all(|&bytes| bytes <= job.launcher.reach()).then_some(bytes)
+}
