@@ -17,6 +17,8 @@
 mod case;
 mod compensation;
 mod content;
+mod encoder;
+mod entropy;
 mod idct;
 mod motion;
 mod picture;
@@ -32,6 +34,7 @@ pub fn cases() -> Vec<Case> {
     motion::add_cases(&mut cases);
     compensation::add_cases(&mut cases);
     picture::add_cases(&mut cases);
+    entropy::add_cases(&mut cases);
     cases
 }
 

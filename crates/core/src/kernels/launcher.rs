@@ -188,6 +188,11 @@ pub(super) struct Growing {
 }
 
 impl Growing {
+    /// The buffer that [`fit`](Self::fit) gave last.
+    pub(super) fn current(&mut self) -> Result<&mut (dyn Buffer + 'static)> {
+        self.buffer.as_deref_mut().ok_or_else(|| Error::invalid("the buffer was never allocated"))
+    }
+
     /// The buffer, with room for `bytes`. Its content is kept only if it had room already.
     pub(super) fn fit(&mut self, launcher: &dyn Launcher, bytes: usize) -> Result<&mut dyn Buffer> {
         if bytes > self.bytes {

@@ -57,7 +57,7 @@ impl Lane {
         let is_decoded = |frame: &BatchFrame<'_>| job.verdicts[frame.index] == Verdict::Decoded;
         match &mut job.target {
             Target::Planes(..) => Ok(()),
-            Target::Pixels(deliver) => self.output.fit(job.launcher, 0)?.read(&mut |mut bytes| {
+            Target::Pixels(deliver) => self.output.current()?.read(&mut |mut bytes| {
                 for frame in &batch.frames {
                     let picture = &frame.coded.picture;
                     let (width, pitch) = (picture.row_bytes(), output_pitch(picture));
@@ -68,7 +68,7 @@ impl Lane {
                 }
                 Ok(())
             }),
-            Target::Components(deliver) => self.samples.fit(job.launcher, 0)?.read(&mut |bytes| {
+            Target::Components(deliver) => self.samples.current()?.read(&mut |bytes| {
                 for frame in batch.frames.iter().filter(|frame| is_decoded(frame)) {
                     let components = frame.coded.picture.components().iter().map(|own| own.layout);
                     for (number, (own, plane)) in components.zip(&frame.samples.planes).enumerate() {
@@ -85,7 +85,7 @@ impl Lane {
     /// Reads the frames' flags. Returns the most pieces in a scan whose pieces do not agree yet.
     fn judge(&mut self, job: &mut Job<'_, '_>, batch: &Batch<'_>) -> Result<usize> {
         let mut unsettled = 0;
-        self.state.fit(job.launcher, 0)?.read(&mut |bytes| {
+        self.state.current()?.read(&mut |bytes| {
             let is_set = |frame, flag| bytes[4 * (STATUS_WORDS * frame + flag)..][..4] != [0; 4];
             for scan in &batch.scans {
                 if is_set(scan.frame, STATUS_UNSETTLED) {
@@ -103,7 +103,7 @@ impl Lane {
     /// one after another, which is slow but cannot fail.
     fn launch(&mut self, job: &Job<'_, '_>, batch: &Batch<'_>, serial: usize) -> Result<()> {
         let launcher = job.launcher;
-        let input = Memory::Buffer(self.input.fit(launcher, 0)?, 0);
+        let input = Memory::Buffer(self.input.current()?, 0);
         let state = self.state.fit(launcher, 4 * batch.state_words)?;
         let samples = self.samples.fit(launcher, batch.samples_bytes)?;
         let mut launches = Vec::new();
