@@ -77,7 +77,7 @@ kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong 
     global const Part *part = (global const Part *)(input + arguments.x) + get_global_id(1);
     Scan scan = read_scan(input, part->scan);
     uint index = get_global_id(0), x = index % part->columns, y = index / part->columns;
-    if (y >= part->rows || (state[scan.status] | state[scan.status + 1]))
+    if (y >= part->rows || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]))
         return;
 
     uint across = part->horizontal, down = part->vertical, component = part->component;

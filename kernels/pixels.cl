@@ -8,7 +8,8 @@ typedef struct {
 } Component;
 
 typedef struct {
-    uint width, first_row, end_row, transform, format, samples_stride, output_pitch, output_stride;
+    uint width, first_row, end_row, transform, format, samples_stride;
+    uint output_origin, output_pitch, output_stride, unused[3];
     Component components[4];
 } PixelArguments;
 
@@ -30,14 +31,15 @@ static inline int4 gathered_samples(global const uchar *row, uint4 x)
 // The component at pixels x to x + 3 of row y.
 static inline int4 upsampled(global const uchar *samples, Component c, uint x, uint y)
 {
+    uint4 last = c.width - 1;
     if (c.upsampling == UPSAMPLING_NEAREST) {
         if (c.x_ratio == 1 && c.y_ratio == 1)
             return aligned_samples(sample_row(samples, c, y), x);
-        uint4 columns = min((x + (uint4)(0, 1, 2, 3)) / c.x_ratio, c.width - 1);
+        uint4 columns = min((x + (uint4)(0, 1, 2, 3)) / c.x_ratio, last);
         return gathered_samples(sample_row(samples, c, y / c.y_ratio), columns);
     }
     // The two samples under the pixels, and one on each side.
-    uint4 columns = min((uint4)(max(x / 2, 1u) - 1, x / 2, x / 2 + 1, x / 2 + 2), c.width - 1);
+    uint4 columns = min((uint4)(max(x / 2, 1u) - 1, x / 2, x / 2 + 1, x / 2 + 2), last);
     if (c.upsampling == UPSAMPLING_HORIZONTAL) {
         int4 near = gathered_samples(sample_row(samples, c, y), columns);
         return (3 * near.yyzz + near.xzyw + (int4)(1, 2, 1, 2)) >> 2;
@@ -48,6 +50,12 @@ static inline int4 upsampled(global const uchar *samples, Component c, uint x, u
         return (3 * aligned_samples(near, x) + aligned_samples(far, x) + (int)(1 + y % 2)) >> 2;
     int4 sums = 3 * gathered_samples(near, columns) + gathered_samples(far, columns);
     return (3 * sums.yyzz + sums.xzyw + (int4)(8, 7, 8, 7)) >> 4;
+}
+
+// Oclgrind miscomputes the forms of clamp and min that mix vectors with scalars.
+static inline int4 descaled(int4 values)
+{
+    return clamp(values >> 16, (int4)0, (int4)255);
 }
 
 static inline uint pack_bytes(int a, int b, int c, int d)
@@ -81,7 +89,7 @@ kernel void jpeg_pixels(PixelArguments arguments, global const uchar *samples, u
     if (x >= arguments.width)
         return;
     samples += samples_offset + get_global_id(2) * arguments.samples_stride;
-    output += output_offset + get_global_id(2) * arguments.output_stride;
+    output += output_offset + arguments.output_origin + get_global_id(2) * arguments.output_stride;
     uint transform = arguments.transform;
 
     for (uint y = top; y < min(top + PIXEL_ROWS, arguments.end_row); y++) {
@@ -92,9 +100,9 @@ kernel void jpeg_pixels(PixelArguments arguments, global const uchar *samples, u
         }
         if (transform == TRANSFORM_YCBCR || transform == TRANSFORM_YCCK) {
             int4 luma = (r << 16) + 32768, cb = g - 128, cr = b - 128;
-            r = clamp((luma + 91881 * cr) >> 16, 0, 255);
-            g = clamp((luma - 22554 * cb - 46802 * cr) >> 16, 0, 255);
-            b = clamp((luma + 116130 * cb) >> 16, 0, 255);
+            r = descaled(luma + 91881 * cr);
+            g = descaled(luma - 22554 * cb - 46802 * cr);
+            b = descaled(luma + 116130 * cb);
         }
         if (transform == TRANSFORM_CMYK || transform == TRANSFORM_YCCK) {
             int4 black = upsampled(samples, arguments.components[3], x, y);

@@ -49,8 +49,11 @@ kernel void jpeg_guess(uint4 unused, global const uchar *input_bytes, ulong inpu
     uint piece = get_global_id(0);
     if (piece >= scan.piece_count)
         return;
-    if (piece == 0)
-        state[scan.status] = state[scan.status + 1] = 0;
+    if (piece == 0) {
+        // The scans of a frame share its flags.
+        atomic_xchg(state + scan.status + STATUS_UNSETTLED, 0);
+        atomic_xchg(state + scan.status + STATUS_DAMAGED, 0);
+    }
 
     Segment segment = find_segment(input, &scan, piece);
     uint start = piece_start(&scan, segment, piece), entry = BORDER_CERTAIN;

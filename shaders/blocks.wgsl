@@ -121,7 +121,7 @@ fn jpeg_blocks(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invo
     read_scan(part.scan);
     let x = id.x % part.columns;
     let y = id.x / part.columns;
-    if y >= part.rows || (state[scan.status] | state[scan.status + 1]) != 0 {
+    if y >= part.rows || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]) != 0 {
         return;
     }
 

@@ -9,7 +9,7 @@ struct Arguments {
     input_stride: u32,
     output_pitch: u32,
     output_stride: u32,
-    quantisers: array<vec4<u32>, 8>,
+    @align(16) quantisers: array<vec4<u32>, 8>,
 }
 
 @group(0) @binding(0) var<uniform> arguments: Arguments;

@@ -21,9 +21,10 @@ struct Arguments {
     transform: u32,
     format: u32,
     samples_stride: u32,
+    output_origin: u32,
     output_pitch: u32,
     output_stride: u32,
-    components: array<Component, 4>,
+    @align(16) components: array<Component, 4>,
 }
 
 @group(0) @binding(0) var<uniform> arguments: Arguments;
@@ -111,6 +112,7 @@ fn jpeg_pixels(@builtin(global_invocation_id) id: vec3<u32>) {
     }
     let top = arguments.first_row + PIXEL_ROWS * id.y;
     let picture = id.z * arguments.samples_stride;
+    let origin = arguments.output_origin + id.z * arguments.output_stride;
     let transform = arguments.transform;
 
     for (var y = top; y < min(top + PIXEL_ROWS, arguments.end_row); y++) {
@@ -135,7 +137,7 @@ fn jpeg_pixels(@builtin(global_invocation_id) id: vec3<u32>) {
             g = inked(g, black);
             b = inked(b, black);
         }
-        let row = id.z * arguments.output_stride + (y - arguments.first_row) * arguments.output_pitch;
+        let row = origin + (y - arguments.first_row) * arguments.output_pitch;
         store_pixels(row / 4, x, r, g, b);
     }
 }

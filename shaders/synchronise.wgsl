@@ -59,8 +59,8 @@ fn jpeg_guess(@builtin(global_invocation_id) id: vec3<u32>) {
         return;
     }
     if piece == 0 {
-        state[scan.status] = 0u;
-        state[scan.status + 1] = 0u;
+        state[scan.status + STATUS_UNSETTLED] = 0u;
+        state[scan.status + STATUS_DAMAGED] = 0u;
     }
 
     let segment = find_segment(piece);

@@ -32,7 +32,9 @@ impl Codes {
                 [0, 1, 3, 2, 2, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1],
                 [0, 1, 2, 2, 2, 4, 4, 4, 8, 8, 8, 8, 8, 8, 8, 167],
             ],
-            Self::Longest => [16, 242].map(|all| std::array::from_fn(|at| all * u8::from(at == 15))),
+            Self::Longest => {
+                [16, 242].map(|all| std::array::from_fn(|at| all * u8::from(at == 15)))
+            }
             Self::Shortest => [
                 [1, 0, 0, 0, 15, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0],
                 [1, 0, 0, 0, 0, 0, 0, 0, 241, 0, 0, 0, 0, 0, 0, 0],
@@ -106,7 +108,8 @@ pub(crate) fn encode(
 ) -> Vec<u8> {
     // Along the antidiagonals, in alternating directions.
     let mut zigzag: Vec<usize> = (0..64).collect();
-    zigzag.sort_by_key(|at| (at / 8 + at % 8, if (at / 8 + at) % 2 == 1 { at / 8 } else { at % 8 }));
+    zigzag
+        .sort_by_key(|at| (at / 8 + at % 8, if (at / 8 + at) % 2 == 1 { at / 8 } else { at % 8 }));
     let words: Vec<_> = components.iter().map(|own| own.codes.each_ref().map(code_words)).collect();
     let (is_lone, first) = (components.len() == 1, layout.components()[components[0].index]);
     let (columns, rows) = match is_lone {

@@ -3,7 +3,7 @@
 
 use macroblock_core::idct::{Idct, QuantTable};
 use macroblock_core::kernels::entropy::{
-    CodedComponent, CodedFrame, CodedScan, EntropyDecoder, Target, Tuning, Verdict,
+    CodedComponent, CodedFrame, CodedScan, Destination, EntropyDecoder, Target, Tuning, Verdict,
 };
 use macroblock_core::memory::PlaneShape;
 use macroblock_core::picture::{ColorSpace, Layout, Picture, Pictures, PixelFormat, Sampling};
@@ -82,7 +82,8 @@ impl Recipe {
             match number.checked_sub(self.period) {
                 Some(earlier) => coefficients.extend_from_within(64 * earlier..64 * (earlier + 1)),
                 None => {
-                    let mut block = self.spectrum.block(number, &mut random).map(|c| c.max(-i16::MAX));
+                    let mut block =
+                        self.spectrum.block(number, &mut random).map(|c| c.max(-i16::MAX));
                     block[0] /= 2;
                     coefficients.extend(block);
                 }
@@ -92,13 +93,15 @@ impl Recipe {
         let all: Vec<_> = (0..sampling.len()).collect();
         let script = if self.scans.is_empty() { &[&all[..]] } else { self.scans };
         let scan = |indices: &&[usize]| {
-            let components: Vec<_> = indices.iter().map(|&index| self.codes.component(index)).collect();
+            let components: Vec<_> =
+                indices.iter().map(|&index| self.codes.component(index)).collect();
             let data = encode(&layout, &coefficients, &components, self.restart_interval);
             (components, data)
         };
         let mut scans: Vec<_> = script.iter().map(scan).collect();
         let data = &mut scans[0].1;
-        let middle = (data.len() / 2..data.len()).find(|&at| at > 0 && data[at - 1] != 0xFF).unwrap_or(0);
+        let middle =
+            (data.len() / 2..data.len()).find(|&at| at > 0 && data[at - 1] != 0xFF).unwrap_or(0);
         match self.damage {
             Some(Damage::Cut) => data.truncate(middle),
             Some(Damage::ExtraByte) => data.push(0x55),
@@ -129,7 +132,8 @@ impl Made {
             let mut bytes = Vec::new();
             for component in picture.components() {
                 let mut plane = PlaneBuf::new(component.layout.width, component.layout.height)?;
-                scalar.samples(&component.blocks(&self.coefficients)?, &mut plane.as_plane_mut())?;
+                scalar
+                    .samples(&component.blocks(&self.coefficients)?, &mut plane.as_plane_mut())?;
                 bytes.extend(plane.data());
             }
             return Ok(bytes);
@@ -172,7 +176,8 @@ fn decode(
             let mut planes =
                 backend.planes(PlaneShape::new(width, height, ElementType::U8), frames.len())?;
             // As in a ring that wraps round.
-            let slots: Vec<_> = (0..frames.len()).map(|frame| (frame + 1) % frames.len()).collect();
+            let place = |frame| Destination { slot: (frame + 1) % frames.len(), field: None };
+            let slots: Vec<_> = (0..frames.len()).map(place).collect();
             let verdicts = decoder.decode(frames, Target::Planes(&mut *planes, &slots), &spread)?;
             found = download(&*planes)?.chunks(width * height).map(<[u8]>::to_vec).collect();
             found.rotate_left(1);
@@ -195,7 +200,8 @@ fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier)
 
         for (number, ((made, verdict), found)) in made.iter().zip(verdicts).zip(found).enumerate() {
             let recipe = made.recipe;
-            let expected = if recipe.damage.is_some() { Verdict::Damaged } else { Verdict::Decoded };
+            let expected =
+                if recipe.damage.is_some() { Verdict::Damaged } else { Verdict::Decoded };
             if verdict != expected {
                 return Err(wrong(format!("frame {number} is {verdict:?}: {recipe:?}")));
             }
@@ -227,10 +233,24 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     let gray = Recipe { format: PixelFormat::Gray, scans: &[&[1, 2], &[0]], ..new(19, 9) };
     add("small frames", &[new(1, 1), new(35, 17), restarts], Pixels, &usual, Tier::Tiny);
     add("small frames from wrong guesses", &[gray, gray], Planes, &blind, Tier::Tiny);
-    add("small damaged frames", &damaged(new(20, 9)).collect::<Vec<_>>(), Pixels, &usual, Tier::Tiny);
+    add(
+        "small damaged frames",
+        &damaged(new(20, 9)).collect::<Vec<_>>(),
+        Pixels,
+        &usual,
+        Tier::Tiny,
+    );
 
-    let samplings: [&[usize]; 8] =
-        [&[22], &[11; 3], &[21, 11, 11], &[12, 11, 11], &[42, 11, 11], &[11, 22, 21], &[11; 4], &[22, 11, 11, 22]];
+    let samplings: [&[usize]; 8] = [
+        &[22],
+        &[11; 3],
+        &[21, 11, 11],
+        &[12, 11, 11],
+        &[42, 11, 11],
+        &[11, 22, 21],
+        &[11; 4],
+        &[22, 11, 11, 22],
+    ];
     let scripts: [&[&[usize]]; 3] = [&[&[0], &[1], &[2]], &[&[2], &[0, 1]], &[&[1, 0, 2]]];
     let formats = [PixelFormat::Rgba, PixelFormat::Bgr, PixelFormat::Gray];
     let mut mixed = Vec::new();

@@ -12,7 +12,7 @@ pub const GROUP_ITEMS: usize = 64;
 pub(super) const MAX_GROUPS: usize = 65_535;
 /// Every device can show a kernel its memory from a multiple of this many bytes.
 pub(super) const ALIGNMENT: usize = 256;
-const MAX_ARGUMENT_WORDS: usize = 40;
+const MAX_ARGUMENT_WORDS: usize = 44;
 
 /// A kernel that both backends have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,8 @@ impl Kernel {
 
     fn argument_words(self) -> usize {
         match self {
-            Self::Samples | Self::Residuals | Self::Pixels => MAX_ARGUMENT_WORDS,
+            Self::Pixels => MAX_ARGUMENT_WORDS,
+            Self::Samples | Self::Residuals => 40,
             Self::Mend => 8,
             Self::Guess | Self::Sum | Self::Index | Self::Blocks => 4,
         }

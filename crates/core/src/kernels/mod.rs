@@ -20,7 +20,10 @@ const BAND_BYTES: usize = 32 << 20;
 
 /// The names and values that every kernel's source expects to be defined.
 pub fn constants() -> impl Iterator<Item = (&'static str, u32)> {
-    [("GROUP_ITEMS", GROUP_ITEMS as u32)].into_iter().chain(picture::CONSTANTS).chain(entropy::CONSTANTS)
+    [("GROUP_ITEMS", GROUP_ITEMS as u32)]
+        .into_iter()
+        .chain(picture::CONSTANTS)
+        .chain(entropy::CONSTANTS)
 }
 
 /// [`Idct`](crate::idct::Idct) and [`Pictures`](crate::picture::Pictures) on a [`Launcher`].

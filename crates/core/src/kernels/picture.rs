@@ -74,17 +74,33 @@ impl SampleLayout {
         layout
     }
 
-    /// Makes the pixels of `count` pictures, whose samples and outputs follow each other.
+    /// Makes the pixels of `count` pictures, whose samples and outputs follow each other. A
+    /// `field` of 0 or 1 fills that row of the output, and every second one after it.
     pub(super) fn pixels<'a>(
         &self,
         picture: &Picture,
-        count: usize,
+        (count, field): (usize, Option<usize>),
         samples: Memory<'a>,
         (output, place): (Memory<'a>, Placement),
     ) -> Launch<'a> {
         let (transform, format) = (picture.transform() as usize, picture.format() as usize);
         let (width, Range { start, end }) = (picture.width(), self.rows.clone());
-        let frame = [width, start, end, transform, format, self.bytes, place.pitch, place.stride];
+        let (origin, pitch) =
+            field.map_or((0, place.pitch), |row| (row * place.pitch, 2 * place.pitch));
+        let frame = [
+            width,
+            start,
+            end,
+            transform,
+            format,
+            self.bytes,
+            origin,
+            pitch,
+            place.stride,
+            0,
+            0,
+            0,
+        ];
         let describe = |(c, plane): (&Component, &SamplePlane)| {
             let origin = plane.offset.wrapping_sub(8 * plane.rows.start * plane.pitch());
             let (width, height, method) = (c.layout.width, c.layout.height, c.upsampling as usize);
@@ -163,7 +179,7 @@ impl Stages {
         input.upload(2 * band.bytes)?;
 
         let (input, samples) = (&*input, &*self.samples.fit(launcher, band.bytes)?);
-        let pixels = band.pixels(picture, 1, Memory::Buffer(samples, 0), output);
+        let pixels = band.pixels(picture, (1, None), Memory::Buffer(samples, 0), output);
         let mut launches = [pixels; MAX_COMPONENTS + 1];
         for (launch, (component, plane)) in launches.iter_mut().zip(parts()) {
             let transformation = Transformation {

@@ -196,9 +196,11 @@ impl<'a> Batch<'a> {
             let pieces = self.state_words.next_multiple_of(ALIGNMENT);
             let blocks = pieces + PIECE_WORDS * scan.pieces;
             self.state_words = blocks + 2 * shape.blocks();
-            let components = (0..shape.mcu_blocks).map(|phase| shape.component_at(phase) << (2 * phase));
+            let components =
+                (0..shape.mcu_blocks).map(|phase| shape.component_at(phase) << (2 * phase));
             // A guess has about one chance in each period to fall into step.
-            let period_bits = 8 * period as u64 * scan.coded.data.len() as u64 / shape.blocks() as u64;
+            let period_bits =
+                8 * period as u64 * scan.coded.data.len() as u64 / shape.blocks() as u64;
             let fields: [usize; SCAN_WORDS] = [
                 scan.segments + scan.segment_words(),
                 scan.data_words() - 1,
@@ -229,7 +231,8 @@ impl<'a> Batch<'a> {
                 let Some(component) = frame.coded.picture.components().get(coded.index) else {
                     continue;
                 };
-                let (plane, sampling) = (&frame.samples.planes[coded.index], scan.shape.sampling[place]);
+                let (plane, sampling) =
+                    (&frame.samples.planes[coded.index], scan.shape.sampling[place]);
                 let fields = [
                     number,
                     place,
@@ -242,8 +245,9 @@ impl<'a> Batch<'a> {
                     frame.samples_offset + plane.offset,
                     plane.pitch(),
                 ];
-                let zigzag = NATURAL
-                    .map(|at| u32::from(component.quantisers[usize::from(at)]) << 16 | u32::from(at));
+                let zigzag = NATURAL.map(|at| {
+                    u32::from(component.quantisers[usize::from(at)]) << 16 | u32::from(at)
+                });
                 let words = fields.map(|field| field as u32).into_iter().chain(zigzag);
                 let record = &mut records[PART_WORDS * self.part_count..];
                 record.iter_mut().zip(words).for_each(|(word, value)| *word = value);

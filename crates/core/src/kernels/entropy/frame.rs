@@ -100,7 +100,8 @@ impl ScanShape {
     /// each other, so decoders that differ only in this way count as synchronised.
     pub(super) fn period(&self, scan: &CodedScan<'_>) -> usize {
         let codes = |phase| &scan.components[self.component_at(phase % self.mcu_blocks)].codes;
-        let repeats = |period| (0..self.mcu_blocks).all(|phase| codes(phase) == codes(phase + period));
+        let repeats =
+            |period| (0..self.mcu_blocks).all(|phase| codes(phase) == codes(phase + period));
         (1..self.mcu_blocks).find(|&period| repeats(period)).unwrap_or(self.mcu_blocks)
     }
 }
@@ -112,7 +113,8 @@ impl CodedFrame<'_> {
         let indices = || self.scans.iter().flat_map(|scan| &scan.components).map(|c| c.index);
         let is_possible = |scan: &CodedScan<'_>| {
             let shape = ScanShape::new(&self.picture, scan);
-            (1..=MAX_MCU_BLOCKS).contains(&shape.mcu_blocks) && shape.blocks() <= 4 * scan.data.len()
+            (1..=MAX_MCU_BLOCKS).contains(&shape.mcu_blocks)
+                && shape.blocks() <= 4 * scan.data.len()
         };
         indices().count() == count
             && (0..count).all(|index| indices().any(|found| found == index))

@@ -1,11 +1,12 @@
 //! The device memory of one batch, and the kernels that run on it.
 
 use super::batch::{Batch, BatchFrame, STATUS_WORDS};
+use super::{Destination, Spread, Target, Tuning, Verdict};
 use super::{PIECE_BLOCKS, PIECE_DC, STATUS_DAMAGED, STATUS_UNSETTLED};
-use super::{Spread, Target, Tuning, Verdict};
 use crate::kernels::launcher::{ALIGNMENT, Growing};
 use crate::kernels::picture::output_pitch;
-use crate::kernels::{GROUP_ITEMS, Kernel, Launch, Launcher, Memory, Placement};
+use crate::kernels::{Buffer, GROUP_ITEMS, Kernel, Launch, Launcher, Memory, Placement};
+use crate::memory::Planes;
 use crate::picture::{MAX_COMPONENTS, Picture};
 use crate::{Plane, Result};
 
@@ -62,7 +63,10 @@ impl Lane {
                     let picture = &frame.coded.picture;
                     let (width, pitch) = (picture.row_bytes(), output_pitch(picture));
                     if is_decoded(frame) {
-                        deliver(frame.index, &Plane::with_stride(bytes, width, picture.height(), pitch)?)?;
+                        deliver(
+                            frame.index,
+                            &Plane::with_stride(bytes, width, picture.height(), pitch)?,
+                        )?;
                     }
                     bytes = &bytes[output_bytes(picture)..];
                 }
@@ -71,9 +75,11 @@ impl Lane {
             Target::Components(deliver) => self.samples.current()?.read(&mut |bytes| {
                 for frame in batch.frames.iter().filter(|frame| is_decoded(frame)) {
                     let components = frame.coded.picture.components().iter().map(|own| own.layout);
-                    for (number, (own, plane)) in components.zip(&frame.samples.planes).enumerate() {
+                    for (number, (own, plane)) in components.zip(&frame.samples.planes).enumerate()
+                    {
                         let bytes = &bytes[frame.samples_offset + plane.offset..];
-                        let samples = Plane::with_stride(bytes, own.width, own.height, plane.pitch())?;
+                        let samples =
+                            Plane::with_stride(bytes, own.width, own.height, plane.pitch())?;
                         deliver(frame.index, number, &samples)?;
                     }
                 }
@@ -110,26 +116,12 @@ impl Lane {
         let memory = [input, Memory::Buffer(state, 0), Memory::Buffer(samples, 0)];
         add_entropy_launches(&mut launches, batch, job.tuning, serial, &memory);
 
-        let pixels = |frames: &[BatchFrame<'_>], output| {
-            let BatchFrame { coded, samples: layout, samples_offset, .. } = &frames[0];
-            layout.pixels(&coded.picture, frames.len(), Memory::Buffer(samples, *samples_offset), output)
-        };
-        let alike = |a: &BatchFrame<'_>, b: &BatchFrame<'_>| {
-            a.is_regular && b.is_regular && have_one_shape(&a.coded.picture, &b.coded.picture)
-        };
         match &job.target {
             Target::Pixels(_) => {
-                let bytes = batch.frames.iter().map(|frame| output_bytes(&frame.coded.picture)).sum();
-                let (output, mut offset) = (self.output.fit(launcher, bytes)?, 0);
-                for run in batch.frames.chunk_by(alike) {
-                    let picture = &run[0].coded.picture;
-                    let (pitch, stride) = (output_pitch(picture), output_bytes(picture));
-                    if run[0].is_regular {
-                        let place = Placement { pitch, stride, slots: run.len() };
-                        launches.push(pixels(run, (Memory::Buffer(output, offset), place)));
-                    }
-                    offset += stride * run.len();
-                }
+                let bytes =
+                    batch.frames.iter().map(|frame| output_bytes(&frame.coded.picture)).sum();
+                let output = self.output.fit(launcher, bytes)?;
+                add_host_pixels(&mut launches, batch, samples, output);
                 launcher.launch(&launches)?;
                 output.download(bytes)?;
             }
@@ -137,17 +129,8 @@ impl Lane {
                 launcher.launch(&launches)?;
                 samples.download(batch.samples_bytes)?;
             }
-            Target::Planes(planes, slots) => {
-                let runs = batch.frames.chunk_by(|a, b| alike(a, b) && slots[a.index] + 1 == slots[b.index]);
-                for mut run in runs.filter(|run| run[0].is_regular) {
-                    while let Some(first) = run.first() {
-                        let (slot, rows) = (slots[first.index], 0..first.coded.picture.height());
-                        let place = launcher.placement(&**planes, slot)?;
-                        let now;
-                        (now, run) = run.split_at(run.len().min(place.run(launcher.reach())));
-                        launches.push(pixels(now, (place.memory(&**planes, slot, now.len(), rows), place)));
-                    }
-                }
+            Target::Planes(planes, places) => {
+                add_resident_pixels(&mut launches, batch, samples, (launcher, &**planes, places))?;
                 launcher.launch(&launches)?;
             }
         }
@@ -156,8 +139,63 @@ impl Lane {
 }
 
 /// Whether one launch can turn the samples of both into pixels.
-fn have_one_shape(a: &Picture, b: &Picture) -> bool {
-    (a.layout(), a.transform(), a.format()) == (b.layout(), b.transform(), b.format())
+fn are_alike(a: &BatchFrame<'_>, b: &BatchFrame<'_>) -> bool {
+    let shape = |picture: &Picture| (*picture.layout(), picture.transform(), picture.format());
+    a.is_regular && b.is_regular && shape(&a.coded.picture) == shape(&b.coded.picture)
+}
+
+fn pixels<'a>(
+    run: &[BatchFrame<'_>],
+    field: Option<usize>,
+    samples: &'a dyn Buffer,
+    output: (Memory<'a>, Placement),
+) -> Launch<'a> {
+    let samples = Memory::Buffer(samples, run[0].samples_offset);
+    run[0].samples.pixels(&run[0].coded.picture, (run.len(), field), samples, output)
+}
+
+fn add_host_pixels<'a>(
+    launches: &mut Vec<Launch<'a>>,
+    batch: &Batch<'_>,
+    samples: &'a dyn Buffer,
+    output: &'a dyn Buffer,
+) {
+    let mut offset = 0;
+    for run in batch.frames.chunk_by(are_alike) {
+        let picture = &run[0].coded.picture;
+        let place = Placement {
+            pitch: output_pitch(picture),
+            stride: output_bytes(picture),
+            slots: run.len(),
+        };
+        if run[0].is_regular {
+            launches.push(pixels(run, None, samples, (Memory::Buffer(output, offset), place)));
+        }
+        offset += place.stride * run.len();
+    }
+}
+
+fn add_resident_pixels<'a>(
+    launches: &mut Vec<Launch<'a>>,
+    batch: &Batch<'_>,
+    samples: &'a dyn Buffer,
+    (launcher, planes, places): (&dyn Launcher, &'a dyn Planes, &[Destination]),
+) -> Result<()> {
+    let follows = |a: &BatchFrame<'_>, b: &BatchFrame<'_>| {
+        let (a, b, alike) = (places[a.index], places[b.index], are_alike(a, b));
+        alike && b == Destination { slot: a.slot + 1, ..a }
+    };
+    for mut run in batch.frames.chunk_by(follows).filter(|run| run[0].is_regular) {
+        while let Some(first) = run.first() {
+            let Destination { slot, field } = places[first.index];
+            let place = launcher.placement(planes, slot)?;
+            let count = run.len().min(place.run(launcher.reach()));
+            let memory = place.memory(planes, slot, count, 0..planes.shape().height);
+            launches.push(pixels(&run[..count], field, samples, (memory, place)));
+            run = &run[count..];
+        }
+    }
+    Ok(())
 }
 
 /// From coded bits to samples. `memory` is the input, the state and the samples.
@@ -179,7 +217,11 @@ fn add_entropy_launches<'a>(
     while step < pieces {
         let stride = step << tuning.join_shift;
         let items = (pieces - step).div_ceil(stride);
-        for_each_scan(Kernel::Mend, items, &[step, stride, stride - step, step, items, tuning.budget]);
+        for_each_scan(
+            Kernel::Mend,
+            items,
+            &[step, stride, stride - step, step, items, tuning.budget],
+        );
         step = stride;
     }
     // A symbol takes at least a bit, so these launches never give up, and each is short.

@@ -10,10 +10,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::launcher::{GROUP_ITEMS, Launcher, MAX_GROUPS};
-use super::picture::SampleLayout;
+use super::picture::{SampleLayout, output_pitch};
 use crate::memory::Planes;
 use crate::{Plane, Result};
 use batch::Batch;
+use frame::ScanShape;
 pub use frame::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
 use lane::{Job, Lane};
 
@@ -43,8 +44,8 @@ pub(super) const CONSTANTS: [(&str, u32); 10] = [
 
 /// The longest scan, whose bits can still be counted in a word.
 const MAX_SCAN_BYTES: usize = 256 << 20;
-/// The most restart intervals in a scan, and the most other pieces. One group sums over them.
-const MAX_PIECES: usize = 1 << 19;
+/// The most restart intervals in a scan. Each adds a piece, and one group sums over all pieces.
+const MAX_SEGMENTS: usize = 1 << 19;
 /// A batch of several frames has no more bytes than this in any buffer that the host copies.
 const HOST_BYTES: usize = 64 << 20;
 /// Nor more than this in any other.
@@ -59,9 +60,18 @@ pub enum Target<'a> {
     Pixels(&'a mut dyn FnMut(usize, &Plane<'_>) -> Result<()>),
     /// To the host: the frame's place, a component's place, and its samples.
     Components(&'a mut dyn FnMut(usize, usize, &Plane<'_>) -> Result<()>),
-    /// To a slot for each frame, of planes that have the size of every picture. What the slot of a
+    /// To planes that every picture fits, with a place for each frame. What the place of a
     /// [damaged](Verdict::Damaged) frame holds afterwards is undefined.
-    Planes(&'a mut dyn Planes, &'a [usize]),
+    Planes(&'a mut dyn Planes, &'a [Destination]),
+}
+
+/// A frame's place in a set of planes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Destination {
+    /// The plane.
+    pub slot: usize,
+    /// If the frame is one of two fields: its first row, 0 or 1.
+    pub field: Option<usize>,
 }
 
 /// What became of a frame.
@@ -144,7 +154,8 @@ impl EntropyDecoder {
         let [mut lane, mut other] = self.lanes.each_mut();
         let mut running = None;
         for indices in batches(&mut job, frames) {
-            let mut batch = Batch::new(indices.iter().map(|&index| (index, &frames[index])), tuning);
+            let mut batch =
+                Batch::new(indices.iter().map(|&index| (index, &frames[index])), tuning);
             lane.start(&job, &mut batch)?;
             if let Some(earlier) = running.replace(batch) {
                 other.finish(&mut job, &earlier)?;
@@ -166,49 +177,51 @@ impl fmt::Debug for EntropyDecoder {
 
 /// Groups the frames that the device can take.
 fn batches(job: &mut Job<'_, '_>, frames: &[CodedFrame<'_>]) -> Vec<Vec<usize>> {
-    let (samples_limit, output_limit) = match job.target {
-        Target::Pixels(_) => (DEVICE_BYTES, HOST_BYTES),
-        Target::Components(_) => (HOST_BYTES, usize::MAX),
-        Target::Planes(..) => (DEVICE_BYTES, usize::MAX),
+    let limits = match job.target {
+        Target::Pixels(_) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, HOST_BYTES],
+        Target::Components(_) => [HOST_BYTES, DEVICE_BYTES, HOST_BYTES, 0],
+        Target::Planes(..) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, 0],
     };
-    let limits = [HOST_BYTES, DEVICE_BYTES, samples_limit, output_limit];
-    let (mut batches, mut used) = (Vec::<Vec<usize>>::new(), [0; 4]);
+    let (mut batches, mut left) = (Vec::<Vec<usize>>::new(), [0; 4]);
     for (index, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.is_whole()) {
-        let Some(mut bytes) = demand(job, frame) else {
+        let Some(bytes) = demand(job, frame) else {
             job.verdicts[index] = Verdict::TooLarge;
             continue;
         };
-        if output_limit == usize::MAX {
-            bytes[3] = 0;
-        }
-        let fits = (0..4).all(|i| used[i] + bytes[i] <= limits[i].min(job.launcher.reach()));
+        let fits = bytes.iter().zip(left).all(|(&bytes, left)| bytes <= left);
         match batches.last_mut() {
             Some(batch) if fits && batch.len() < job.tuning.batch_frames => batch.push(index),
             _ => {
                 batches.push(vec![index]);
-                used = [0; 4];
+                left = limits.map(|limit| limit.min(job.launcher.reach()));
             }
         }
-        used = std::array::from_fn(|i| used[i] + bytes[i]);
+        left = std::array::from_fn(|buffer| left[buffer].saturating_sub(bytes[buffer]));
     }
     batches
 }
 
-/// Bounds on a frame's bytes of input, state, samples and pixels, unless it is too large.
+/// Bounds on a frame's bytes of input, state, samples and output, unless it is too large.
 fn demand(job: &Job<'_, '_>, frame: &CodedFrame<'_>) -> Option<[usize; 4]> {
-    let (picture, layout) = (&frame.picture, frame.picture.layout());
+    let (picture, layout, reach) = (&frame.picture, frame.picture.layout(), job.launcher.reach());
     let is_short = |scan: &CodedScan<'_>| {
-        let segments = frame::ScanShape::new(picture, scan).segments();
-        scan.data.len() <= MAX_SCAN_BYTES && segments <= MAX_PIECES
+        scan.data.len() <= MAX_SCAN_BYTES
+            && ScanShape::new(picture, scan).segments() <= MAX_SEGMENTS
     };
-    let is_small = |own: &crate::picture::ComponentLayout| own.columns * own.rows <= MAX_GROUPS * GROUP_ITEMS;
-    if !frame.scans.iter().all(is_short) || !layout.components().iter().all(is_small) {
+    let mut blocks = layout.components().iter().map(|own| own.columns * own.rows);
+    if !frame.scans.iter().all(is_short) || blocks.any(|count| count > MAX_GROUPS * GROUP_ITEMS) {
         return None;
     }
+    let output = match &job.target {
+        Target::Pixels(_) => lane::output_bytes(picture),
+        Target::Planes(planes, _) if output_pitch(picture) * planes.shape().height > reach => {
+            return None;
+        }
+        _ => 0,
+    };
     // Company only makes pieces longer.
     let piece_shift = job.tuning.piece_shift(frame.scans.iter().map(|scan| scan.data.len()));
     let (input, state) = batch::demand(frame, piece_shift);
-    let samples = SampleLayout::new(picture, 0..layout.mcu_rows()).bytes;
-    let bytes = [input, state, samples, lane::output_bytes(picture)];
-    bytes.iter().all(|&bytes| bytes <= job.launcher.reach()).then_some(bytes)
+    let bytes = [input, state, SampleLayout::new(picture, 0..layout.mcu_rows()).bytes, output];
+    bytes.iter().all(|&bytes| bytes <= reach).then_some(bytes)
 }

@@ -31,7 +31,8 @@ pub(super) fn build(components: &[CodedComponent]) -> Option<Vec<u32>> {
 }
 
 fn add_code(words: &mut Vec<u32>, first: usize, code: &HuffmanCode, is_dc: bool) -> Option<()> {
-    let lengths = (1..=16).zip(code.counts).flat_map(|(length, count)| (0..count).map(move |_| length));
+    let lengths =
+        (1..=16).zip(code.counts).flat_map(|(length, count)| (0..count).map(move |_| length));
     // Each code stands for a range of 16-bit numbers, and the ranges follow each other.
     let mut start = 0;
     for (number, length) in lengths.enumerate() {
