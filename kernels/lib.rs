@@ -12,3 +12,5 @@ pub const HUFFMAN: &str = include_str!("huffman.cl");
 pub const SYNCHRONISE: &str = include_str!("synchronise.cl");
 /// Huffman codes to samples. Follows [`TRANSFORM`] and [`HUFFMAN`].
 pub const BLOCKS: &str = include_str!("blocks.cl");
+
+pub mod motion;

@@ -16,3 +16,5 @@ pub const HUFFMAN: &str = include_str!("huffman.wgsl");
 pub const SYNCHRONISE: &str = include_str!("synchronise.wgsl");
 /// Huffman codes to samples. Follows [`TRANSFORM`] and [`HUFFMAN`].
 pub const BLOCKS: &str = include_str!("blocks.wgsl");
+
+pub mod motion;

@@ -36,6 +36,32 @@ fn cpu_conforms_at_every_simd_level() {
     }
 }
 
+/// Runs the cases on each device of a backend that is worth opening.
+#[cfg(any(feature = "opencl", feature = "wgpu"))]
+fn assert_devices_conform<B: Backend>(
+    found: &macroblock_core::discovery::Discovery,
+    open: fn(usize) -> Result<B>,
+) {
+    let usable =
+        || (0..found.devices.len()).filter(|&index| found.devices[index].problem.is_none());
+    if usable().next().is_none() {
+        macroblock_testkit::skip(&format!("there is no device: {:?}", found.problems));
+    }
+    usable().for_each(|index| assert_conforms(&open(index).unwrap()));
+}
+
+#[cfg(feature = "opencl")]
+#[test]
+fn opencl_conforms_on_every_device() {
+    assert_devices_conform(macroblock_opencl::discover(), macroblock_opencl::OpenCl::open);
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn wgpu_conforms_on_every_adapter() {
+    assert_devices_conform(macroblock_wgpu::discover(), macroblock_wgpu::Wgpu::open);
+}
+
 #[test]
 fn case_names_are_unique() {
     let mut seen = HashSet::new();

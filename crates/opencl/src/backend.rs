@@ -5,6 +5,7 @@ use std::sync::Arc;
 use macroblock_core::idct::Idct;
 use macroblock_core::kernels::Schedules;
 use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, DeviceInfo, Result};
 
@@ -55,6 +56,10 @@ impl Backend for OpenCl {
 
     fn pictures(&self) -> Option<&dyn Pictures> {
         Some(&self.schedules)
+    }
+
+    fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
     }
 
     fn finish(&self) -> Result<()> {

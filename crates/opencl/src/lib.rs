@@ -12,6 +12,7 @@ mod discovery;
 mod launcher;
 mod planes;
 mod programs;
+mod searcher;
 
 pub use backend::OpenCl;
 pub use discovery::discover;

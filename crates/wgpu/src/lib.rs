@@ -11,8 +11,10 @@ mod gpu;
 mod launcher;
 mod pipeline;
 mod planes;
+mod searcher;
 mod slots;
 mod transfer;
+mod unroll;
 
 pub use backend::Wgpu;
 pub use discovery::discover;

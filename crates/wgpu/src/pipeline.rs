@@ -9,6 +9,7 @@ use macroblock_core::discovery::Problem;
 use macroblock_core::{ErrorKind, Result};
 
 use crate::gpu::{Gpu, lock};
+use crate::unroll::unroll;
 
 /// How a shader uses a storage buffer. One launch cannot use a buffer in both ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,13 +50,33 @@ impl Gpu {
     /// The pipeline of `shader` with `prelude`, such as constants, in front of its sources.
     /// Workgroup memory starts undefined.
     pub(crate) fn pipeline(&self, shader: &Shader<'_>, prelude: &str) -> Result<Arc<Pipeline>> {
+        self.cached(shader, prelude, &[])
+    }
+
+    /// The same with a prelude that declares `constants`, which may bound [unrolled](unroll) loops.
+    pub(crate) fn specialised(
+        &self,
+        shader: &Shader<'_>,
+        constants: &[(&str, i64)],
+    ) -> Result<Arc<Pipeline>> {
+        let declare = |(name, value): &(&str, i64)| format!("const {name} = {value};\n");
+        self.cached(shader, &constants.iter().map(declare).collect::<String>(), constants)
+    }
+
+    fn cached(
+        &self,
+        shader: &Shader<'_>,
+        prelude: &str,
+        constants: &[(&str, i64)],
+    ) -> Result<Arc<Pipeline>> {
         let mut pipelines = lock(&self.pipelines.0);
         let variants = pipelines.entry(shader.entry).or_default();
         if let Some(known) = variants.get(prelude) {
             return Ok(Arc::clone(known));
         }
         let doing = format!("compiling the shader {}", shader.entry);
-        let compiled = self.guarded(&doing, || Ok(self.compile(shader, prelude)));
+        let source = prelude.to_owned() + &unroll(&shader.sources.concat(), constants);
+        let compiled = self.guarded(&doing, || Ok(self.compile(shader, &source)));
         let pipeline = Arc::new(compiled.map_err(|error| match error.kind() {
             ErrorKind::Device if !self.is_lost() => {
                 Problem::build_failed(error.to_string()).into_error(ErrorKind::Device)
@@ -66,10 +87,9 @@ impl Gpu {
         Ok(pipeline)
     }
 
-    fn compile(&self, shader: &Shader<'_>, prelude: &str) -> Pipeline {
+    fn compile(&self, shader: &Shader<'_>, source: &str) -> Pipeline {
         let (device, label) = (&self.device, Some(shader.entry));
-        let source =
-            wgpu::ShaderSource::Wgsl((prelude.to_owned() + &shader.sources.concat()).into());
+        let source = wgpu::ShaderSource::Wgsl(source.into());
         let checks = wgpu::ShaderRuntimeChecks::all(!shader.trusted);
         // SAFETY: the checks are off only for shaders that keep the promise of `Shader::trusted`.
         let module = unsafe {

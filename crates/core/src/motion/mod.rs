@@ -6,6 +6,8 @@
 mod estimator;
 mod field;
 mod geometry;
+#[doc(hidden)]
+pub mod launch;
 mod options;
 pub mod pass;
 mod plan;

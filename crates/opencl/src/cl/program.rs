@@ -99,6 +99,12 @@ impl<T: Pod, const N: usize> Argument for [T; N] {
     }
 }
 
+impl Argument for &[u32] {
+    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
+        set(size_of_val(*self), self.as_ptr().cast())
+    }
+}
+
 macro_rules! number_arguments {
     ($($type:ty),*) => {$(
         impl Argument for $type {

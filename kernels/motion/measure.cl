@@ -1,0 +1,63 @@
+// The cost, zero cost, texture and inconsistency of each block. A work-item takes a strip four
+// samples wide, so neighbours read neighbouring words.
+
+typedef struct {
+    Image plane;
+    Array vectors, reverse;
+    int costs, zero_costs, textures, inconsistencies;
+    int satd, padding[3];
+} Parameters;
+
+// The zero cost and the texture of a strip.
+INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
+    uint2 sums = 0;
+#if PACKED
+    uint here[2], below[2], still[2];
+    fetch(here, m.current, m.plane, corner.x, corner.y);
+    #pragma unroll 4
+    for (int y = corner.y; y < corner.y + height; y++) {
+        fetch(below, m.current, m.plane, corner.x, y + 1);
+        fetch(still, m.reference, m.plane, corner.x, y);
+        sums.x = add_differences(sums.x, here[0], still[0]);
+        sums.y = add_differences(sums.y, here[0], straddle(here[0], here[1], 8));
+        sums.y = add_differences(sums.y, here[0], below[0]);
+        here[0] = below[0], here[1] = below[1];
+    }
+#else
+    m.fractional = false;
+    sums.x = strip_cost(m, corner, height, (int2)0);
+    m.reference = m.current;
+    for (int axis = 0; axis < 2; axis++) sums.y += strip_cost(m, corner, height, 4 * (int2)(1 - axis, axis));
+#endif
+    return sums;
+}
+
+KERNEL measure(global const uint *currents, global const uint *references, global uint *fields,
+               Batch batch, Parameters p) {
+    local uint4 strips[GROUP];
+    global uint *field = SLOT(fields, 2);
+    int lane = get_local_id(0), x = 4 * get_global_id(0);
+    int2 size = block_size(p.vectors), cell = (int2)(x >> p.vectors.shift_x, get_group_id(1));
+    int2 corner = block_corner(p.vectors, cell), vector = 0;
+    int index = cell.y * p.vectors.columns + cell.x, inset = x & (size.x - 1);
+    bool in_grid = cell.x < p.vectors.columns;
+    if (in_grid) {
+        vector = unpack_vector(field[p.vectors.offset + index]);
+        bool fractional = ((vector.x | vector.y) & 3) != 0;
+        Matcher m = {SLOT(currents, 0), SLOT(references, 1), p.plane, p.satd != 0, fractional};
+        int2 own = (int2)((corner.x + inset) & ~3, corner.y);
+        strips[lane] = (uint4)(strip_cost(m, own, size.y, vector), measure_at_rest(m, own, size.y), 0);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (!in_grid || inset != 0) return;
+
+    uint4 sums = 0;
+    for (int strip = 0; strip < size.x / 4; strip++) sums += strips[lane + strip];
+    field[p.costs + index] = sums.x;
+    field[p.zero_costs + index] = sums.y;
+    field[p.textures + index] = sums.z;
+    if (p.reverse.offset >= 0) {
+        int2 back = vector_at(field, p.reverse, corner + size / 2 + (vector >> 2), (int2)0);
+        field[p.inconsistencies + index] = apart(vector, -back);
+    }
+}

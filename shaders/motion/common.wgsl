@@ -1,0 +1,175 @@
+// What all motion shaders share: their parameters, reading past a plane's edges, and vectors.
+//
+// The structures are those of `macroblock_core::motion::launch`, which also sets the constants.
+// Each shader declares `Parameters`, which start with `strides` and `plane`. The host writes out
+// each loop that is marked "unrolled", since not every driver would.
+
+@group(0) @binding(0) var<uniform> p: Parameters;
+@group(0) @binding(1) var<storage, read> currents: array<u32>;
+@group(0) @binding(2) var<storage, read> references: array<u32>;
+// The fields, or the planes that are being made.
+@group(0) @binding(3) var<storage, read_write> results: array<u32>;
+
+// Where this workgroup's slot starts in each of them.
+var<private> starts: vec4i;
+
+const CURRENT = 0;
+const REFERENCE = 1;
+const MAX_U32 = 0xffffffffu;
+// Bytes 0 and 2 of a word.
+const EVEN_BYTES = 0x00ff00ffu;
+const LOW_BITS = 0x7f7f7f7fu;
+
+struct Image {
+    width: i32,
+    height: i32,
+    pitch: i32,
+    depth: u32,
+}
+
+struct Array {
+    offset: i32,
+    up: u32,
+    first: vec2i,
+    count: vec2i,
+    shift: vec2u,
+}
+
+fn select_slot(slot: u32) {
+    starts = p.strides * i32(slot);
+}
+
+// Four bytes, ready for `excess`: their low seven bits, and their high bits above ones.
+fn split_bytes(word: u32) -> vec2u {
+    return vec2(word & LOW_BITS, word | LOW_BITS);
+}
+
+// 128 times the sum of max(a - b, 0) over four bytes, from `split_bytes` of ~a and of b.
+//
+// WGSL has no SAD, but it has a dot product. Where ~a + b does not carry out of a byte, a is at
+// least b, and the complement of that byte is a - b.
+fn excess(not_a: vec2u, b: vec2u) -> u32 {
+    let low_sum = not_a.x + b.x;
+    let carries = (not_a.y & b.y) | (low_sum & (not_a.y | b.y));
+    return dot4U8Packed(~carries, ~(low_sum ^ not_a.y ^ b.y));
+}
+
+// 64 times the sum of four bytes.
+fn byte_sum(word: u32) -> u32 {
+    return dot4U8Packed(word, 0x40404040u);
+}
+
+// 64 times the absolute differences of four bytes: |a - b| is 2 max(a - b, 0) + b - a.
+fn differences(a: u32, b: u32) -> u32 {
+    return excess(split_bytes(~a), split_bytes(b)) + byte_sum(b) - byte_sum(a);
+}
+
+// The word that starts `bits`, at most 31, into `low` and goes on in `high`.
+fn straddle(low: u32, high: u32, bits: u32) -> u32 {
+    return (low >> bits) | ((high << 1) << (31 - bits));
+}
+
+// A word of the CURRENT or the REFERENCE buffer.
+fn load(frame: i32, index: i32) -> u32 {
+    if frame == CURRENT {
+        return currents[index];
+    }
+    return references[index];
+}
+
+// Where the row nearest to `y` starts.
+fn row_start(frame: i32, y: i32) -> i32 {
+    return select(starts.y, starts.x, frame == CURRENT) + clamp(y, 0, p.plane.height - 1) * p.plane.pitch;
+}
+
+// Whether `count` words from `index` on lie wholly inside a row of bytes.
+fn is_inside(index: i32, count: i32) -> bool {
+    return (index >= 0) & (index + count <= (p.plane.width >> 2));
+}
+
+// Word `index` of a row of bytes that repeats its ends.
+fn edge_word(frame: i32, row: i32, index: i32) -> u32 {
+    let last = p.plane.width - 1;
+    let word = load(frame, row + clamp(index, 0, last >> 2));
+    let kept = u32(select(clamp(p.plane.width - 4 * index, 0, 4), 0, index < 0));
+    let mask = select((1u << (8 * (kept & 3))) - 1, MAX_U32, kept == 4);
+    let edge = (word >> select(8 * u32(last & 3), 0u, index < 0)) & 255;
+    return (word & mask) | ((edge * 0x01010101u) & ~mask);
+}
+
+// The sample nearest to `x` in a row of any depth.
+fn sample_at(frame: i32, row: i32, x: i32) -> i32 {
+    let deep = u32(p.plane.depth > 8);
+    let byte = u32(clamp(x, 0, p.plane.width - 1)) << deep;
+    let word = load(frame, row + i32(byte >> 2));
+    return i32((word >> (8 * (byte & 3))) & (255 + deep * 0xff00));
+}
+
+fn four_samples(frame: i32, row: i32, x: i32) -> vec4i {
+    return vec4(
+        sample_at(frame, row, x),
+        sample_at(frame, row, x + 1),
+        sample_at(frame, row, x + 2),
+        sample_at(frame, row, x + 3),
+    );
+}
+
+// Each value is from 0 to 255.
+fn pack_bytes(values: vec4i) -> u32 {
+    let bytes = vec4u(values) << vec4u(0, 8, 16, 24);
+    return bytes.x | bytes.y | bytes.z | bytes.w;
+}
+
+fn pack_vector(vector: vec2i) -> u32 {
+    return (u32(vector.x) & 0xffff) | (u32(vector.y) << 16);
+}
+
+fn unpack_vector(word: u32) -> vec2i {
+    return vec2(i32(word << 16), i32(word)) >> vec2u(16);
+}
+
+fn whole_pixels(vector: vec2i) -> vec2i {
+    return vector >> vec2u(2);
+}
+
+fn block_size(blocks: Array) -> vec2i {
+    return vec2i(1) << blocks.shift;
+}
+
+fn block_corner(blocks: Array, cell: vec2i) -> vec2i {
+    return (cell + blocks.first) << blocks.shift;
+}
+
+fn block_center(blocks: Array, cell: vec2i) -> vec2i {
+    return block_corner(blocks, cell) + (block_size(blocks) >> vec2u(1));
+}
+
+// Where a cell of an array is in `results`.
+fn cell_index(vectors: Array, cell: vec2i) -> i32 {
+    return starts.z + vectors.offset + cell.y * vectors.count.x + cell.x;
+}
+
+// The vector `tap` cells from the one that holds `position`, scaled to the pass's level.
+fn vector_at(vectors: Array, position: vec2i, tap: vec2i) -> vec2i {
+    let last = vectors.count - 1;
+    let own = clamp((position >> (vectors.shift + vectors.up)) - vectors.first, vec2(0), last);
+    let word = results[cell_index(vectors, clamp(own + tap, vec2(0), last))];
+    return unpack_vector(word) << vec2(vectors.up);
+}
+
+// The same from a block's own cell, or zero where there is no array.
+fn hint_at(vectors: Array, position: vec2i) -> vec2i {
+    if vectors.offset < 0 {
+        return vec2(0);
+    }
+    return vector_at(vectors, position, vec2(0));
+}
+
+fn apart(a: vec2i, b: vec2i) -> u32 {
+    return u32(abs(a.x - b.x) + abs(a.y - b.y));
+}
+
+// The length of the signed Exp-Golomb code of `difference`.
+fn rate_bits(difference: i32) -> u32 {
+    return 2 * firstLeadingBit(2 * u32(abs(difference)) + 1) + 1;
+}

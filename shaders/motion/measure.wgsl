@@ -1,0 +1,70 @@
+// The cost, zero cost, texture and inconsistency of each block. An invocation takes a strip four
+// samples wide, so neighbours read neighbouring words.
+
+struct Parameters {
+    strides: vec4i,
+    plane: Image,
+    vectors: Array,
+    reverse: Array,
+    costs: i32,
+    zero_costs: i32,
+    textures: i32,
+    inconsistencies: i32,
+    satd: i32,
+}
+
+var<workgroup> strips: array<vec3u, GROUP>;
+
+// The zero cost and the texture of a strip.
+fn measure_at_rest(corner: vec2i, height: i32) -> vec2u {
+    var sums = vec2u(0);
+    if PACKED == 1 {
+        var here = fetch(CURRENT, corner.x, corner.y);
+        for (var y = corner.y; y < corner.y + height; y++) {
+            let below = fetch(CURRENT, corner.x, y + 1);
+            let word = here.words.x;
+            sums.x += differences(word, fetch(REFERENCE, corner.x, y).words.x);
+            sums.y += differences(word, straddle(word, here.after.x, 8)) + differences(word, below.words.x);
+            here = below;
+        }
+        return sums >> vec2u(6);
+    }
+    sums.x = strip_cost(Matcher(REFERENCE, p.satd != 0, false), corner, height, vec2(0));
+    for (var axis = 0; axis < 2; axis++) {
+        sums.y += strip_cost(Matcher(CURRENT, p.satd != 0, false), corner, height, 4 * vec2(1 - axis, axis));
+    }
+    return sums;
+}
+
+@compute @workgroup_size(GROUP)
+fn measure(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    select_slot(id.z);
+    let size = block_size(p.vectors);
+    let cell = vec2i(vec2((4 * id.x) >> p.vectors.shift.x, id.y));
+    let inset = i32(4 * id.x) & (size.x - 1);
+    let in_grid = cell.x < p.vectors.count.x;
+    var vector = vec2(0);
+    if in_grid {
+        vector = unpack_vector(results[cell_index(p.vectors, cell)]);
+        let matcher = Matcher(REFERENCE, p.satd != 0, ((vector.x | vector.y) & 3) != 0);
+        let own = (block_corner(p.vectors, cell) + vec2(inset, 0)) & vec2(~3);
+        strips[lane] = vec3(strip_cost(matcher, own, size.y, vector), measure_at_rest(own, size.y));
+    }
+    workgroupBarrier();
+    if !in_grid | (inset != 0) {
+        return;
+    }
+
+    var sums = vec3u(0);
+    for (var strip = 0u; 4 * strip < u32(size.x); strip++) {
+        sums += strips[lane + strip];
+    }
+    let index = cell_index(p.vectors, cell) - p.vectors.offset;
+    results[p.costs + index] = sums.x;
+    results[p.zero_costs + index] = sums.y;
+    results[p.textures + index] = sums.z;
+    if p.reverse.offset >= 0 {
+        let back = vector_at(p.reverse, block_center(p.vectors, cell) + whole_pixels(vector), vec2(0));
+        results[p.inconsistencies + index] = apart(vector, -back);
+    }
+}

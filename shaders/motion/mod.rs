@@ -1,0 +1,18 @@
+//! The motion shaders. `macroblock_core::motion::launch` has their constants and parameters.
+
+const COMMON: &str = include_str!("common.wgsl");
+const COST: &str = include_str!("cost.wgsl");
+const WINDOW: &str = include_str!("window.wgsl");
+
+/// Halved planes, and planes of detail.
+pub const DERIVE: &[&str] = &[COMMON, include_str!("derive.wgsl")];
+/// Exhaustive search by 8-bit SAD.
+pub const TILED: &[&str] = &[COMMON, WINDOW, include_str!("tiled.wgsl")];
+/// Any other exhaustive search.
+pub const EXHAUSTIVE: &[&str] = &[COMMON, COST, WINDOW, include_str!("exhaustive.wgsl")];
+/// Candidates and steps.
+pub const REFINE: &[&str] = &[COMMON, COST, include_str!("refine.wgsl")];
+/// The measures of a field.
+pub const MEASURE: &[&str] = &[COMMON, COST, include_str!("measure.wgsl")];
+/// Prediction and residual.
+pub const COMPENSATE: &[&str] = &[COMMON, include_str!("compensate.wgsl")];

@@ -1,0 +1,92 @@
+// Picks the best of a few candidates for each block, and improves it by steps. A block has a TEAM
+// of invocations, and in each round every one of them scores one vector.
+
+struct Parameters {
+    strides: vec4i,
+    plane: Image,
+    output: Array,
+    seeds: Array,
+    hints: Array,
+    taps: array<vec4u, 8>,
+    directions: array<vec4u, 2>,
+    steps: array<vec4u, 4>,
+    tap_count: i32,
+    candidates: i32,
+    step_count: i32,
+    hint_sign: i32,
+    support: vec2i,
+    satd: i32,
+    fractional: i32,
+    unit: i32,
+    limit: i32,
+    smoothness: i32,
+    lambda: u32,
+    relative: u32,
+    cap: u32,
+    cost_limit: u32,
+}
+
+// A score and its vector. Rounds alternate between the halves, so one barrier serves each.
+var<workgroup> offers: array<vec2u, 2 * GROUP>;
+
+@compute @workgroup_size(GROUP)
+fn refine(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    select_slot(id.z);
+    let matcher = Matcher(REFERENCE, p.satd != 0, p.fractional != 0);
+    let member = i32(lane % TEAM);
+    let cell = vec2i(vec2(id.x / TEAM, id.y));
+    let in_grid = cell.x < p.output.count.x;
+    let center = block_center(p.output, cell);
+    let hint = hint_at(p.hints, center) * p.hint_sign;
+    let left = vector_at(p.seeds, center, vec2(-1, 0));
+    let right = vector_at(p.seeds, center, vec2(1, 0));
+    let above = vector_at(p.seeds, center, vec2(0, -1));
+    let below = vector_at(p.seeds, center, vec2(0, 1));
+
+    var best = vec2(MAX_U32, 0);
+    let first_step = (p.candidates + TEAM - 1) / TEAM;
+    for (var turn = 0; turn < first_step + p.step_count; turn++) {
+        var vector: vec2i;
+        var wanted: bool;
+        if turn < first_step {
+            let index = turn * TEAM + member;
+            wanted = index < p.candidates;
+            // Where there are no hints, `hint` is the zero that takes their place in the order.
+            vector = select(vec2(0), hint, index == p.tap_count);
+            if index < p.tap_count {
+                vector = vector_at(p.seeds, center, unpack_vector(p.taps[index >> 2][index & 3]));
+            }
+            vector = (vector + (p.unit >> 1)) & vec2(-p.unit);
+        } else {
+            let index = turn - first_step;
+            let size_and_count = unpack_vector(p.steps[index >> 2][index & 3]);
+            let direction = unpack_vector(p.directions[member >> 2][member & 3]);
+            wanted = member < size_and_count.y;
+            vector = unpack_vector(best.y) + direction * size_and_count.x;
+        }
+        vector = clamp(vector, vec2(-p.limit), vec2(p.limit));
+
+        var score = MAX_U32;
+        if wanted & in_grid {
+            score = cost(matcher, center - (p.support >> vec2u(1)), p.support, vector);
+            if p.smoothness != 0 {
+                let each = vec4(apart(vector, left), apart(vector, right), apart(vector, above), apart(vector, below));
+                let pulls = min(each, vec4(p.cap));
+                let weight = p.lambda + ((min(score, p.cost_limit) * p.relative) >> 8);
+                score += (weight * (pulls.x + pulls.y + pulls.z + pulls.w)) >> 4;
+            } else {
+                score += p.lambda * (rate_bits(vector.x - hint.x) + rate_bits(vector.y - hint.y));
+            }
+        }
+        let own = (turn & 1) * GROUP + i32(lane);
+        offers[own] = vec2(score, pack_vector(vector));
+        workgroupBarrier();
+        for (var other = 0; other < TEAM; other++) { // unrolled
+            let offer = offers[own - member + other];
+            best = select(best, offer, offer.x < best.x);
+        }
+    }
+    if in_grid & (member == 0) {
+        results[cell_index(p.output, cell)] = best.y;
+    }
+}

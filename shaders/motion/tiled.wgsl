@@ -1,0 +1,238 @@
+// Exhaustive search by 8-bit SAD, shaped so that nearly every instruction takes differences.
+//
+// A workgroup has a few blocks of one row, and goes through their windows tile by tile. A tile is
+// stored column after column, with a word for each pixel: the four samples that start there. So
+// no offset needs a shift. An invocation takes DEPTH offsets one below the other, and each word
+// that it reads serves them all.
+//
+// A cost here is the SAD plus the sum of the current block, which is the same at every offset.
+
+// A key is a score above the rank of its dy, which is all that breaks ties in one column.
+const RANK_BITS = 9u;
+// The bias of a row that pads the last tile.
+const OUTSIDE = 0x80000000u;
+
+// `blocks`, `team` and `across` each come with their reciprocal.
+struct Parameters {
+    strides: vec4i,
+    plane: Image,
+    window: Window,
+    blocks: vec2i,
+    team: vec2i,
+    across: vec2i,
+    bands: i32,
+    padded_span: i32,
+    columns: i32,
+    pitch: i32,
+    block_step: i32,
+}
+
+// The complement of each block, as strips of one word by ROWS rows, left to right and then down.
+var<workgroup> blocks: array<vec4u, BLOCK_WORDS / 4>;
+var<workgroup> tiles: array<u32, WINDOW_WORDS>;
+// For each block and dy: its penalty and its rank, as part of a key.
+var<workgroup> biases: array<u32, BIAS_WORDS>;
+// For each block, part and dx: the least key so far, without the penalty on dx.
+var<workgroup> keys: array<atomic<u32>, KEY_WORDS>;
+var<workgroup> best_scores: array<atomic<u32>, MAX_BLOCKS * PARTS>;
+var<workgroup> best_ties: array<atomic<u32>, MAX_BLOCKS * PARTS>;
+
+// The quotient and the remainder.
+fn divide(dividend: i32, divisor: vec2i) -> vec2i {
+    let quotient = i32((u32(dividend) * u32(divisor.y)) >> 20);
+    return vec2(quotient, dividend - quotient * divisor.x);
+}
+
+fn block_quads() -> i32 {
+    return 1i << (p.window.blocks.shift.x + p.window.blocks.shift.y - 4);
+}
+
+fn load_block(block: i32, corner: vec2i, member: i32) {
+    let shift = p.window.blocks.shift.x - 2;
+    for (var at = member; at < block_quads(); at += p.team.x) {
+        let strip = u32(at) / (ROWS / 4);
+        let index = (corner.x >> 2) + i32(strip & ((1u << shift) - 1));
+        let top = corner.y + i32((strip >> shift) * ROWS + u32(at) % (ROWS / 4) * 4);
+        var words: vec4u;
+        for (var y = 0; y < 4; y++) { // unrolled
+            words[y] = edge_word(CURRENT, row_start(CURRENT, top + y), index);
+        }
+        blocks[block * block_quads() + at] = ~words;
+    }
+}
+
+// Stores one row of the four columns that start in `low`.
+fn store_columns(at: i32, column: i32, low: u32, high: u32) {
+    for (var k = 0; k < 4; k++) { // unrolled
+        if u32(column + k) < u32(p.columns) {
+            tiles[at + (column + k) * p.pitch] = straddle(low, high, 8 * u32(k));
+        }
+    }
+}
+
+// Each task is every fourth row of four columns.
+fn load_tile(tile: i32, corner: vec2i, member: i32, team: i32) {
+    let before = corner.x & 3;
+    for (var task = member; (task & ~3) - before < p.columns; task += team) {
+        let index = (corner.x >> 2) + (task >> 2);
+        let column = (task & ~3) - before;
+        if is_inside(index, 2) {
+            for (var y = task & 3; y < p.pitch; y += 4) {
+                let at = row_start(REFERENCE, corner.y + y) + index;
+                store_columns(tile + y, column, references[at], references[at + 1]);
+            }
+        } else {
+            for (var y = task & 3; y < p.pitch; y += 4) {
+                let row = row_start(REFERENCE, corner.y + y);
+                let low = edge_word(REFERENCE, row, index);
+                store_columns(tile + y, column, low, edge_word(REFERENCE, row, index + 1));
+            }
+        }
+    }
+}
+
+// Adds 64 times the cost of one strip of a block at DEPTH offsets.
+fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
+    var current: array<vec2u, ROWS>;
+    for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
+        let words = blocks[strip + quad];
+        for (var y = 0; y < 4; y++) { // unrolled
+            current[4 * quad + y] = split_bytes(words[y]);
+        }
+    }
+    // The sum of the reference at an offset is the difference of two running sums.
+    var running = 0u;
+    for (var row = 0; row < ROWS + DEPTH - 1; row++) { // unrolled
+        if row < DEPTH {
+            (*sums)[min(row, DEPTH - 1)] -= running;
+        }
+        let word = tiles[column + row];
+        let bytes = split_bytes(word);
+        running += byte_sum(word);
+        for (var k = 0; k < DEPTH; k++) { // unrolled
+            if u32(row - k) < ROWS {
+                (*sums)[k] += excess(current[(row - k) & (ROWS - 1)], bytes);
+            }
+        }
+        if row >= ROWS - 1 {
+            (*sums)[max(row - ROWS + 1, 0)] += running;
+        }
+    }
+}
+
+// Lowers the key of each part, `span` apart, with DEPTH offsets that start at `column`.
+fn try_band(key: i32, span: i32, bias: i32, block: i32, column: i32) {
+    var quarters: array<vec4u, DEPTH>;
+    let size = select(vec2(8), block_size(p.window.blocks), PARTS == 1);
+    for (var quarter = 0; quarter < min(PARTS, 4); quarter++) {
+        var sums = array<u32, DEPTH>();
+        var strip = block + 4 * quarter;
+        let start = column + 8 * ((quarter & 1) * p.pitch + (quarter >> 1));
+        for (var top = 0; top < size.y; top += ROWS) {
+            for (var x = 0; x < size.x; x += 4) {
+                add_strip(&sums, strip, start + x * p.pitch + top);
+                strip += ROWS / 4;
+            }
+        }
+        for (var k = 0; k < DEPTH; k++) { // unrolled
+            quarters[k] = vec4(quarters[k].yzw * u32(PARTS > 1), sums[k]);
+        }
+    }
+    for (var part = 0; part < PARTS; part++) { // unrolled
+        var best = MAX_U32;
+        for (var k = 0; k < DEPTH; k++) { // unrolled
+            best = min(best, (part_cost(part, quarters[k]) << (RANK_BITS - 6)) + biases[bias + k]);
+        }
+        atomicMin(&keys[key + part * span], best);
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn tiled(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
+    select_slot(group.z);
+    let range = p.window.range;
+    let lane = i32(local);
+    let span = 2 * range.x + 1;
+    let team = p.team.x;
+
+    // Outside the search itself, each block has a team of invocations. A few may be left over.
+    let own = divide(lane, p.team).x;
+    let member = divide(lane, p.team).y;
+    let in_team = own < p.blocks.x;
+    let first_cell = vec2(i32(group.x) * p.blocks.x, i32(group.y));
+    let cell = first_cell + vec2(own, 0);
+    let predictor = predictor_of(cell);
+    let center = window_center(predictor);
+    let own_keys = own * PARTS * span;
+    if in_team {
+        load_block(own, block_corner(p.window.blocks, cell), member);
+        for (var y = member; y < p.padded_span; y += team) {
+            let dy = y - range.y;
+            let bias = (offset_penalty(dy, predictor.y) << RANK_BITS) + u32(2 * abs(dy)) - u32(dy < 0);
+            biases[own * p.padded_span + y] = select(bias, OUTSIDE, dy > range.y);
+        }
+        for (var at = member; at < PARTS * span; at += team) {
+            atomicStore(&keys[own_keys + at], MAX_U32);
+        }
+        for (var part = member; part < PARTS; part += team) {
+            atomicStore(&best_scores[own * PARTS + part], MAX_U32);
+            atomicStore(&best_ties[own * PARTS + part], MAX_U32);
+        }
+    }
+
+    // Without predictors the windows overlap, and the whole workgroup loads them as one.
+    let together = p.window.predictors.offset < 0;
+    let origin = block_corner(p.window.blocks, select(cell, first_cell, together)) + center - range;
+    let loader = select(vec3(own * p.block_step, member, team), vec3(0, lane, GROUP), together);
+    let items = p.blocks.x * p.across.x * p.bands;
+    for (var tile = vec2(0); tile.y < p.padded_span;) {
+        if together | in_team {
+            load_tile(loader.x, origin + tile, loader.y, loader.z);
+        }
+        workgroupBarrier();
+        for (var item = lane; item < items; item += GROUP) {
+            let rest_and_x = divide(item, p.across);
+            let band_and_block = divide(rest_and_x.x, p.blocks);
+            let at = vec2(rest_and_x.y, band_and_block.x * DEPTH);
+            let block = band_and_block.y;
+            if tile.x + at.x < span {
+                let key = block * PARTS * span + tile.x + at.x;
+                let bias = block * p.padded_span + tile.y + at.y;
+                let column = block * p.block_step + at.x * p.pitch + at.y;
+                try_band(key, span, bias, block * block_quads(), column);
+            }
+        }
+        workgroupBarrier();
+        tile.x += p.across.x;
+        tile = select(tile, vec2(0, tile.y + p.bands * DEPTH), tile.x >= span);
+    }
+
+    // A score and a tie key are too long for one word, so the least of each is found in turn.
+    let first_x = select(span, member, in_team);
+    for (var x = first_x; x < span; x += team) {
+        let penalty = offset_penalty(x - range.x, predictor.x);
+        for (var part = 0; part < PARTS; part++) {
+            let key = atomicLoad(&keys[own_keys + part * span + x]);
+            atomicMin(&best_scores[own * PARTS + part], (key >> RANK_BITS) + penalty);
+        }
+    }
+    workgroupBarrier();
+    for (var x = first_x; x < span; x += team) {
+        let penalty = offset_penalty(x - range.x, predictor.x);
+        for (var part = 0; part < PARTS; part++) {
+            let key = atomicLoad(&keys[own_keys + part * span + x]);
+            if (key >> RANK_BITS) + penalty == atomicLoad(&best_scores[own * PARTS + part]) {
+                let half = i32(key & ((1u << RANK_BITS) - 1)) >> 1;
+                let dy = select(half, ~half, (key & 1) != 0);
+                atomicMin(&best_ties[own * PARTS + part], tie_key(vec2(x - range.x, dy)));
+            }
+        }
+    }
+    workgroupBarrier();
+    if in_team & (cell.x < p.window.blocks.count.x) {
+        for (var part = member; part < PARTS; part += team) {
+            let offset = tie_offset(atomicLoad(&best_ties[own * PARTS + part]));
+            results[winner_index(cell, part)] = pack_vector(4 * (center + offset));
+        }
+    }
+}
