@@ -21,7 +21,9 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod device_planes;
+pub mod draw;
 mod drivers;
 mod engine;
 mod idct;

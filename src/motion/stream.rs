@@ -36,6 +36,7 @@ pub enum Direction {
 pub struct StreamOptions {
     direction: Direction,
     delay: Option<usize>,
+    expected_frames: Option<u64>,
 }
 
 impl StreamOptions {
@@ -55,6 +56,13 @@ impl StreamOptions {
     #[must_use]
     pub fn with_delay(self, delay: usize) -> Self {
         Self { delay: Some(delay), ..self }
+    }
+
+    /// Says about how many frames will come, so that a single pair does not wait for a GPU to
+    /// start. It is only a hint: any number may be pushed.
+    #[must_use]
+    pub fn with_expected_frames(self, frames: u64) -> Self {
+        Self { expected_frames: Some(frames), ..self }
     }
 }
 
@@ -177,8 +185,10 @@ impl Engine {
         stream: &StreamOptions,
     ) -> Result<MotionStream> {
         options.validate()?;
-        let ring = self.shared.selector.run(search_work(format, options, true), |backend| {
-            let delay = stream.delay.unwrap_or_else(|| self.default_delay(backend.info(), format));
+        let long = stream.expected_frames.is_none_or(|frames| frames > 2);
+        let ring = self.shared.selector.run(search_work(format, options, long), |backend| {
+            let usual = if long { self.default_delay(backend.info(), format) } else { 0 };
+            let delay = stream.delay.unwrap_or(usual);
             let slots = delay.saturating_add(2);
             limits::check_slots(slots)?;
             Ring::open(backend, format, options, slots)

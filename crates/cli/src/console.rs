@@ -77,13 +77,19 @@ pub struct Progress {
 impl Progress {
     /// `total` is the number of frames to come, where that is known.
     pub fn start(total: Option<u64>) -> Self {
+        Self::counting("frames", total)
+    }
+
+    /// Counts other things than frames.
+    pub fn counting(things: &'static str, total: Option<u64>) -> Self {
         if QUIET.load(Ordering::Relaxed) {
             return Self::hidden();
         }
         let (bar, template) = match total {
-            Some(total) => (ProgressBar::new(total), "{wide_bar} {pos}/{len} frames, {eta} left"),
-            None => (ProgressBar::no_length(), "{spinner} {pos} frames in {elapsed}"),
+            Some(total) => (ProgressBar::new(total), "{wide_bar} {pos}/{len} {msg}, {eta} left"),
+            None => (ProgressBar::no_length(), "{spinner} {pos} {msg} in {elapsed}"),
         };
+        bar.set_message(things);
         if let Ok(style) = ProgressStyle::with_template(template) {
             bar.set_style(style);
         }

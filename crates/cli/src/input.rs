@@ -11,6 +11,11 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// What to call the input at `path` in messages.
+pub fn name_of(path: &Path) -> String {
+    if is_standard_stream(path) { "standard input".to_owned() } else { path.display().to_string() }
+}
+
 /// An unbuffered input. Its errors do not name it: add [`name`](Self::name) with `about`.
 pub struct Input {
     name: String,
@@ -30,20 +35,20 @@ enum Origin {
 impl Input {
     /// Opens `path`, or standard input for `-`. An empty input is an error.
     pub fn open(path: &Path) -> Outcome<Self> {
-        let (name, regular, origin) = if is_standard_stream(path) {
+        let name = name_of(path);
+        let (regular, origin) = if is_standard_stream(path) {
             if io::stdin().is_terminal() {
                 return Err(Failure::usage("the input is `-`, but nothing is piped in"));
             }
-            ("standard input".to_owned(), None, Origin::Stdin(io::stdin()))
+            (None, Origin::Stdin(io::stdin()))
         } else {
-            let name = path.display().to_string();
             if path.is_dir() {
                 return Err(Failure::new("it is a folder, not a file").about(name));
             }
             let file = File::open(path).about(&name)?;
             let metadata = file.metadata().about(&name)?;
             let regular = metadata.is_file().then(|| (path.to_owned(), metadata.len()));
-            (name, regular, Origin::File(file))
+            (regular, Origin::File(file))
         };
         let mut input =
             Self { name: name.clone(), regular, origin, ahead: Vec::new(), consumed: 0 };

@@ -3,14 +3,22 @@
 // Some of the shared parts have no command that uses them yet.
 #![allow(dead_code)]
 
+mod clip;
+mod colour;
 mod commands;
 mod console;
 mod engine;
+mod export;
 mod failure;
 mod input;
 mod interrupt;
 mod numbered;
+mod numpy;
 mod output;
+mod pipeline;
+mod predictors;
+mod scene;
+mod search_args;
 mod source;
 
 use std::process::ExitCode;

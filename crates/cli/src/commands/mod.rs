@@ -1,15 +1,24 @@
 //! One module for each command.
 
 mod completions;
+mod demo;
 mod devices;
+mod motion;
+mod verify;
 
 use crate::engine::EngineArgs;
 use crate::failure::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Search a generated scene with known motion, and draw the result
+    Demo(demo::Args),
+    /// Find the motion in a video or between two images
+    Motion(Box<motion::Args>),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
+    /// Run the conformance cases on every device
+    Verify(verify::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -17,7 +26,10 @@ pub enum Command {
 impl Command {
     pub fn run(self, engine: &EngineArgs) -> Outcome {
         match self {
+            Self::Demo(args) => demo::run(&args, engine),
+            Self::Motion(args) => motion::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
+            Self::Verify(args) => verify::run(&args, engine),
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -1,13 +1,19 @@
 //! Frames from any input. The content decides the format, never the name.
 
+mod ffmpeg;
+mod png;
+mod pnm;
+mod raster;
+mod two;
 mod y4m;
 
 use std::path::Path;
 
 use macroblock::y4m::Header;
-use macroblock::{Engine, PlaneMut};
+use macroblock::{Engine, PlaneBuf, PlaneMut, Sample};
 
-use crate::failure::{About, Failure, Outcome};
+pub use self::two::TwoFrames;
+use crate::failure::{About, Outcome};
 use crate::input::Input;
 
 /// Frames of one size and depth, in order. Errors and warnings name the input.
@@ -19,7 +25,7 @@ pub trait FrameSource {
     ///
     /// They are luma alone or all of [`Header::planes`], and the same on every call. Deep samples
     /// are two bytes each, in the host's order. A frame of another size is
-    /// [`Failure::FormatChanged`].
+    /// [`Failure::FormatChanged`](crate::failure::Failure::FormatChanged).
     fn read(&mut self, planes: &mut [PlaneMut<'_, u8>]) -> Outcome<bool>;
 
     /// Whether the next frame may be long in coming, so that no result should wait for it.
@@ -39,5 +45,25 @@ pub fn open(path: &Path, _engine: &Engine) -> Outcome<Box<dyn FrameSource>> {
     if start == b"YUV4MPEG2" {
         return Ok(Box::new(y4m::Y4mSource::open(input)?));
     }
-    Err(Failure::new("its format is not known").about(name))
+    if pnm::recognises(start) {
+        return Ok(Box::new(pnm::PnmSource::open(input)?));
+    }
+    if start.starts_with(png::SIGNATURE) && !png::is_animated(&mut input).about(&name)? {
+        return Ok(Box::new(png::PngSource::open(input)?));
+    }
+    Ok(Box::new(ffmpeg::FfmpegSource::open(input)?))
+}
+
+/// [`FrameSource::read`] into planes that own their samples.
+pub fn read_frame<T: Sample>(
+    source: &mut dyn FrameSource,
+    frame: &mut [PlaneBuf<T>],
+) -> Outcome<bool> {
+    match frame {
+        [y, cb, cr] => {
+            let mut planes = [y, cb, cr].map(PlaneBuf::as_plane_mut);
+            source.read(&mut planes.each_mut().map(PlaneMut::as_bytes_mut))
+        }
+        _ => source.read(&mut [frame[0].as_plane_mut().as_bytes_mut()]),
+    }
 }

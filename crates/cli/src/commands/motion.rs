@@ -1,0 +1,192 @@
+//! `macroblock motion`.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use macroblock::draw::{self, Painter};
+use macroblock::{BlockSize, Engine, FrameFormat, Grid, MotionOptions, Region, Search};
+
+use crate::clip::ClipArgs;
+use crate::console::Progress;
+use crate::engine::EngineArgs;
+use crate::export::{Content, Exports, Format};
+use crate::failure::{Failure, Outcome};
+use crate::input::is_standard_stream;
+use crate::pipeline::{self, Job, Keep};
+use crate::predictors::Predictors;
+use crate::search_args::{Direction, SearchArgs, Style, name_of, set};
+
+const EXAMPLES: &str = "\
+Examples:
+  macroblock motion clip.mp4 -o motion.npz
+  macroblock motion first.png second.png --preset accurate --block 8 -o flow.flo
+  macroblock motion clip.mp4 --pair 40,41 --style color -o motion.png
+  macroblock motion clip.mp4 -o - --format y4m | ffplay -
+  macroblock motion clip.y4m --search exhaustive --range 32 --partitions -o motion.csv
+  macroblock motion clip.y4m --predicted predicted.y4m --residual residual.npz";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    clip: ClipArgs,
+    /// Fields (.npz .csv .flo) or pictures of them (.png .y4m); `%04d` numbers a file for each
+    /// pair, and `-` is standard output
+    #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath, required_unless_present_any = ["predicted", "residual"])]
+    output: Option<PathBuf>,
+    /// The format of OUT, if its name does not say
+    #[arg(long, value_name = "NAME", requires = "output", ignore_case = true)]
+    format: Option<Format>,
+    /// What a picture shows [default: arrows]
+    #[arg(long, value_name = "NAME")]
+    style: Option<Style>,
+    /// The end of a picture's legend, in pixels or 8-bit levels [default: follows the clip]
+    #[arg(long, value_name = "N", value_parser = parse_scale)]
+    scale: Option<f32>,
+    /// Also write each frame as the vectors predict it (.y4m .png)
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    predicted: Option<PathBuf>,
+    /// Also write each frame less its prediction: exact (.npz) or around grey (.y4m .png)
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    residual: Option<PathBuf>,
+    #[command(flatten)]
+    search: SearchArgs,
+    /// Match each frame against the one before or after it [default: backward; forward for .flo]
+    #[arg(long, value_name = "NAME")]
+    direction: Option<Direction>,
+    /// Start from these vectors: .npy, or the `vectors` of an .npz, in pixels
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    predictors: Option<PathBuf>,
+    /// Search every 16x16, 16x8, 8x16 and 8x8 partition exhaustively (.npz .csv)
+    #[arg(long)]
+    partitions: bool,
+}
+
+fn parse_scale(text: &str) -> Result<f32, &'static str> {
+    let scale = text.parse().ok().filter(|scale| (0.01..=65_536.0).contains(scale));
+    scale.ok_or("expected a number from 0.01 to 65536")
+}
+
+pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
+    let options = args.search.options(args.partitions)?;
+    let format = args.output_format()?;
+    let direction = args.direction(format)?.into();
+    let mut files = args.compensated_files()?;
+    let mut inputs = args.clip.paths();
+    inputs.extend(args.predictors.as_deref());
+
+    let engine = engine.open()?;
+    if let Some((path, format)) = args.output.as_deref().zip(format) {
+        files.insert(0, (args.content(format, &engine, direction), path, format));
+    }
+    let keep = files.iter().map(|(content, ..)| content.needs()).max().unwrap_or(Keep::Nothing);
+    let mut clip = args.clip.open(&engine, keep == Keep::AllPlanes)?;
+    let predictors = args.predictors.as_deref().map(|path| {
+        let grid = predictor_grid(clip.source.header().format(), &options);
+        Predictors::open(path, grid.rows, grid.columns)
+    });
+    let predictors = predictors.transpose()?;
+    let mut exports = Exports::new(&engine, clip.source.header(), &inputs);
+    files.into_iter().try_for_each(|(content, path, format)| exports.add(content, path, format))?;
+
+    let mut job = Job { options, direction, partitions: args.partitions, predictors, keep };
+    let progress = if exports.on_terminal {
+        Progress::hidden()
+    } else {
+        Progress::start(clip.expected_frames())
+    };
+    let outcome = pipeline::run(&engine, &mut clip, &mut job, &mut exports, &progress);
+    progress.finish(&exports.finish(outcome)?);
+    Ok(())
+}
+
+impl Args {
+    fn output_format(&self) -> Outcome<Option<Format>> {
+        let format = self.format.or_else(|| Format::of(self.output.as_deref()?));
+        if let (Some(path), None) = (&self.output, format) {
+            return Err(Failure::usage(format!(
+                "the name `{}` does not say what to write: end it in .npz, .csv, .flo, .png or \
+                 .y4m, or add --format",
+                path.display()
+            )));
+        }
+        if (self.style.is_some() || self.scale.is_some()) && !format.is_some_and(Format::is_picture)
+        {
+            return Err(Failure::usage("--style and --scale are for pictures: write .png or .y4m"));
+        }
+        if self.partitions && !matches!(format, Some(Format::Npz | Format::Csv)) {
+            return Err(Failure::usage(
+                "--partitions gives four fields a pair: write .npz or .csv",
+            ));
+        }
+        Ok(format)
+    }
+
+    fn direction(&self, format: Option<Format>) -> Outcome<Direction> {
+        match (format, self.direction) {
+            (Some(Format::Flo), Some(Direction::Backward)) => Err(Failure::usage(
+                ".flo files hold forward flow: leave out --direction, and swap the frames to reverse it",
+            )),
+            (Some(Format::Flo), _) => Ok(Direction::Forward),
+            (_, direction) => Ok(direction.unwrap_or(Direction::Backward)),
+        }
+    }
+
+    fn content(
+        &self,
+        format: Format,
+        engine: &Engine,
+        direction: macroblock::Direction,
+    ) -> Content {
+        if !format.is_picture() {
+            return Content::Fields;
+        }
+        let options = set(draw::Options::new(), self.style, draw::Options::with_style);
+        let options = set(options, self.scale, draw::Options::with_scale).with_direction(direction);
+        Content::Painted(Box::new(Painter::new(engine, &options)))
+    }
+
+    /// The files of `--predicted` and `--residual`. A pipe or a name with no extension gets Y4M.
+    fn compensated_files(&self) -> Outcome<Vec<(Content, &Path, Format)>> {
+        let (mut files, mut taken) =
+            (Vec::new(), Vec::from_iter(self.output.as_deref().map(identity)));
+        for (content, path, formats) in [
+            (Content::Prediction, &self.predicted, &[Format::Y4m, Format::Png][..]),
+            (Content::Residual, &self.residual, &[Format::Y4m, Format::Png, Format::Npz]),
+        ] {
+            let Some(path) = path.as_deref() else { continue };
+            let format =
+                if path.extension().is_some() { Format::of(path) } else { Some(Format::Y4m) };
+            let Some(format) = format.filter(|format| formats.contains(format)) else {
+                let endings: Vec<_> = formats.iter().map(name_of).collect();
+                let message = format!("the name must end in .{}", endings.join(" or ."));
+                return Err(Failure::usage(message).about(path.display()));
+            };
+            if taken.contains(&identity(path)) {
+                return Err(
+                    Failure::usage("two outputs cannot both go there").about(path.display())
+                );
+            }
+            taken.push(identity(path));
+            files.push((content, path, format));
+        }
+        Ok(files)
+    }
+}
+
+/// The same for two spellings of a path that need not exist yet.
+fn identity(path: &Path) -> PathBuf {
+    if is_standard_stream(path) {
+        return path.to_owned();
+    }
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let in_folder = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+    absolute.canonicalize().ok().or_else(in_folder).unwrap_or(absolute)
+}
+
+/// The blocks that each take a predictor.
+fn predictor_grid(format: FrameFormat, options: &MotionOptions) -> Grid {
+    let region = options.region().unwrap_or(Region::new(0, 0, format.width(), format.height()));
+    let hardware = options.search() == Search::Hardware;
+    Grid::covering(region, if hardware { BlockSize::B16X16 } else { options.block() })
+}

@@ -1,0 +1,128 @@
+//! Fields as numbers: `.npz`, `.csv` and `.flo`.
+
+use std::io::{self, Write};
+
+use macroblock::{MotionField, Region};
+
+use super::{Target, mismatch};
+use crate::failure::Outcome;
+use crate::numpy::Archive;
+use crate::pipeline::Step;
+
+const CSV_COLUMNS: &str = "framenum,source,blockw,blockh,srcx,srcy,dstx,dsty,flags,\
+    motion_x,motion_y,motion_scale,cost";
+/// What the `.flo` format takes for "not known".
+const UNKNOWN_FLOW: f32 = 1e10;
+
+pub(super) fn write<T>(step: &Step<'_, T>, target: &mut Target) -> Outcome {
+    match target {
+        Target::Npz(archive) => write_npz(step, archive),
+        Target::Csv { output, started } => {
+            if !std::mem::replace(started, true) {
+                writeln!(output, "{CSV_COLUMNS}")?;
+            }
+            write_csv(step, output)?;
+            Ok(output.flush_if_live()?)
+        }
+        Target::Flo(stills) => {
+            stills.write(step.current.number, |file| Ok(write_flo(step.fields[0], file)?))
+        }
+        _ => mismatch(),
+    }
+}
+
+/// Adds the arrays that say which frames a pair is.
+pub(super) fn append_frame_numbers<T>(step: &Step<'_, T>, archive: &mut Archive) -> Outcome {
+    archive.append("frame", &[], [step.current.number as i64])?;
+    archive.append("reference", &[], [step.reference.number as i64])
+}
+
+fn write_npz<T>(step: &Step<'_, T>, archive: &mut Archive) -> Outcome {
+    for (index, field) in step.fields.iter().enumerate() {
+        let name = |array: &str| match index {
+            0 => array.to_owned(),
+            _ => format!("{array}_{}", field.grid().block),
+        };
+        let (rows, columns) = (field.rows(), field.columns());
+        let vectors =
+            field.vectors().iter().flat_map(|vector| <[f32; 2]>::from(vector.to_pixels()));
+        archive.append(&name("vectors"), &[rows, columns, 2], vectors)?;
+        let shape = &[rows, columns];
+        for (array, values) in [
+            ("cost", field.costs()),
+            ("zero_cost", field.zero_costs()),
+            ("texture", field.textures()),
+        ] {
+            archive.append(&name(array), shape, values.iter().copied())?;
+        }
+        archive.append(&name("confidence"), shape, field.blocks().map(|block| block.confidence))?;
+        if let Some(quarters) = field.inconsistencies() {
+            archive.append(
+                &name("inconsistency"),
+                shape,
+                quarters.iter().map(|&q| q as f32 / 4.0),
+            )?;
+        }
+    }
+    append_frame_numbers(step, archive)?;
+    let (grid, format) = (step.fields[0].grid(), step.fields[0].format());
+    archive.constant("block", &[grid.block.width(), grid.block.height()])?;
+    archive.constant("origin", &<[usize; 2]>::from(grid.corner(0, 0)))?;
+    archive.constant("size", &format.map_or([0; 2], |format| [format.width(), format.height()]))
+}
+
+fn write_csv<T>(step: &Step<'_, T>, output: &mut impl Write) -> io::Result<()> {
+    let source = if step.reference.number > step.current.number { 1 } else { -1 };
+    let (mut text, mut digits) = (Vec::new(), itoa::Buffer::new());
+    for field in step.fields {
+        let size = field.grid().block;
+        let start =
+            format!("{},{source},{},{},", step.current.number + 1, size.width(), size.height());
+        for block in field.blocks() {
+            let (x, y) = block.center();
+            let (x, y) = (x as i64, y as i64);
+            let (motion_x, motion_y) = (i64::from(block.vector.x), i64::from(block.vector.y));
+            text.extend_from_slice(start.as_bytes());
+            // FFmpeg too rounds the source position's offset toward zero.
+            for (number, then) in [
+                (x + motion_x / 4, ","),
+                (y + motion_y / 4, ","),
+                (x, ","),
+                (y, ",0x0,"),
+                (motion_x, ","),
+                (motion_y, ",4,"),
+                (block.cost.into(), "\n"),
+            ] {
+                text.extend_from_slice(digits.format(number).as_bytes());
+                text.extend_from_slice(then.as_bytes());
+            }
+        }
+    }
+    output.write_all(&text)
+}
+
+/// Gives every pixel the vector of its block.
+fn write_flo(field: &MotionField, file: &mut dyn Write) -> io::Result<()> {
+    let (width, height) = field.format().map_or((0, 0), |format| (format.width(), format.height()));
+    file.write_all(
+        &[*b"PIEH", (width as u32).to_le_bytes(), (height as u32).to_le_bytes()].concat(),
+    )?;
+    let (grid, mut row) = (field.grid(), Vec::new());
+    let Region { x: left, y: top, width: covered_width, height: covered_height, .. } =
+        grid.region();
+    for y in 0..height {
+        if y.is_multiple_of(grid.block.height()) {
+            let flow = |x: usize| {
+                if x.wrapping_sub(left) >= covered_width || y.wrapping_sub(top) >= covered_height {
+                    return [UNKNOWN_FLOW; 2];
+                }
+                let (column, row) = grid.cell_at(x as i32, y as i32);
+                field.vectors()[row * grid.columns + column].to_pixels().into()
+            };
+            row.clear();
+            row.extend((0..width).flat_map(flow).flat_map(f32::to_le_bytes));
+        }
+        file.write_all(&row)?;
+    }
+    Ok(())
+}

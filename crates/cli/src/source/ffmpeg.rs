@@ -1,0 +1,160 @@
+//! Any other video, decoded to Y4M by an `ffmpeg` child process.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::thread::{self, JoinHandle};
+
+use macroblock::PlaneMut;
+use macroblock::y4m::{Header, Reader};
+
+use super::FrameSource;
+use super::y4m::read_bytes;
+use crate::console;
+use crate::failure::{About, Failure, Outcome};
+use crate::input::Input;
+
+/// Keeps any layout that Y4M can carry, and turns others into the nearest. With the same range
+/// on both sides, that leaves luma as it is stored.
+const FILTER: &str = "scale=in_range=full:out_range=full,format=\
+    gray|gray9|gray10|gray12|gray16|yuv411p|yuv420p|yuv422p|yuv444p|yuvj420p|yuvj422p|yuvj444p|\
+    yuv420p9|yuv422p9|yuv444p9|yuv420p10|yuv422p10|yuv444p10|yuv420p12|yuv422p12|yuv444p12|\
+    yuv420p14|yuv422p14|yuv444p14|yuv420p16|yuv422p16|yuv444p16";
+/// How many of ffmpeg's last lines are quoted, and how much of each.
+const QUOTED_LINES: usize = 3;
+const QUOTED_BYTES: u64 = 400;
+
+pub struct FfmpegSource {
+    name: String,
+    live: bool,
+    process: Process,
+    reader: Reader<ChildStdout>,
+}
+
+impl FfmpegSource {
+    pub fn open(input: Input) -> Outcome<Self> {
+        let (name, live) = (input.name().to_owned(), input.path().is_none());
+        let mut child = spawn(input.path()).about(&name)?;
+        if let Some(mut stdin) = child.stdin.take() {
+            let mut input = input;
+            // ffmpeg reports input that stops short.
+            thread::spawn(move || io::copy(&mut input, &mut stdin));
+        }
+        let frames = child.stdout.take().ok_or_else(|| Failure::new("ffmpeg has no output"))?;
+        let complaints = child.stderr.take().map(|stderr| thread::spawn(|| last_lines(stderr)));
+        let mut process = Process { child, complaints };
+        match Reader::new(frames) {
+            Ok(reader) => Ok(Self { name, live, process, reader }),
+            Err(error) if error.kind() == macroblock::ErrorKind::LimitExceeded => {
+                Err(error).about(name)
+            }
+            Err(_) => {
+                let said = process.wait().about(&name)?;
+                Err(Failure::new(format!("ffmpeg found no frames in it{said}")).about(name))
+            }
+        }
+    }
+}
+
+impl FrameSource for FfmpegSource {
+    fn header(&self) -> &Header {
+        self.reader.header()
+    }
+
+    fn read(&mut self, planes: &mut [PlaneMut<'_, u8>]) -> Outcome<bool> {
+        let name = &self.name;
+        if read_bytes(&mut self.reader, planes).about("from ffmpeg").about(name)? {
+            return Ok(true);
+        }
+        let said = self.process.wait().about(name)?;
+        if self.reader.is_truncated() {
+            return Err(Failure::new(format!("ffmpeg stopped inside a frame{said}")).about(name));
+        }
+        if !said.is_empty() {
+            console::warn(format!(
+                "{name}: ffmpeg met errors, so frames may be damaged or missing{said}"
+            ));
+        }
+        Ok(false)
+    }
+
+    fn is_live(&self) -> bool {
+        self.live
+    }
+}
+
+/// Starts ffmpeg on a file, or else on its standard input.
+fn spawn(path: Option<&Path>) -> Outcome<Child> {
+    // The prefix keeps a colon or a leading dash in a name from meaning anything.
+    let mut url = OsString::from(if path.is_some() { "file:" } else { "pipe:0" });
+    url.push(path.unwrap_or(Path::new("")));
+    let spawned = Command::new("ffmpeg")
+        .args(["-nostdin", "-loglevel", "error", "-i"])
+        .arg(url)
+        // Capital V passes over cover art. Passthrough neither repeats nor drops a frame.
+        .args(["-map", "0:V:0?", "-an", "-sn", passthrough_flag(), "passthrough", "-vf", FILTER])
+        .args(["-strict", "unofficial", "-f", "yuv4mpegpipe", "pipe:1"])
+        .stdin(if path.is_some() { Stdio::null() } else { Stdio::piped() })
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn();
+    spawned.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Failure::new(
+            "it is not Y4M, PNG, PGM, PPM, JPEG or Motion-JPEG. Other video needs ffmpeg, which is \
+             not on the PATH: install it, or convert the file to Y4M",
+        ),
+        _ => Failure::new(format!("cannot start ffmpeg: {error}")),
+    })
+}
+
+/// FFmpeg 5.1 renamed the option, and its old name is on the way out.
+fn passthrough_flag() -> &'static str {
+    let help =
+        Command::new("ffmpeg").args(["-hide_banner", "-h", "long"]).stdin(Stdio::null()).output();
+    let help =
+        help.map(|help| String::from_utf8_lossy(&help.stdout).into_owned()).unwrap_or_default();
+    if help.contains("-vsync") && !help.contains("-fps_mode") { "-vsync" } else { "-fps_mode" }
+}
+
+/// Reads to the end, and returns the last different lines, each on a line of its own.
+fn last_lines(stderr: impl Read) -> String {
+    let (mut stderr, mut kept, mut bytes) = (BufReader::new(stderr), VecDeque::new(), Vec::new());
+    while stderr.by_ref().take(QUOTED_BYTES).read_until(b'\n', &mut bytes).is_ok_and(|n| n > 0) {
+        let line = format!("\n  {}", String::from_utf8_lossy(&bytes).trim());
+        if !line.trim().is_empty() && !kept.contains(&line) {
+            kept.push_back(line);
+            kept.drain(..kept.len().saturating_sub(QUOTED_LINES));
+        }
+        bytes.clear();
+    }
+    kept.into_iter().collect()
+}
+
+/// A running ffmpeg, which is stopped when nobody wants its frames any more.
+struct Process {
+    child: Child,
+    complaints: Option<JoinHandle<String>>,
+}
+
+impl Process {
+    /// Waits for a successful exit, and returns what ffmpeg said.
+    fn wait(&mut self) -> Outcome<String> {
+        let status = self.child.wait()?;
+        let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        if !status.success() {
+            return Err(Failure::new(format!(
+                "ffmpeg could not read it as video ({status}){said}"
+            )));
+        }
+        Ok(said)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,75 @@
+//! A PNG image, as a clip of one frame.
+
+use std::io::{self, BufReader};
+
+use macroblock::y4m::Header;
+use macroblock::{FrameFormat, PlaneMut};
+
+use super::FrameSource;
+use super::raster::Raster;
+use crate::failure::{About, Failure, Outcome};
+use crate::input::Input;
+
+pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+
+pub struct PngSource {
+    image: Raster,
+    delivered: bool,
+}
+
+impl PngSource {
+    pub fn open(input: Input) -> Outcome<Self> {
+        let name = input.name().to_owned();
+        Ok(Self { image: decode(input).about(name)?, delivered: false })
+    }
+}
+
+/// Whether the chunks before the pixels announce an animation, which is left to ffmpeg.
+pub fn is_animated(input: &mut Input) -> io::Result<bool> {
+    const LOOK_AHEAD: usize = 1 << 16;
+    let mut chunks = input.peek(LOOK_AHEAD)?.get(SIGNATURE.len()..).unwrap_or_default();
+    while let [a, b, c, d, kind @ ..] = chunks
+        && !kind.starts_with(b"IDAT")
+    {
+        if kind.starts_with(b"acTL") {
+            return Ok(true);
+        }
+        let length = u32::from_be_bytes([*a, *b, *c, *d]) as usize;
+        chunks = chunks.get(length.saturating_add(12)..).unwrap_or_default();
+    }
+    Ok(false)
+}
+
+fn decode(input: Input) -> Outcome<Raster> {
+    let damaged = |error| Failure::new(format!("the PNG image is damaged or cut short: {error}"));
+    let mut decoder = png::Decoder::new(BufReader::new(input));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    let (width, height) = decoder.read_header_info().map_err(damaged)?.size();
+    macroblock::limits::check_frame_size(width as usize, height as usize)?;
+    let mut reader = decoder.read_info().map_err(damaged)?;
+    let (colour, depth) = reader.output_color_type();
+    let format = FrameFormat::new(width as usize, height as usize, depth as u32)?;
+    let mut image = Raster::new(format, colour.samples())?;
+    reader.next_frame(image.bytes.data_mut()).map_err(damaged)?;
+    Ok(image)
+}
+
+impl FrameSource for PngSource {
+    fn header(&self) -> &Header {
+        &self.image.header
+    }
+
+    fn read(&mut self, planes: &mut [PlaneMut<'_, u8>]) -> Outcome<bool> {
+        if std::mem::replace(&mut self.delivered, true) {
+            return Ok(false);
+        }
+        self.image.convert(planes);
+        Ok(true)
+    }
+
+    fn is_live(&self) -> bool {
+        false
+    }
+}
