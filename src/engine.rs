@@ -20,6 +20,8 @@ pub(crate) struct Shared {
     pub(crate) selector: Selector,
     pub(crate) threads: Threads,
     pub(crate) idle: IdleSessions,
+    #[cfg(feature = "jpeg")]
+    pub(crate) jpeg: crate::jpeg::IdleDecoders,
 }
 
 impl Engine {
@@ -44,7 +46,14 @@ impl Engine {
     }
 
     fn assemble(selector: Selector, threads: Threads) -> Self {
-        Self { shared: Arc::new(Shared { selector, threads, idle: IdleSessions::default() }) }
+        let shared = Shared {
+            selector,
+            threads,
+            idle: IdleSessions::default(),
+            #[cfg(feature = "jpeg")]
+            jpeg: Default::default(),
+        };
+        Self { shared: Arc::new(shared) }
     }
 
     /// The device that holds resident planes and fields, and that does the largest jobs. This

@@ -28,6 +28,8 @@ mod drivers;
 mod engine;
 mod idct;
 mod idle;
+#[cfg(feature = "jpeg")]
+pub mod jpeg;
 mod motion;
 mod select;
 pub mod y4m;

@@ -30,6 +30,8 @@ pub(crate) enum Operation {
     ExhaustiveSearch,
     HardwareSearch,
     Compensation,
+    #[cfg(feature = "jpeg")]
+    Jpeg,
 }
 
 /// A piece of work, described well enough to choose a backend for it.

@@ -33,6 +33,8 @@ fn costs(operation: Operation) -> Option<[Cost; 3]> {
         }
         Operation::PyramidSearch => Some([Cost(0.0, 2.9), Cost(40e3, 0.06), Cost(350e3, 0.25)]),
         Operation::Idct | Operation::Compensation => None,
+        #[cfg(feature = "jpeg")]
+        Operation::Jpeg => None,
     }
 }
 

@@ -1,1 +1,55 @@
 //! The JPEG and Motion-JPEG decoder of macroblock.
+//!
+//! Applications use the `macroblock` crate. This one parses files and containers and decodes their
+//! entropy-coded data; a backend turns the coefficients into pixels.
+
+#![forbid(unsafe_code)]
+
+mod container;
+mod decoder;
+mod encoded;
+mod entropy;
+mod frame;
+mod header;
+mod marker;
+mod options;
+mod parser;
+mod smoothing;
+mod tables;
+mod warning;
+
+pub use container::{Container, MjpegReader};
+pub use decoder::{Decoder, FrameCoefficients};
+pub use encoded::{Encoded, FieldOrder};
+pub use header::Header;
+use macroblock_core::{Error, ErrorKind};
+pub use options::{DecodeOptions, Output};
+pub use warning::{Warning, Warnings};
+
+fn damaged(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidData, message)
+}
+
+fn unsupported(feature: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("{feature} is not supported"))
+}
+
+/// Makes room for `len` items in all, or fails where growing a vector would abort the process.
+fn reserve<T>(vector: &mut Vec<T>, len: usize) -> Result<(), Error> {
+    vector.try_reserve_exact(len.saturating_sub(vector.len())).map_err(|_| {
+        let bytes = len.saturating_mul(size_of::<T>());
+        Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"))
+    })
+}
+
+/// Leaves `len` zeros in `vector`. Fresh memory costs nothing until it is written.
+fn clear<T: bytemuck::Pod>(vector: &mut Vec<T>, len: usize) -> Result<(), Error> {
+    if len > vector.capacity() {
+        *vector = Vec::new();
+        *vector = macroblock_core::memory::zeroed(len)?;
+    } else {
+        vector.clear();
+        vector.resize(len, T::zeroed());
+    }
+    Ok(())
+}

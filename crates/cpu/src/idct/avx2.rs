@@ -77,7 +77,7 @@ fn half_row(row: __m256i, first: usize) -> __m256i {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn store<T: Output>(targets: [&mut [T; 16]; 2], upper: __m256i, lower: __m256i) {
-    let [first, second] = targets.map(|target| bytemuck::bytes_of_mut(target));
+    let [first, second] = targets.map(bytemuck::bytes_of_mut);
     if T::TYPE == ElementType::U8 {
         const ORDER: [u8; 16] = [0, 2, 4, 6, 7, 5, 3, 1, 8, 10, 12, 14, 15, 13, 11, 9];
         let bytes = _mm256_xor_si256(_mm256_packs_epi16(upper, lower), _mm256_set1_epi8(-128));

@@ -1,0 +1,141 @@
+//! What to decode to, and what to refuse.
+
+use macroblock_core::picture::PixelFormat;
+use macroblock_core::{Error, ErrorKind, Result, limits};
+
+use crate::{Warnings, damaged};
+
+/// What a picture is decoded to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Output {
+    /// Three bytes a pixel: red, green, blue.
+    #[default]
+    Rgb,
+    /// Four bytes a pixel: red, green, blue, 255.
+    Rgba,
+    /// Three bytes a pixel: blue, green, red.
+    Bgr,
+    /// One byte a pixel. From YCbCr this is the stored luma, and the chroma work is skipped.
+    Gray,
+    /// A plane for each component, as stored: no upsampling and no colour conversion.
+    Planes,
+}
+
+impl Output {
+    /// The layout of a pixel, unless the output is planar.
+    pub fn pixel_format(self) -> Option<PixelFormat> {
+        match self {
+            Self::Rgb => Some(PixelFormat::Rgb),
+            Self::Rgba => Some(PixelFormat::Rgba),
+            Self::Bgr => Some(PixelFormat::Bgr),
+            Self::Gray => Some(PixelFormat::Gray),
+            Self::Planes => None,
+        }
+    }
+}
+
+/// The options of a JPEG decoder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DecodeOptions {
+    output: Output,
+    strict: bool,
+    max_pixels: usize,
+    max_scans: usize,
+    max_frame_bytes: usize,
+}
+
+impl Default for DecodeOptions {
+    fn default() -> Self {
+        Self {
+            output: Output::default(),
+            strict: false,
+            max_pixels: limits::MAX_FRAME_SAMPLES,
+            max_scans: 256,
+            max_frame_bytes: 512 << 20,
+        }
+    }
+}
+
+impl DecodeOptions {
+    /// RGB, recovering from damage, within the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Chooses what pictures are decoded to.
+    #[must_use]
+    pub fn with_output(self, output: Output) -> Self {
+        Self { output, ..self }
+    }
+
+    /// Makes every [`Warning`](crate::Warning) an error.
+    #[must_use]
+    pub fn with_strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Sets the most pixels in a picture. The default is also the greatest value that has an
+    /// effect: [`limits::MAX_FRAME_SAMPLES`], or 268 megapixels.
+    #[must_use]
+    pub fn with_max_pixels(self, max_pixels: usize) -> Self {
+        Self { max_pixels, ..self }
+    }
+
+    /// Sets the most scans in a picture. The default is 256; encoders write about ten.
+    #[must_use]
+    pub fn with_max_scans(self, max_scans: usize) -> Self {
+        Self { max_scans, ..self }
+    }
+
+    /// Sets the most compressed bytes in a picture. The default is 512 MiB.
+    #[must_use]
+    pub fn with_max_frame_bytes(self, max_frame_bytes: usize) -> Self {
+        Self { max_frame_bytes, ..self }
+    }
+
+    /// What pictures are decoded to.
+    pub fn output(&self) -> Output {
+        self.output
+    }
+
+    /// Whether every warning is an error.
+    pub fn strict(&self) -> bool {
+        self.strict
+    }
+
+    /// The most pixels in a picture.
+    pub fn max_pixels(&self) -> usize {
+        self.max_pixels.min(limits::MAX_FRAME_SAMPLES)
+    }
+
+    /// The most scans in a picture.
+    pub fn max_scans(&self) -> usize {
+        self.max_scans
+    }
+
+    /// The most compressed bytes in a picture.
+    pub fn max_frame_bytes(&self) -> usize {
+        self.max_frame_bytes
+    }
+
+    pub(crate) fn check_size(&self, width: usize, height: usize) -> Result<()> {
+        if width.saturating_mul(height) > self.max_pixels() {
+            let what = format!("a {width}x{height} picture");
+            return Err(past_limit(&what, self.max_pixels(), "pixels"));
+        }
+        Ok(())
+    }
+
+    /// Passes `warnings` on, unless they are errors.
+    pub(crate) fn judge(&self, warnings: Warnings) -> Result<Warnings> {
+        if self.strict && !warnings.is_empty() {
+            return Err(damaged(format!("the picture is damaged: {warnings}")));
+        }
+        Ok(warnings)
+    }
+}
+
+pub(crate) fn past_limit(what: &str, limit: usize, unit: &str) -> Error {
+    Error::new(ErrorKind::LimitExceeded, format!("{what} is past the limit of {limit} {unit}"))
+}

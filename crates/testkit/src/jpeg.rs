@@ -1,0 +1,32 @@
+//! JPEG files for tests, made with no encoder.
+
+/// A grey baseline JPEG file in which every pixel is `level`.
+pub fn flat_jpeg(width: u16, height: u16, level: u8) -> Vec<u8> {
+    let mut file = vec![0xFF, 0xD8];
+    let mut segment = |code: u8, parts: &[&[u8]]| {
+        let payload = parts.concat();
+        file.extend(
+            [&[0xFF, code], &(payload.len() as u16 + 2).to_be_bytes(), &payload[..]].concat(),
+        );
+    };
+    segment(0xDB, &[&[0], &[8; 64]]);
+    segment(0xC0, &[&[8], &height.to_be_bytes(), &width.to_be_bytes(), &[1, 1, 0x11, 0]]);
+    // The DC code for a size is that size in 4 bits. The one AC code, 0000, ends a block.
+    segment(0xC4, &[&[0x00, 0, 0, 0, 9], &[0; 12], &[0, 1, 2, 3, 4, 5, 6, 7, 8]]);
+    segment(0xC4, &[&[0x10, 0, 0, 0, 1], &[0; 12], &[0]]);
+    segment(0xDA, &[&[1, 1, 0x00, 0, 63, 0]]);
+
+    let dc = i32::from(level) - 128;
+    let size = 32 - dc.unsigned_abs().leading_zeros() as usize;
+    let value = (dc - i32::from(dc < 0)) as usize & ((1 << size) - 1);
+    let mut bits: Vec<_> =
+        (0..size + 4).rev().map(|bit| (size << size | value) >> bit & 1).collect();
+    let blocks = usize::from(width).div_ceil(8) * usize::from(height).div_ceil(8);
+    bits.resize(size + 8 * blocks, 0);
+    bits.resize(bits.len().next_multiple_of(8), 1);
+    for byte in bits.chunks(8).map(|bits| bits.iter().fold(0, |byte, &bit| byte << 1 | bit as u8)) {
+        file.extend(if byte == 0xFF { vec![0xFF, 0] } else { vec![byte] });
+    }
+    file.extend([0xFF, 0xD9]);
+    file
+}

@@ -1,0 +1,144 @@
+//! The blocking JPEG calls of an [`Engine`].
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use macroblock_core::{PlaneMut, Result};
+use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, FrameCoefficients, Output};
+
+use super::{DecodeReport, Image};
+use crate::Engine;
+
+/// Reads the quantised coefficients of a JPEG file. [`Engine::idct`] takes each component's.
+///
+/// ```
+/// use macroblock::jpeg::{DecodeOptions, read_coefficients};
+///
+/// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
+/// let frame = read_coefficients(&bytes, &DecodeOptions::new())?;
+/// let luma = frame.components().next().unwrap();
+/// assert_eq!((luma.columns(), luma.rows()), (3, 2));
+/// # Ok::<(), macroblock::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`Engine::decode_jpeg`].
+pub fn read_coefficients(data: &[u8], options: &DecodeOptions) -> Result<FrameCoefficients> {
+    Decoder::default().coefficients(data, options)
+}
+
+impl Engine {
+    /// Decodes a picture: a reference to the bytes of a JPEG file, or a frame from an
+    /// [`MjpegReader`](super::MjpegReader). The [module](super) has an example.
+    ///
+    /// # Errors
+    /// The data are not JPEG, or are damaged before the first scan or in strict mode
+    /// ([`InvalidData`](crate::ErrorKind::InvalidData)); they use a feature that the decoder lacks
+    /// ([`Unsupported`](crate::ErrorKind::Unsupported)); they are past a limit
+    /// ([`LimitExceeded`](crate::ErrorKind::LimitExceeded)); or the device fails with no fallback.
+    pub fn decode_jpeg<'a>(
+        &self,
+        picture: impl Into<Encoded<'a>>,
+        options: &DecodeOptions,
+    ) -> Result<Image> {
+        let (picture, mut image) = (picture.into(), Image::empty());
+        self.shared
+            .jpeg
+            .with(|session| session.decode_image(self, picture, options, &mut image))?;
+        Ok(image)
+    }
+
+    /// Decodes a picture's pixels into the caller's plane, whose width is in bytes.
+    ///
+    /// ```
+    /// use macroblock::jpeg::{DecodeOptions, Header, Output};
+    /// use macroblock::{Engine, PlaneMut};
+    ///
+    /// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
+    /// let (header, stride) = (Header::read(&bytes)?, 256);
+    /// let mut buffer = vec![0; stride * header.height()];
+    /// let mut plane = PlaneMut::with_stride(&mut buffer, 4 * header.width(), header.height(), stride)?;
+    /// let options = DecodeOptions::new().with_output(Output::Rgba);
+    /// Engine::new().decode_jpeg_into(&bytes, &options, &mut plane)?;
+    /// assert_eq!(buffer[stride..][..4], [200, 200, 200, 255]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The plane does not have the picture's size, or as for [`decode_jpeg`](Self::decode_jpeg).
+    /// The plane may have been written to.
+    pub fn decode_jpeg_into<'a>(
+        &self,
+        picture: impl Into<Encoded<'a>>,
+        options: &DecodeOptions,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<DecodeReport> {
+        let (picture, outputs) = (picture.into(), std::slice::from_mut(output));
+        self.shared.jpeg.with(|session| session.decode(self, picture, options, outputs))
+    }
+
+    /// Decodes each component into one of the caller's planes, as [`Output::Planes`] does, whatever
+    /// output `options` name. [`Header::plane_sizes`](super::Header::plane_sizes) gives the sizes.
+    ///
+    /// # Errors
+    /// As for [`decode_jpeg_into`](Self::decode_jpeg_into).
+    pub fn decode_jpeg_planes_into<'a>(
+        &self,
+        picture: impl Into<Encoded<'a>>,
+        options: &DecodeOptions,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<DecodeReport> {
+        let (picture, options) = (picture.into(), options.clone().with_output(Output::Planes));
+        self.shared.jpeg.with(|session| session.decode(self, picture, &options, outputs))
+    }
+
+    /// Decodes JPEG files in memory on all of the engine's threads. Each has its own result, in
+    /// the same order, and an error starts with the picture's index.
+    ///
+    /// ```
+    /// use macroblock::Engine;
+    /// use macroblock::jpeg::DecodeOptions;
+    ///
+    /// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
+    /// let images = Engine::new().decode_jpeg_batch(&[&bytes[..], b"text"], &DecodeOptions::new());
+    /// assert!(images[0].is_ok());
+    /// assert!(images[1].as_ref().unwrap_err().to_string().starts_with("picture 1: not a JPEG"));
+    /// ```
+    pub fn decode_jpeg_batch(
+        &self,
+        pictures: &[impl AsRef<[u8]> + Sync],
+        options: &DecodeOptions,
+    ) -> Vec<Result<Image>> {
+        self.each_image(pictures.len(), |index| {
+            let image = self.decode_jpeg(&pictures[index], options);
+            image.map_err(|error| error.context(format_args!("picture {index}")))
+        })
+    }
+
+    /// Like [`decode_jpeg_batch`](Self::decode_jpeg_batch), reading the files too. An error starts
+    /// with the file's path.
+    pub fn decode_jpeg_files(
+        &self,
+        paths: &[impl AsRef<Path> + Sync],
+        options: &DecodeOptions,
+    ) -> Vec<Result<Image>> {
+        self.each_image(paths.len(), |index| {
+            let (path, mut data) = (paths[index].as_ref(), Vec::new());
+            let most = (options.max_frame_bytes() as u64).saturating_add(1);
+            let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut data));
+            let image = read.map_err(Into::into).and_then(|_| self.decode_jpeg(&data, options));
+            image.map_err(|error| error.context(path.display()))
+        })
+    }
+
+    fn each_image(
+        &self,
+        count: usize,
+        decode: impl Fn(usize) -> Result<Image> + Sync,
+    ) -> Vec<Result<Image>> {
+        let mut images = vec![Ok(Image::empty()); count];
+        self.shared.threads.for_each_chunk(&mut images, 1, |index, image| image[0] = decode(index));
+        images
+    }
+}

@@ -1,0 +1,36 @@
+//! JPEG and Motion-JPEG decoding, with the bytes of libjpeg-turbo from every backend.
+//!
+//! - One picture: [`Engine::decode_jpeg`](crate::Engine::decode_jpeg) and its `_into` forms.
+//! - Many, on all cores: [`Engine::decode_jpeg_batch`](crate::Engine::decode_jpeg_batch), or a
+//!   [`JpegStream`], which an [`MjpegReader`] can feed.
+//! - No pixels: [`Header::read`] and [`read_coefficients`].
+//!
+//! A picture is clean, recovered or failed: it decodes with no [`Warnings`], with some, or not at
+//! all.
+//!
+//! ```
+//! use macroblock::Engine;
+//! use macroblock::jpeg::DecodeOptions;
+//!
+//! # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
+//! let image = Engine::new().decode_jpeg(&bytes, &DecodeOptions::new())?;
+//! assert_eq!((image.width(), image.height()), (24, 16));
+//! assert_eq!(image.data()[..3], [200, 200, 200]);
+//! assert!(image.warnings().is_empty());
+//! # Ok::<(), macroblock::Error>(())
+//! ```
+
+mod calls;
+mod image;
+mod session;
+mod stream;
+
+pub use calls::read_coefficients;
+pub use image::{DecodeReport, Image};
+pub use macroblock_core::picture::{ColorSpace, Sampling};
+pub use macroblock_jpeg::{
+    Container, DecodeOptions, Encoded, FieldOrder, FrameCoefficients, Header, MjpegReader, Output,
+    Warning, Warnings,
+};
+pub(crate) use session::IdleDecoders;
+pub use stream::JpegStream;

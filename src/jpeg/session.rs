@@ -1,0 +1,115 @@
+//! One thread's decoder, and the backend that it works with.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use macroblock_core::picture::Renderer;
+use macroblock_core::{Backend, DeviceType, Error, ErrorKind, PlaneMut, Result};
+use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Header};
+
+use super::{DecodeReport, Image};
+use crate::Engine;
+use crate::select::{Operation, Work, missing};
+
+/// Idle decoders together keep no more memory than this.
+const IDLE_BYTES: usize = 256 << 20;
+
+/// A renderer, and the backend that made it.
+type OwnedRenderer = (Arc<dyn Backend>, Box<dyn Renderer>);
+
+#[derive(Default)]
+pub(super) struct Session {
+    decoder: Decoder,
+    renderer: Option<OwnedRenderer>,
+}
+
+impl Session {
+    /// Decodes into `image`, and reuses its memory.
+    pub(super) fn decode_image(
+        &mut self,
+        engine: &Engine,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+        image: &mut Image,
+    ) -> Result<()> {
+        let header = Header::read(picture)?;
+        image.report = image
+            .refill(&header, options, |planes| self.decode(engine, picture, options, planes))?;
+        Ok(())
+    }
+
+    /// Decodes into one plane of pixels, or a plane for each component, as `options` say.
+    pub(super) fn decode(
+        &mut self,
+        engine: &Engine,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<DecodeReport> {
+        // What no backend could decode is refused here, so that nothing falls back over it.
+        let header = Header::read(picture)?;
+        let sizes = header.plane_sizes(options)?;
+        let given = outputs.iter().map(|plane| (plane.width(), plane.height()));
+        if !given.clone().eq(sizes.clone()) {
+            let (sizes, given): (Vec<_>, Vec<_>) = (sizes.collect(), given.collect());
+            let message = format!("the picture needs planes of {sizes:?} bytes, not {given:?}");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let size = (header.width() * header.height()) as u64;
+        let work = Work { operation: Operation::Jpeg, size, streamed: false };
+        engine.shared.selector.run(work, |backend| self.attempt(backend, picture, options, outputs))
+    }
+
+    fn attempt(
+        &mut self,
+        backend: &Arc<dyn Backend>,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<DecodeReport> {
+        let warnings = match options.output().pixel_format() {
+            Some(format) => {
+                let renderer = renderer_for(&mut self.renderer, backend)?;
+                self.decoder.pixels(picture, options, (renderer, format), &mut outputs[0])?
+            }
+            None => {
+                let idct = backend.idct().ok_or_else(|| missing(&**backend, "inverse DCT"))?;
+                let on_host = backend.info().device_type == DeviceType::Cpu;
+                self.decoder.planes(picture, options, (idct, on_host), outputs)?
+            }
+        };
+        Ok(DecodeReport { warnings })
+    }
+}
+
+fn renderer_for<'a>(
+    kept: &'a mut Option<OwnedRenderer>,
+    backend: &Arc<dyn Backend>,
+) -> Result<&'a mut dyn Renderer> {
+    let renderer = match kept.take() {
+        Some((owner, renderer)) if Arc::ptr_eq(&owner, backend) => renderer,
+        _ => backend.pictures().ok_or_else(|| missing(&**backend, "JPEG kernels"))?.renderer()?,
+    };
+    Ok(&mut *kept.insert((Arc::clone(backend), renderer)).1)
+}
+
+/// The sessions that no call is using, so that a loop of calls allocates once.
+#[derive(Default)]
+pub(crate) struct IdleDecoders(Mutex<Vec<Session>>);
+
+impl IdleDecoders {
+    fn lock(&self) -> MutexGuard<'_, Vec<Session>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn with<T>(&self, work: impl FnOnce(&mut Session) -> T) -> T {
+        let idle = self.lock().pop();
+        let mut session = idle.unwrap_or_default();
+        let result = work(&mut session);
+        let mut idle = self.lock();
+        if idle.iter().chain([&session]).map(|one| one.decoder.bytes()).sum::<usize>() <= IDLE_BYTES
+        {
+            idle.push(session);
+        }
+        result
+    }
+}
