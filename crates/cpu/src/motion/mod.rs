@@ -5,6 +5,7 @@ mod field;
 mod kernels;
 mod measure;
 mod padded;
+mod pruned;
 mod pyramid;
 mod refine;
 mod scorer;

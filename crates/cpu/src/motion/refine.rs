@@ -86,13 +86,18 @@ struct Candidates {
 }
 
 impl RefineRow<'_> {
+    /// The seeds at `taps` from `cell`, then zeros.
     #[inline(always)]
-    fn seed(&self, cell: (usize, usize), tap: Point) -> Point {
+    fn seeds<const N: usize>(&self, cell: (usize, usize), taps: &[Point]) -> ([i32; N], [i32; N]) {
         let (seeds, up) = (&self.pass.seeds, self.pass.seeds.level - self.pass.output.level);
-        let column = (cell.0 as i32 + tap.0).min(seeds.grid.columns as i32 - 1).max(0);
-        let row = (cell.1 as i32 + tap.1).min(seeds.grid.rows as i32 - 1).max(0);
-        let (x, y) = self.field.vector(seeds, (column as usize, row as usize));
-        (x << up, y << up)
+        let (mut xs, mut ys) = ([0; N], [0; N]);
+        for ((tap, x), y) in taps.iter().zip(&mut xs).zip(&mut ys) {
+            let column = (cell.0 as i32 + tap.0).min(seeds.grid.columns as i32 - 1).max(0);
+            let row = (cell.1 as i32 + tap.1).min(seeds.grid.rows as i32 - 1).max(0);
+            let vector = self.field.vector(seeds, (column as usize, row as usize));
+            (*x, *y) = (vector.0 << up, vector.1 << up);
+        }
+        (xs, ys)
     }
 
     #[inline(always)]
@@ -105,27 +110,39 @@ impl RefineRow<'_> {
     fn candidates(&self, cell: (usize, usize), hint: Option<Point>) -> Candidates {
         const { assert!(MAX_TAPS + 2 <= 2 * BATCH) };
         let pass = self.pass;
+        let (mut xs, mut ys) = self.seeds::<{ 2 * BATCH }>(cell, pass.taps);
+        (xs[pass.taps.len()], ys[pass.taps.len()]) = hint.unwrap_or((0, 0));
+        let total = pass.taps.len() + usize::from(hint.is_some()) + usize::from(pass.try_zero);
         let mut found = Candidates { xs: [[0; BATCH]; 2], ys: [[0; BATCH]; 2], count: 0 };
-        let mut packed = [0_u32; 2 * BATCH];
-        for index in 0..pass.taps.len() + 2 {
-            let (x, y) = match (pass.taps.get(index), hint) {
-                (Some(&tap), _) => self.seed(cell, tap),
-                (None, Some(hint)) if index == pass.taps.len() => hint,
-                _ if index > pass.taps.len() && pass.try_zero => (0, 0),
-                _ => continue,
-            };
+        let mut seen = Seen::default();
+        for (&x, &y) in xs.iter().zip(&ys).take(total) {
             let x = self.limited((x + pass.precision / 2) & -pass.precision);
             let y = self.limited((y + pass.precision / 2) & -pass.precision);
-            let (key, slot) = ((x << 16) as u32 | y as u16 as u32, found.count % (2 * BATCH));
-            let mut repeated = false;
-            for &earlier in &packed[..slot] {
-                repeated |= earlier == key;
-            }
-            packed[slot] = key;
+            let slot = found.count % (2 * BATCH);
             (found.xs.as_flattened_mut()[slot], found.ys.as_flattened_mut()[slot]) = (x, y);
-            found.count += usize::from(!repeated);
+            found.count += usize::from(seen.insert((x, y)));
         }
         found
+    }
+}
+
+/// Remembers vectors without a search or a branch. It may forget one, which only costs time.
+struct Seen([u32; 32]);
+
+impl Default for Seen {
+    #[inline(always)]
+    fn default() -> Self {
+        // No vector has a component of -32,768.
+        Self([1 << 31; 32])
+    }
+}
+
+impl Seen {
+    /// Whether the vector is new.
+    #[inline(always)]
+    fn insert(&mut self, (x, y): Point) -> bool {
+        let key = (x << 16) as u32 | u32::from(y as u16);
+        std::mem::replace(&mut self.0[(key.wrapping_mul(0x9E37_79B1) >> 27) as usize], key) != key
     }
 }
 
@@ -142,9 +159,8 @@ impl BlockJob for RefineRow<'_> {
                 .map(|hints| field.vector_at(hints, center, output.level, pass.negate_hints));
             let mut anchors = [hint.unwrap_or((0, 0)); 4];
             if matches!(pass.penalty, Penalty::Smoothness { .. }) {
-                for (anchor, &tap) in anchors.iter_mut().zip(&STEP_DIRECTIONS) {
-                    *anchor = self.seed(cell, tap);
-                }
+                let (xs, ys) = self.seeds::<4>(cell, &STEP_DIRECTIONS);
+                anchors = [(xs[0], ys[0]), (xs[1], ys[1]), (xs[2], ys[2]), (xs[3], ys[3])];
             }
             scorer.select((center.0 - reach.0, center.1 - reach.1));
             let mut search = Search {

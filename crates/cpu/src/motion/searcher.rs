@@ -13,11 +13,12 @@ use super::compensate::compensate;
 use super::field::Field;
 use super::kernels::dispatch;
 use super::measure::MeasureRow;
-use super::padded::{FRAME_MARGIN, LEVEL_MARGIN};
+use super::padded::{FRAME_MARGIN, LEVEL_MARGIN, Padded};
+use super::pruned::{self, PrunedArea};
 use super::pyramid::derive;
 use super::refine::RefineRow;
 use super::scorer::Planes as PassPlanes;
-use super::strips::StripRow;
+use super::strips::{self, StripRow};
 use super::window::WindowRow;
 use crate::Cpu;
 
@@ -96,25 +97,48 @@ impl PairSearch<'_> {
         PassPlanes::new(planes, plane == PlaneId::Source && self.plan.format().bit_depth() > 8)
     }
 
-    fn for_each_row(&self, blocks: &Vectors, task_blocks: usize, work: impl Fn(usize) + Sync) {
-        let task_rows = task_blocks.div_ceil(blocks.grid.columns);
+    fn for_each_task(&self, count: usize, batch: usize, work: impl Fn(usize) + Sync) {
         // A vector of nothing allocates nothing.
-        self.cpu.threads().for_each_chunk(
-            &mut vec![(); blocks.grid.rows],
-            task_rows,
-            |task, rows| {
-                (task * task_rows..).take(rows.len()).for_each(&work);
-            },
-        );
+        self.cpu.threads().for_each_chunk(&mut vec![(); count], batch, |index, tasks| {
+            (index * batch..).take(tasks.len()).for_each(&work);
+        });
+    }
+
+    fn for_each_row(&self, blocks: &Vectors, task_blocks: usize, work: impl Fn(usize) + Sync) {
+        self.for_each_task(blocks.grid.rows, task_blocks.div_ceil(blocks.grid.columns), work);
+    }
+
+    fn pruned(&self, planes: [Padded<'_, u8>; 2], window: &Window, output: &Vectors) {
+        let (grid, field, level) = (output.grid, self.field, self.cpu.level());
+        let (wide, high) =
+            (pruned::AREA.0 / grid.block.width(), pruned::AREA.1 / grid.block.height());
+        let across = grid.columns.div_ceil(wide);
+        self.for_each_task(across * grid.rows.div_ceil(high), 1, |task| {
+            let (column, row) = (task % across * wide, task / across * high);
+            let (columns, rows) =
+                (column..grid.columns.min(column + wide), row..grid.rows.min(row + high));
+            PrunedArea { level, planes, window, output, field, columns, rows }.search();
+        });
     }
 
     fn exhaustive(&self, window: &Window, outputs: &[Vectors]) -> Result<()> {
-        let (field, level, metric) = (self.field, self.cpu.level(), window.comparison.metric);
-        let around_zero = window.predictors.is_none_or(|array| field.is_zero(&array));
-        match self.planes(window.comparison.plane, window.comparison.reversed)? {
-            PassPlanes::Bytes(planes) if around_zero && metric == Metric::Sad => {
+        let (field, level, comparison) = (self.field, self.cpu.level(), window.comparison);
+        let (grid, metric) = (outputs[0].grid, comparison.metric);
+        let plain =
+            metric == Metric::Sad && window.predictors.is_none_or(|array| field.is_zero(&array));
+        // Derived planes have lost their brightness, which is what the pruning relies on.
+        let prunable =
+            outputs.len() == 1 && comparison.plane == PlaneId::Source && pruned::fits(grid.block);
+        match self.planes(comparison.plane, comparison.reversed)? {
+            PassPlanes::Bytes(planes) if plain && prunable => {
+                self.pruned(planes, window, &outputs[0])
+            }
+            PassPlanes::Bytes(planes) if plain && strips::fits(grid.block) => {
                 self.for_each_row(&outputs[0], 1, |row| {
-                    dispatch(level, StripRow { planes, window, outputs, field, row });
+                    dispatch(
+                        level,
+                        StripRow { planes, window, outputs, field, row, columns: 0..grid.columns },
+                    );
                 });
             }
             planes => outputs.iter().for_each(|output| {

@@ -1,20 +1,32 @@
-//! Exhaustive 8-bit SAD search around zero, in strips of 32 pixels.
+//! Exhaustive 8-bit SAD search around zero, in strips of 32 pixels, for blocks up to 16x16.
 //!
 //! Neighbouring blocks share each offset, so one SAD instruction serves several of them. Several
 //! dy are scored together, so that each row that is loaded serves several sums.
 
+use std::ops::Range;
+
+use macroblock_core::limits::MAX_EXHAUSTIVE_RANGE;
+use macroblock_core::motion::BlockSize;
 use macroblock_core::motion::pass::{Vectors, Window};
 
 use super::field::{Field, Point};
 use super::kernels::{Job, Kernels, STRIP};
-use super::padded::{Padded, Rows};
+use super::padded::Padded;
 use super::window::{AxisKeys, SCORE_SHIFT, offset_of};
 
 /// Lifts every key into the range that [`Kernels::min`] needs.
 const KEY_FLOOR: u64 = 1 << 60;
 const NO_KEY: u64 = 1 << 61;
+/// Rows of the reference are copied this many at a time.
+const COPY_ROWS: usize = 8;
+const COLUMN_ROWS: usize = (16 + 2 * MAX_EXHAUSTIVE_RANGE as usize).next_multiple_of(COPY_ROWS);
 
-/// One row of blocks, or of macroblocks.
+/// Whether blocks of this size can be searched in strips.
+pub(super) fn fits(block: BlockSize) -> bool {
+    block.width().max(block.height()) <= 16
+}
+
+/// Some columns of one row of blocks, or of macroblocks.
 pub(super) struct StripRow<'a> {
     pub(super) planes: [Padded<'a, u8>; 2],
     pub(super) window: &'a Window,
@@ -22,102 +34,76 @@ pub(super) struct StripRow<'a> {
     pub(super) outputs: &'a [Vectors],
     pub(super) field: Field<'a>,
     pub(super) row: usize,
+    /// Whole strips, unless they end with the grid.
+    pub(super) columns: Range<usize>,
 }
 
-/// Turns the sums of a strip into `KEYS` vectors of shifted costs, for `DYS` offsets in a column.
-trait Shape<K: Kernels, const KEYS: usize>: Copy {
-    /// `LOADS` is `DYS + 3`: the rows under four rows of the current frame.
-    fn costs<const DYS: usize, const LOADS: usize>(
-        self,
+/// Turns `HEIGHT` rows of a strip into `KEYS` vectors of shifted costs, for `DYS` offsets in a column.
+trait Shape<K: Kernels, const HEIGHT: usize, const KEYS: usize> {
+    fn costs<const DYS: usize>(
         kernels: K,
-        current: Rows<'_, u8>,
-        reference: Rows<'_, u8>,
+        current: &[K::Pixels; HEIGHT],
+        reference: &[K::Pixels],
     ) -> [[K::Lanes; KEYS]; DYS];
 }
 
-/// Adds the SAD of rows `top..top + 4`, or of the given half of each group, to the sums of each dy.
+/// The shifted SAD of each group, at each of `DYS` offsets.
 #[inline(always)]
-fn add_four_rows<K: Kernels, const DYS: usize, const LOADS: usize>(
+fn group_costs<K: Kernels, const DYS: usize>(
     kernels: K,
-    sums: &mut [K::Sums; DYS],
-    [current, reference]: [Rows<'_, u8>; 2],
-    (left, top): (usize, usize),
-    half: Option<bool>,
-) {
-    let mut current = kernels.load::<4>(current.offset(left, top));
-    let mut reference = kernels.load::<LOADS>(reference.offset(left, top));
-    if let Some(right) = half {
-        for row in current.iter_mut().chain(&mut reference) {
-            *row = kernels.half_groups(*row, right);
+    current: &[K::Pixels],
+    reference: &[K::Pixels],
+) -> [K::Lanes; DYS] {
+    let reference = &reference[..current.len() + DYS - 1];
+    let mut sums = [kernels.no_sums(); DYS];
+    for (y, &row) in current.iter().enumerate() {
+        for (dy, sum) in sums.iter_mut().enumerate() {
+            *sum = kernels.add_sad(*sum, row, reference[y + dy]);
         }
     }
-    for (dy, sum) in sums.iter_mut().enumerate() {
-        for y in 0..4 {
-            *sum = kernels.add_sad(*sum, current[y], reference[y + dy]);
-        }
+    let mut costs = [kernels.splat(0); DYS];
+    for (cost, sum) in costs.iter_mut().zip(sums) {
+        *cost = kernels.widen::<SCORE_SHIFT>(sum);
     }
+    costs
 }
 
-/// Blocks that are `GROUPS` groups wide in each of `strips` strips, and `HEIGHT` high. A height
-/// of 0 stands for `height`, for sizes that are not worth unrolling.
-#[derive(Clone, Copy)]
-struct Blocks<const GROUPS: usize, const HEIGHT: usize> {
-    height: usize,
-    strips: usize,
-    half: Option<bool>,
-}
+/// Blocks that are one group wide, or two if `WIDE`.
+struct Blocks<const WIDE: bool>;
 
-impl<K: Kernels, const GROUPS: usize, const HEIGHT: usize> Shape<K, 1> for Blocks<GROUPS, HEIGHT> {
+impl<K: Kernels, const WIDE: bool, const HEIGHT: usize> Shape<K, HEIGHT, 1> for Blocks<WIDE> {
     #[inline(always)]
-    fn costs<const DYS: usize, const LOADS: usize>(
-        self,
+    fn costs<const DYS: usize>(
         kernels: K,
-        current: Rows<'_, u8>,
-        reference: Rows<'_, u8>,
+        current: &[K::Pixels; HEIGHT],
+        reference: &[K::Pixels],
     ) -> [[K::Lanes; 1]; DYS] {
-        let height = if HEIGHT == 0 { self.height } else { HEIGHT };
-        let mut sums = [kernels.no_sums(); DYS];
-        for strip in 0..if GROUPS == 4 { self.strips } else { 1 } {
-            for four in 0..height / 4 {
-                let at = (strip * STRIP, 4 * four);
-                add_four_rows::<K, DYS, LOADS>(
-                    kernels,
-                    &mut sums,
-                    [current, reference],
-                    at,
-                    self.half,
-                );
-            }
-        }
         let mut costs = [[kernels.splat(0)]; DYS];
-        for dy in 0..DYS {
-            costs[dy] = [kernels.spread_total::<GROUPS>(kernels.widen::<SCORE_SHIFT>(sums[dy]))];
+        for (cost, groups) in
+            costs.iter_mut().zip(group_costs::<K, DYS>(kernels, current, reference))
+        {
+            *cost = [if WIDE { kernels.add_pairs(groups) } else { groups }];
         }
         costs
     }
 }
 
-/// Macroblocks. The keys are of 16x16, upper and lower 16x8, 8x16, and upper and lower 8x8.
-#[derive(Clone, Copy)]
+/// The keys are of 16x16, upper and lower 16x8, 8x16, and upper and lower 8x8.
 struct Macroblocks;
 
-impl<K: Kernels> Shape<K, 6> for Macroblocks {
+impl<K: Kernels> Shape<K, 16, 6> for Macroblocks {
     #[inline(always)]
-    fn costs<const DYS: usize, const LOADS: usize>(
-        self,
+    fn costs<const DYS: usize>(
         kernels: K,
-        current: Rows<'_, u8>,
-        reference: Rows<'_, u8>,
+        current: &[K::Pixels; 16],
+        reference: &[K::Pixels],
     ) -> [[K::Lanes; 6]; DYS] {
-        let eights = Blocks::<1, 8> { height: 8, strips: 1, half: None };
-        let uppers = eights.costs::<DYS, LOADS>(kernels, current, reference);
-        let lowers =
-            eights.costs::<DYS, LOADS>(kernels, current.offset(0, 8), reference.offset(0, 8));
+        let uppers = group_costs::<K, DYS>(kernels, &current[..8], reference);
+        let lowers = group_costs::<K, DYS>(kernels, &current[8..], &reference[8..]);
         let mut costs = [[kernels.splat(0); 6]; DYS];
         for dy in 0..DYS {
-            let ([upper], [lower]) = (uppers[dy], lowers[dy]);
-            let (top, bottom) =
-                (kernels.spread_total::<2>(upper), kernels.spread_total::<2>(lower));
+            let (upper, lower) = (uppers[dy], lowers[dy]);
+            let (top, bottom) = (kernels.add_pairs(upper), kernels.add_pairs(lower));
             costs[dy] =
                 [kernels.add(top, bottom), top, bottom, kernels.add(upper, lower), upper, lower];
         }
@@ -125,28 +111,75 @@ impl<K: Kernels> Shape<K, 6> for Macroblocks {
     }
 }
 
-/// The search of one strip.
-struct Scan<'a, K> {
+/// Searches one strip at a time.
+struct Scanner<'a, K: Kernels> {
     kernels: K,
-    planes: &'a [Padded<'a, u8>; 2],
-    axes: &'a [AxisKeys; 2],
-    corner: Point,
+    planes: [Padded<'a, u8>; 2],
+    axes: [AxisKeys; 2],
+    /// The reference under a strip at one dx. Packed and aligned, its rows need no addressing.
+    column: [K::Pixels; COLUMN_ROWS],
 }
 
-impl<K: Kernels> Scan<'_, K> {
-    /// The least key in each lane.
+/// Goes down a column of offsets `DYS` at a time, and returns how many it has done.
+#[inline(always)]
+fn scan<
+    K: Kernels,
+    S: Shape<K, HEIGHT, KEYS>,
+    const HEIGHT: usize,
+    const KEYS: usize,
+    const DYS: usize,
+>(
+    kernels: K,
+    current: &[K::Pixels; HEIGHT],
+    column: &[K::Pixels],
+    y_keys: &[u64],
+    best: &mut [K::Lanes; KEYS],
+) -> usize {
+    let mut done = 0;
+    for y_keys in y_keys.as_chunks::<DYS>().0 {
+        for (costs, &y_key) in S::costs::<DYS>(kernels, current, &column[done..]).iter().zip(y_keys)
+        {
+            for (best, &cost) in best.iter_mut().zip(costs) {
+                *best = kernels.min(*best, kernels.add(cost, kernels.splat(y_key)));
+            }
+        }
+        done += DYS;
+    }
+    done
+}
+
+impl<K: Kernels> Scanner<'_, K> {
+    /// The least key in each lane. With `half`, only that half of each group counts.
     #[inline(always)]
-    fn best<const KEYS: usize>(&self, shape: impl Shape<K, KEYS>) -> [[u64; 4]; KEYS] {
-        let (kernels, [across, down]) = (self.kernels, self.axes);
+    fn best<S: Shape<K, HEIGHT, KEYS>, const HEIGHT: usize, const KEYS: usize>(
+        &mut self,
+        (x, y): Point,
+        half: Option<bool>,
+    ) -> [[u64; 4]; KEYS] {
+        let (kernels, [across, down]) = (self.kernels, &self.axes);
+        let mut current = kernels.load::<HEIGHT>(self.planes[0].block(x, y));
+        keep_half(kernels, &mut current, half);
+        let rows = (HEIGHT + 2 * down.range as usize).next_multiple_of(COPY_ROWS);
+        let column = &mut self.column[..rows];
         let mut best = [kernels.splat(NO_KEY); KEYS];
         for (dx, &x_key) in (-across.range..).zip(across.keys()) {
-            let mut column = [kernels.splat(NO_KEY); KEYS];
-            let mut done = 0;
-            done = self.scan::<KEYS, 8, 11>(shape, dx, done, &mut column);
-            done = self.scan::<KEYS, 1, 4>(shape, dx, done, &mut column);
-            debug_assert_eq!(done, down.keys().len());
-            for (best, column) in best.iter_mut().zip(column) {
-                *best = kernels.min(*best, kernels.add(column, kernels.splat(x_key)));
+            let mut top = y - down.range;
+            for rows in column.as_chunks_mut::<COPY_ROWS>().0 {
+                *rows = kernels.load(self.planes[1].block(x + dx, top));
+                top += COPY_ROWS as i32;
+            }
+            keep_half(kernels, column, half);
+            let (mut least, y_keys) = ([kernels.splat(NO_KEY); KEYS], down.keys());
+            let done = scan::<K, S, HEIGHT, KEYS, 4>(kernels, &current, column, y_keys, &mut least);
+            scan::<K, S, HEIGHT, KEYS, 1>(
+                kernels,
+                &current,
+                &column[done..],
+                &y_keys[done..],
+                &mut least,
+            );
+            for (best, least) in best.iter_mut().zip(least) {
+                *best = kernels.min(*best, kernels.add(least, kernels.splat(x_key)));
             }
         }
         let mut keys = [[0; 4]; KEYS];
@@ -155,40 +188,24 @@ impl<K: Kernels> Scan<'_, K> {
         }
         keys
     }
+}
 
-    /// Goes down one column of offsets from the `done`th, `DYS` at a time, as far as that fits.
-    #[inline(always)]
-    fn scan<const KEYS: usize, const DYS: usize, const LOADS: usize>(
-        &self,
-        shape: impl Shape<K, KEYS>,
-        dx: i32,
-        mut done: usize,
-        best: &mut [K::Lanes; KEYS],
-    ) -> usize {
-        let (kernels, (x, y), down) = (self.kernels, self.corner, &self.axes[1]);
-        let current = self.planes[0].block(x, y);
-        for y_keys in down.keys()[done..].as_chunks::<DYS>().0 {
-            let reference = self.planes[1].block(x + dx, y + done as i32 - down.range);
-            let costs = shape.costs::<DYS, LOADS>(kernels, current, reference);
-            for dy in 0..DYS {
-                let y_key = kernels.splat(y_keys[dy]);
-                for (best, cost) in best.iter_mut().zip(costs[dy]) {
-                    *best = kernels.min(*best, kernels.add(cost, y_key));
-                }
-            }
-            done += DYS;
+#[inline(always)]
+fn keep_half<K: Kernels>(kernels: K, rows: &mut [K::Pixels], half: Option<bool>) {
+    if let Some(right) = half {
+        for row in rows {
+            *row = kernels.half_groups(*row, right);
         }
-        done
     }
 }
 
 impl StripRow<'_> {
-    /// Stores the winners of the blocks that start in the given lanes, `left` pixels into the grid.
+    /// Stores the winners of the blocks that start in the lanes, `left` pixels into the grid.
     #[inline(always)]
     fn store(&self, output: &Vectors, row: usize, left: usize, keys: [u64; 4]) {
         let width = output.grid.block.width();
         for lane in (0..4).step_by(width.div_ceil(8)) {
-            let column = (left + 8 * lane) / width;
+            let column = (left + 8 * lane) >> width.ilog2();
             if column < output.grid.columns {
                 self.field.set_vector(output, column, row, offset_of(keys[lane]));
             }
@@ -204,38 +221,32 @@ impl Job for StripRow<'_> {
         let (x, y) = output.grid.corner(0, row);
         let mut axes = AxisKeys::pair(self.window, (0, 0));
         axes[1].lift(KEY_FLOOR);
-        let (strips, half) = (width.div_ceil(STRIP), None);
-        for left in (0..output.grid.columns * width).step_by(strips * STRIP) {
+        let [any_row] = kernels.load(self.planes[0].block(0, 0));
+        let mut scanner =
+            Scanner { kernels, planes: self.planes, axes, column: [any_row; COLUMN_ROWS] };
+        let halves: &[_] = if width == 4 { &[Some(false), Some(true)] } else { &[None] };
+        for left in (self.columns.start * width..self.columns.end * width).step_by(STRIP) {
             let corner = ((x + left) as i32, y as i32);
-            let scan = Scan { kernels, planes: &self.planes, axes: &axes, corner };
             if let [whole, wide, tall, quarters] = self.outputs {
-                let keys = scan.best(Macroblocks);
                 let (upper, lower) = (2 * row, 2 * row + 1);
-                let places = [
-                    (whole, row),
-                    (wide, upper),
-                    (wide, lower),
-                    (tall, row),
-                    (quarters, upper),
-                    (quarters, lower),
-                ];
-                for ((output, row), keys) in places.into_iter().zip(keys) {
+                let arrays = [whole, wide, wide, tall, quarters, quarters];
+                let places = arrays.into_iter().zip([row, upper, lower, row, upper, lower]);
+                for ((output, row), keys) in
+                    places.zip(scanner.best::<Macroblocks, 16, 6>(corner, None))
+                {
                     self.store(output, row, left, keys);
                 }
-            } else if width == 4 {
-                for right in [false, true] {
-                    let [keys] = scan.best(Blocks::<1, 0> { height, strips, half: Some(right) });
-                    self.store(output, row, left + 4 * usize::from(right), keys);
-                }
-            } else {
+                continue;
+            }
+            for &half in halves {
                 let [keys] = match (width, height) {
-                    (8, 8) => scan.best(Blocks::<1, 8> { height, strips, half }),
-                    (16, 16) => scan.best(Blocks::<2, 16> { height, strips, half }),
-                    (8, _) => scan.best(Blocks::<1, 0> { height, strips, half }),
-                    (16, _) => scan.best(Blocks::<2, 0> { height, strips, half }),
-                    _ => scan.best(Blocks::<4, 0> { height, strips, half }),
+                    (16, 16) => scanner.best::<Blocks<true>, 16, 1>(corner, None),
+                    (16, _) => scanner.best::<Blocks<true>, 8, 1>(corner, None),
+                    (_, 16) => scanner.best::<Blocks<false>, 16, 1>(corner, None),
+                    (_, 8) => scanner.best::<Blocks<false>, 8, 1>(corner, half),
+                    _ => scanner.best::<Blocks<false>, 4, 1>(corner, half),
                 };
-                self.store(output, row, left, keys);
+                self.store(output, row, left + 4 * usize::from(half == Some(true)), keys);
             }
         }
     }

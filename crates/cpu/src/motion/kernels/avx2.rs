@@ -4,7 +4,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Job, Kernels, STRIP};
+use super::{BOUNDS, Job, Kernels, STRIP};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -226,14 +226,8 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn spread_total<const GROUPS: usize>(self, mut lanes: __m256i) -> __m256i {
-        if GROUPS >= 2 {
-            lanes = self.add(lanes, simd!(_mm256_shuffle_epi32::<0b01_00_11_10>(lanes)));
-        }
-        if GROUPS == 4 {
-            lanes = self.add(lanes, simd!(_mm256_permute2x128_si256::<1>(lanes, lanes)));
-        }
-        lanes
+    fn add_pairs(self, lanes: __m256i) -> __m256i {
+        self.add(lanes, simd!(_mm256_shuffle_epi32::<0b01_00_11_10>(lanes)))
     }
 
     /// AVX2 has no minimum of 64-bit integers.
@@ -245,5 +239,29 @@ impl Kernels for Avx2 {
     #[inline(always)]
     fn to_array(self, lanes: __m256i) -> [u64; 4] {
         bytemuck::cast(lanes)
+    }
+
+    type Bounds = __m256i;
+
+    #[inline(always)]
+    fn splat_bounds(self, value: u16) -> __m256i {
+        simd!(_mm256_set1_epi16(value as i16))
+    }
+
+    #[inline(always)]
+    fn add_gaps(self, bounds: __m256i, own: __m256i, others: &[u16; BOUNDS]) -> __m256i {
+        simd!(_mm256_adds_epu16(
+            bounds,
+            _mm256_abs_epi16(_mm256_sub_epi16(own, bytemuck::cast(*others)))
+        ))
+    }
+
+    #[inline(always)]
+    fn at_most(self, bounds: __m256i, limits: __m256i) -> u32 {
+        let passed = simd!(_mm256_movemask_epi8(_mm256_cmpeq_epi16(
+            _mm256_min_epu16(bounds, limits),
+            bounds
+        )));
+        passed as u32 & 0x5555_5555
     }
 }

@@ -12,6 +12,9 @@ use crate::level::Isa;
 /// Pixels in a row of a strip: four groups of eight.
 pub(super) const STRIP: usize = 32;
 
+/// Offsets whose lower bounds are worked out together.
+pub(super) const BOUNDS: usize = 16;
+
 /// A value of an implementing type proves that the processor has its instructions.
 pub(super) trait Kernels: Copy {
     /// An `N` x `N` tile of the current frame, arranged for the two functions below.
@@ -32,7 +35,7 @@ pub(super) trait Kernels: Copy {
 
     /// One row of a strip.
     type Pixels: Copy;
-    /// The SAD of each group of a strip, over at most 128 rows.
+    /// The SAD of each group of a strip, over at most 16 rows.
     type Sums: Copy;
     /// A number below 2^62 for each group of a strip.
     type Lanes: Copy;
@@ -47,11 +50,25 @@ pub(super) trait Kernels: Copy {
     fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Lanes;
     fn splat(self, value: u64) -> Self::Lanes;
     fn add(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes;
-    /// Puts the total of each `GROUPS` (1, 2 or 4) neighbouring lanes in all of them.
-    fn spread_total<const GROUPS: usize>(self, lanes: Self::Lanes) -> Self::Lanes;
+    /// Puts the total of each two neighbouring lanes in both of them.
+    fn add_pairs(self, lanes: Self::Lanes) -> Self::Lanes;
     /// Both arguments are at least 2^52, so that they also order as normal floating-point numbers.
     fn min(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes;
     fn to_array(self, lanes: Self::Lanes) -> [u64; 4];
+
+    /// A 16-bit number for each of [`BOUNDS`] neighbouring offsets.
+    type Bounds: Copy;
+
+    fn splat_bounds(self, value: u16) -> Self::Bounds;
+    /// Adds the distance between `own` and `others`, which are below 2^15. The sum saturates.
+    fn add_gaps(
+        self,
+        bounds: Self::Bounds,
+        own: Self::Bounds,
+        others: &[u16; BOUNDS],
+    ) -> Self::Bounds;
+    /// Bit `2 * i` is set if bound `i` is at most its limit.
+    fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32;
 }
 
 /// Work that is generic over the instruction set.

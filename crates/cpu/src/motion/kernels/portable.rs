@@ -1,6 +1,6 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
-use super::{Kernels, STRIP};
+use super::{BOUNDS, Kernels, STRIP};
 use crate::motion::padded::Rows;
 
 #[derive(Clone, Copy)]
@@ -97,8 +97,8 @@ impl Kernels for Portable {
     }
 
     #[inline(always)]
-    fn spread_total<const GROUPS: usize>(self, lanes: Self::Lanes) -> Self::Lanes {
-        std::array::from_fn(|lane| lanes[lane / GROUPS * GROUPS..][..GROUPS].iter().sum())
+    fn add_pairs(self, lanes: Self::Lanes) -> Self::Lanes {
+        std::array::from_fn(|lane| lanes[lane] + lanes[lane ^ 1])
     }
 
     #[inline(always)]
@@ -109,5 +109,27 @@ impl Kernels for Portable {
     #[inline(always)]
     fn to_array(self, lanes: Self::Lanes) -> [u64; 4] {
         lanes
+    }
+
+    type Bounds = [u16; BOUNDS];
+
+    #[inline(always)]
+    fn splat_bounds(self, value: u16) -> Self::Bounds {
+        [value; BOUNDS]
+    }
+
+    #[inline(always)]
+    fn add_gaps(
+        self,
+        bounds: Self::Bounds,
+        own: Self::Bounds,
+        others: &[u16; BOUNDS],
+    ) -> Self::Bounds {
+        std::array::from_fn(|i| bounds[i].saturating_add(own[i].abs_diff(others[i])))
+    }
+
+    #[inline(always)]
+    fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32 {
+        (0..BOUNDS).fold(0, |bits, i| bits | u32::from(bounds[i] <= limits[i]) << (2 * i))
     }
 }
