@@ -14,3 +14,5 @@ pub const SYNCHRONISE: &str = include_str!("synchronise.cl");
 pub const BLOCKS: &str = include_str!("blocks.cl");
 
 pub mod motion;
+/// What comes before and after Intel's built-in motion estimation.
+pub const VME: &str = include_str!("vme.cl");

@@ -1,12 +1,14 @@
 //! The entry point of the library.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use macroblock_core::cache::Cache;
 use macroblock_core::{Backend, DeviceInfo, Result};
 use macroblock_cpu::Threads;
 
-use crate::drivers::Drivers;
+use crate::drivers::{Drivers, Isolation};
 use crate::motion::IdleSessions;
 use crate::select::{DeviceChoice, Event, Events, Listener, Report, Rules, Selector};
 
@@ -30,6 +32,8 @@ impl Engine {
     /// A GPU is started when a stream, a large call or a long run of calls would gain from it.
     /// Software devices such as PoCL and lavapipe are never chosen. Work that a GPU fails is
     /// redone on the next device, with the same result.
+    ///
+    /// Drivers are loaded into this process. See [`Isolation`] for surviving one that crashes.
     pub fn new() -> Self {
         let (selector, threads) = Self::builder().selector();
         Self::assemble(selector, threads)
@@ -115,6 +119,8 @@ pub struct EngineBuilder {
     rules: Rules,
     threads: usize,
     listener: Option<Listener>,
+    isolation: Option<Isolation>,
+    cache: Option<Cache>,
 }
 
 impl EngineBuilder {
@@ -151,6 +157,21 @@ impl EngineBuilder {
     #[must_use]
     pub fn on_event(self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {
         Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Tries drivers in a child process first. Without this, a driver that crashes, hangs or
+    /// exits takes the program with it.
+    #[must_use]
+    pub fn isolate(self, isolation: Isolation) -> Self {
+        Self { isolation: Some(isolation), ..self }
+    }
+
+    /// Keeps compiled OpenCL kernels in `folder`, and which drivers passed their
+    /// [isolation](Self::isolate). A damaged or read-only folder only costs time. Kernels are
+    /// code, so other users must not be able to write there. By default nothing is written.
+    #[must_use]
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(Cache::new(folder)), ..self }
     }
 
     /// Makes the engine.
@@ -190,7 +211,8 @@ impl EngineBuilder {
 
     fn selector(&self) -> (Selector, Threads) {
         let (threads, events) = (Threads::new(self.threads), Events::new(self.listener.clone()));
-        (Selector::new(self.rules.clone(), &threads, Drivers::default(), events), threads)
+        let drivers = Drivers::new(self.isolation.clone(), self.cache.clone());
+        (Selector::new(self.rules.clone(), &threads, drivers, events), threads)
     }
 }
 

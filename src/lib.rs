@@ -35,6 +35,7 @@ mod select;
 pub mod y4m;
 
 pub use device_planes::DevicePlanes;
+pub use drivers::Isolation;
 pub use engine::{Engine, EngineBuilder};
 pub use macroblock_conformance as conformance;
 pub use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};

@@ -1,17 +1,53 @@
 //! The calls into the GPU backends, whichever of them are part of this build.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
+use std::{env, fs};
 
 use macroblock_conformance::self_test;
+use macroblock_core::cache::Cache;
 use macroblock_core::discovery::{Discovery, Problem, ProblemKind};
 use macroblock_core::{Backend, BackendKind, Error, ErrorKind, Result};
 
+pub(super) fn is_built(backend: BackendKind) -> bool {
+    (cfg!(feature = "opencl") && backend == BackendKind::OpenCl)
+        || (cfg!(feature = "wgpu") && backend == BackendKind::Wgpu)
+}
+
+/// What each of a backend's drivers is called: an `.icd` file with its library, or the path of a
+/// Vulkan manifest. This loads none, and is empty where the system does not use such files.
+pub(super) fn driver_names(backend: BackendKind) -> Vec<String> {
+    match backend {
+        #[cfg(feature = "opencl")]
+        BackendKind::OpenCl => {
+            macroblock_opencl::registrations().iter().map(ToString::to_string).collect()
+        }
+        BackendKind::Wgpu => vulkan_manifests(),
+        _ => Vec::new(),
+    }
+}
+
+fn vulkan_manifests() -> Vec<String> {
+    let named = env::var_os("VK_DRIVER_FILES").or_else(|| env::var_os("VK_ICD_FILENAMES"));
+    let usual = ["/etc", "/usr/local/share", "/usr/share"].map(|at| Path::new(at).join("vulkan/icd.d"));
+    let places = named.map_or(usual.to_vec(), |named| env::split_paths(&named).collect());
+    let files = places.into_iter().flat_map(|place| match fs::read_dir(&place) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(_) => vec![place],
+    });
+    let manifests = files.filter(|file| file.extension() == Some("json".as_ref()));
+    let mut names: Vec<_> = manifests.map(|file| file.display().to_string()).collect();
+    names.sort();
+    names
+}
+
 /// Loads a backend's drivers into this process, and lists their devices.
-pub(super) fn list(backend: BackendKind) -> Discovery {
+#[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
+pub(super) fn list(backend: BackendKind, skipped: &[usize]) -> Discovery {
     let listed = contained(|| match backend {
         #[cfg(feature = "opencl")]
-        BackendKind::OpenCl => Ok(macroblock_opencl::discover().clone()),
+        BackendKind::OpenCl => Ok(macroblock_opencl::discover_without(skipped).clone()),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => Ok(macroblock_wgpu::discover().clone()),
         _ => Err(not_built(backend)),
@@ -20,9 +56,9 @@ pub(super) fn list(backend: BackendKind) -> Discovery {
 }
 
 /// Opens a device in this process, and runs the known-answer test on it.
-pub(super) fn open(backend: BackendKind, position: usize) -> Result<Arc<dyn Backend>, Problem> {
+pub(super) fn open(backend: BackendKind, position: usize, cache: Option<&Cache>) -> Result<Arc<dyn Backend>, Problem> {
     let opened = contained(|| {
-        let backend = open_untested(backend, position)?;
+        let backend = open_untested(backend, position, cache)?;
         self_test(&*backend).map(|()| backend)
     });
     opened.map_err(|mut problem| {
@@ -33,11 +69,11 @@ pub(super) fn open(backend: BackendKind, position: usize) -> Result<Arc<dyn Back
     })
 }
 
-#[cfg_attr(not(any(feature = "opencl", feature = "wgpu")), expect(unused_variables))]
-fn open_untested(backend: BackendKind, position: usize) -> Result<Arc<dyn Backend>> {
+#[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
+fn open_untested(backend: BackendKind, position: usize, cache: Option<&Cache>) -> Result<Arc<dyn Backend>> {
     match backend {
         #[cfg(feature = "opencl")]
-        BackendKind::OpenCl => Ok(Arc::new(macroblock_opencl::OpenCl::open(position)?)),
+        BackendKind::OpenCl => Ok(Arc::new(macroblock_opencl::OpenCl::open_cached(position, cache)?)),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => Ok(Arc::new(macroblock_wgpu::Wgpu::open(position)?)),
         _ => Err(not_built(backend)),
@@ -45,7 +81,7 @@ fn open_untested(backend: BackendKind, position: usize) -> Result<Arc<dyn Backen
 }
 
 /// A discovery of no devices.
-pub(super) fn nothing_but(problem: Problem) -> Discovery {
+fn nothing_but(problem: Problem) -> Discovery {
     let mut discovery = Discovery::default();
     discovery.problems.push(problem);
     discovery

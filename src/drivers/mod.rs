@@ -1,21 +1,85 @@
 //! Listing and opening the devices of the backends that load a driver.
 
 mod backends;
+mod isolation;
+mod nodes;
+mod probe;
+mod screening;
+mod verdicts;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::thread;
 
-use macroblock_core::discovery::{Discovery, FoundDevice, Problem};
-use macroblock_core::{Backend, BackendKind};
+pub use isolation::Isolation;
+use macroblock_core::cache::Cache;
+use macroblock_core::discovery::{Discovery, FoundDevice, Problem, ProblemKind};
+use macroblock_core::{Backend, BackendKind, DeviceType};
+use probe::{Probe, Question};
+use screening::Screening;
+use verdicts::Verdicts;
+
+/// Opening a device may compile kernels, so it gets this many times as long as listing does.
+const OPENING_DEADLINES: u32 = 8;
 
 /// How an engine reaches drivers.
 #[derive(Default)]
-pub(crate) struct Drivers {}
+pub(crate) struct Drivers {
+    isolation: Option<Isolation>,
+    cache: Option<Cache>,
+    /// For OpenCL and for wgpu.
+    screenings: [OnceLock<Screening>; 2],
+}
+
+pub(crate) fn is_gpu(found: &FoundDevice) -> bool {
+    matches!(found.info.device_type, DeviceType::DiscreteGpu | DeviceType::IntegratedGpu)
+}
 
 impl Drivers {
-    pub(crate) fn screen(&self, _backends: impl Iterator<Item = BackendKind>) {}
+    pub(crate) fn new(isolation: Option<Isolation>, cache: Option<Cache>) -> Self {
+        Self { isolation, cache, ..Self::default() }
+    }
 
+    /// Screens several backends at once, so that their deadlines do not add up.
+    pub(crate) fn screen(&self, backends: impl Iterator<Item = BackendKind>) {
+        if self.isolation.is_some() {
+            thread::scope(|scope| {
+                for backend in backends {
+                    // Without a thread, the backend is screened when it is listed.
+                    let _ = thread::Builder::new().spawn_scoped(scope, move || self.screening(backend));
+                }
+            });
+        }
+    }
+
+    fn screening(&self, backend: BackendKind) -> &Screening {
+        self.screenings[usize::from(backend == BackendKind::Wgpu)].get_or_init(|| {
+            let isolation = self.isolation.as_ref().filter(|_| backends::is_built(backend));
+            isolation.map_or_else(Screening::default, |isolation| {
+                screening::screen(isolation, backend, &self.verdicts())
+            })
+        })
+    }
+
+    fn verdicts(&self) -> Verdicts<'_> {
+        Verdicts::new(self.cache.as_ref().filter(|_| self.isolation.is_some()))
+    }
+
+    /// The backend's devices, with the likeliest reason first if there is no GPU among them.
     pub(crate) fn list(&self, backend: BackendKind) -> Discovery {
-        backends::list(backend)
+        let Screening { skipped, fatal, problems } = self.screening(backend);
+        let mut found = Discovery::default();
+        if !fatal {
+            let question = Question::listing(backend, skipped);
+            found = self.verdicts().suspended(&question, || backends::list(backend, skipped));
+        }
+        found.problems.splice(0..0, problems.iter().cloned());
+        if backends::is_built(backend) && !found.devices.iter().any(is_gpu) {
+            found.problems.splice(0..0, nodes::denied());
+            if found.problems.is_empty() {
+                found.problems.push(only_software(backend, &found));
+            }
+        }
+        found
     }
 
     /// Opens and tests the device at `position` in its backend's list.
@@ -27,6 +91,28 @@ impl Drivers {
         if let Some(problem) = &found.problem {
             return Err(problem.clone());
         }
-        backends::open(found.info.backend, position)
+        let (backend, verdicts) = (found.info.backend, self.verdicts());
+        let question = Question::opening(found, position, &self.screening(backend).skipped);
+        if let Some(isolation) = self.isolation.as_ref().filter(|_| !verdicts.is_good(&question)) {
+            let time = isolation.deadline.saturating_mul(OPENING_DEADLINES);
+            match Probe::start(isolation, &question, self.cache.as_ref(), time).finish() {
+                // A failure that the child survived happens again here, with its message.
+                Ok(answer) => verdicts.remember(&question, &answer),
+                Err(fate) => {
+                    let driver = &found.info.driver;
+                    let reason = format!("the driver {driver} {fate} while opening the device and compiling kernels");
+                    let remedy = "update or reinstall that driver";
+                    return Err(Problem::new(ProblemKind::DriverCrash, reason, remedy));
+                }
+            }
+        }
+        verdicts.suspended(&question, || backends::open(backend, position, self.cache.as_ref()))
     }
+}
+
+fn only_software(backend: BackendKind, found: &Discovery) -> Problem {
+    let names: Vec<_> = found.devices.iter().map(|device| &*device.info.name).collect();
+    let reason = format!("{backend} finds no GPU, only {}", names.join(" and "));
+    let remedy = "if the machine has a GPU, install its driver, or give the container the GPU";
+    Problem::new(ProblemKind::NoGpu, reason, remedy)
 }

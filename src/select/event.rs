@@ -52,7 +52,21 @@ pub enum Event {
     NoHardwareSearch {
         /// The device that ran it.
         device: DeviceInfo,
+        /// Why its hardware did not.
+        reason: String,
     },
+}
+
+impl Event {
+    /// Two backends can trip over the same thing, such as a device node.
+    fn repeats(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            (Self::DriverSkipped { problem, .. }, Self::DriverSkipped { problem: known, .. }) => {
+                problem == known
+            }
+            _ => self == earlier,
+        }
+    }
 }
 
 impl fmt::Display for Event {
@@ -64,10 +78,10 @@ impl fmt::Display for Event {
             Self::FellBack { from, to, reason } => {
                 write!(f, "{to} takes over from {from}, and nothing is lost: {reason}")
             }
-            Self::NoHardwareSearch { device } => write!(
+            Self::NoHardwareSearch { device, reason } => write!(
                 f,
-                "{device} has no Intel VME for these frames, so an exhaustive search of the same \
-                 window runs in its place"
+                "{device} runs an exhaustive search of the same window in place of the hardware \
+                 search, because {reason}"
             ),
         }
     }
@@ -91,7 +105,7 @@ impl Events {
     pub(crate) fn tell(&self, event: Event) {
         {
             let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
-            if told.contains(&event) {
+            if told.iter().any(|earlier| event.repeats(earlier)) {
                 return;
             }
             if told.len() < REMEMBERED {

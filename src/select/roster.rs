@@ -9,7 +9,7 @@ use macroblock_core::{Backend, BackendKind, DeviceType};
 
 use super::choice::{DeviceChoice, mentions};
 use super::event::{Event, Events};
-use crate::drivers::Drivers;
+use crate::drivers::{self, Drivers};
 
 /// The backends that load a driver. On the same card, the first is the faster.
 pub(super) const GPU_BACKENDS: [BackendKind; 2] = [BackendKind::OpenCl, BackendKind::Wgpu];
@@ -38,7 +38,7 @@ impl Candidate {
     }
 
     pub(super) fn is_gpu(&self) -> bool {
-        matches!(self.found.info.device_type, DeviceType::DiscreteGpu | DeviceType::IntegratedGpu)
+        drivers::is_gpu(&self.found)
     }
 }
 

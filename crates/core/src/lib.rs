@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+pub mod cache;
 pub mod discovery;
 mod error;
 mod format;

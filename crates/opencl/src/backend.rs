@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use macroblock_core::cache::Cache;
 use macroblock_core::idct::Idct;
 use macroblock_core::kernels::Schedules;
 use macroblock_core::memory::{PlaneShape, Planes};
@@ -9,7 +10,7 @@ use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, DeviceInfo, Result};
 
-use crate::cl::{Context, Queue};
+use crate::cl::{Context, Queue, sys};
 use crate::device::Device;
 use crate::discovery;
 use crate::launcher::ClLauncher;
@@ -29,10 +30,24 @@ impl OpenCl {
     /// # Errors
     /// There is no such device, it is unsuitable, or its driver fails.
     pub fn open(index: usize) -> Result<Self> {
+        Self::open_cached(index, None)
+    }
+
+    /// Like [`open`](Self::open), keeping compiled kernels in `cache` between runs.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn open_cached(index: usize, cache: Option<&Cache>) -> Result<Self> {
         let (found, id) = discovery::device(index)?;
         let context = Context::new(id)?;
         let compute = Queue::new(&context)?;
-        Ok(Self::on(Device::new(found, context, compute)?))
+        let mut device = Device::new(found, context, compute)?;
+        if let Some(cache) = cache {
+            let DeviceInfo { name, driver, .. } = &found.info;
+            let identity = format!("{name}\n{driver}\n{}", id.text(sys::CL_DEVICE_VERSION)?);
+            device.programs.save_in(cache.clone(), identity);
+        }
+        Ok(Self::on(device))
     }
 
     pub(crate) fn on(device: Device) -> Self {

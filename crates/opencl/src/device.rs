@@ -1,12 +1,14 @@
 //! An opened device: what planes, searchers and decoders share.
 
 use std::ffi::CStr;
+use std::sync::OnceLock;
 
 use macroblock_core::discovery::{DeviceLimits, FoundDevice};
 use macroblock_core::{DeviceInfo, Error, ErrorKind, Result};
 
 use crate::cl::{Buffer, Context, Kernel, Pinned, Queue, sys};
 use crate::programs::Programs;
+use crate::vme::Quirks;
 
 const NVIDIA_VENDOR_ID: u64 = 0x10de;
 
@@ -19,13 +21,15 @@ pub(crate) struct Device {
     pub(crate) nvidia: bool,
     /// Whether the device advertises Intel's motion-estimation hardware.
     pub(crate) advertises_vme: bool,
+    /// How that hardware behaves, once it has been tried.
+    pub(crate) vme: OnceLock<Result<Quirks>>,
     /// Every kernel runs here, so kernels need no events among themselves.
     pub(crate) compute: Queue,
     /// Copies to the device, which overlap with kernels.
     pub(crate) upload: Queue,
     /// Copies to the host, which overlap with kernels.
     pub(crate) download: Queue,
-    programs: Programs,
+    pub(crate) programs: Programs,
     pub(crate) context: Context,
 }
 
@@ -40,6 +44,7 @@ impl Device {
             limits: found.limits,
             nvidia,
             advertises_vme: found.hardware_search,
+            vme: OnceLock::new(),
             compute,
             upload: Queue::new(&context)?,
             download: Queue::new(&context)?,

@@ -5,13 +5,17 @@ use std::sync::OnceLock;
 use macroblock_core::discovery::{DeviceLimits, Discovery, FoundDevice, Problem, ProblemKind};
 use macroblock_core::{BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
 
-use crate::cl::{DeviceId, Platform, sys};
+use crate::cl::{self, DeviceId, Platform, sys};
+use crate::registry::{self, INSTALL_DRIVER, registrations};
+use crate::vme;
 
 #[derive(Default)]
 struct Listing {
     discovery: Discovery,
     /// One for each device of the discovery.
     ids: Vec<DeviceId>,
+    /// The name, version and devices of each platform so far.
+    platforms: Vec<(String, String, Vec<FoundDevice>)>,
 }
 
 /// Some drivers crash if two threads make their first calls together.
@@ -19,12 +23,18 @@ static LISTING: OnceLock<Listing> = OnceLock::new();
 
 /// Every OpenCL device, and why others may be missing. The first call loads the drivers.
 pub fn discover() -> &'static Discovery {
-    &LISTING.get_or_init(list).discovery
+    discover_without(&[])
+}
+
+/// Like [`discover`], but never loads the drivers at these places in [`registrations`]. Only the
+/// first discovery of a process looks for devices; later ones repeat its answer.
+pub fn discover_without(skipped: &[usize]) -> &'static Discovery {
+    &LISTING.get_or_init(|| list(skipped)).discovery
 }
 
 /// The device at `index`, if it is worth opening.
 pub(crate) fn device(index: usize) -> Result<(&'static FoundDevice, DeviceId)> {
-    let listing = LISTING.get_or_init(list);
+    let listing = LISTING.get_or_init(|| list(&[]));
     let Some(found) = listing.discovery.devices.get(index) else {
         let message = format!("there is no OpenCL device {index}");
         return Err(Error::new(ErrorKind::Unavailable, message));
@@ -35,23 +45,84 @@ pub(crate) fn device(index: usize) -> Result<(&'static FoundDevice, DeviceId)> {
     }
 }
 
-fn list() -> Listing {
+fn list(skipped: &[usize]) -> Listing {
     let mut listing = Listing::default();
-    match Platform::all() {
-        Ok(platforms) => platforms.into_iter().for_each(|platform| listing.add(platform)),
-        Err(error) => listing.discovery.problems.push(Problem::of(&error)),
+    if let Err(problem) = listing.fill(skipped) {
+        listing.discovery.problems.push(problem);
     }
     listing
 }
 
+fn no_library(cause: &str) -> Problem {
+    let mut remedy = "install the OpenCL loader (ocl-icd-libopencl1 on Debian and Ubuntu, ocl-icd \
+                      on Fedora and Arch) and the GPU's OpenCL driver";
+    if std::env::var_os("OPENCL_DYLIB_PATH").is_some() {
+        remedy = "make OPENCL_DYLIB_PATH name an OpenCL loader, or unset it";
+    }
+    Problem::new(ProblemKind::NoLibrary, format!("there is no usable OpenCL library: {cause}"), remedy)
+}
+
 impl Listing {
-    fn add(&mut self, platform: Platform) {
-        for id in platform.devices().unwrap_or_default() {
-            if let Ok(found) = describe(id) {
-                self.discovery.devices.push(found);
-                self.ids.push(id);
+    fn fill(&mut self, skipped: &[usize]) -> Result<(), Problem> {
+        if let Some(cause) = cl::loader_failure() {
+            return Err(no_library(&cause));
+        }
+        let (registered, bypass) = (registrations(), !skipped.is_empty());
+        let mut platforms = Vec::new();
+        if bypass {
+            cl::bypass_loader();
+        } else {
+            platforms = Platform::all().map_err(|error| match error.kind() {
+                ErrorKind::Unavailable => no_library(&error.to_string()),
+                _ => Problem::of(&error),
+            })?;
+        }
+        if platforms.is_empty() && registered.is_empty() {
+            return Err(registry::no_driver());
+        }
+        let all_loaded = platforms.len() >= registered.len();
+        for (_, driver) in registered.iter().enumerate().filter(|(at, _)| !skipped.contains(at)) {
+            match driver.platforms(all_loaded) {
+                Ok(own) if bypass => platforms.extend(own),
+                Ok(_) => {}
+                Err(problem) => self.discovery.problems.push(problem),
             }
         }
+        for platform in platforms {
+            if let Err(problem) = self.add(platform) {
+                self.discovery.problems.push(problem);
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, platform: Platform) -> Result<(), Problem> {
+        let text = |name| platform.text(name).map_err(|e| Problem::of(&e.context("a platform")));
+        let (name, version) = (text(sys::CL_PLATFORM_NAME)?, text(sys::CL_PLATFORM_VERSION)?);
+        let fault = |error: Error| Problem::of(&error.context(format!("the platform {name}")));
+        let listed = platform.devices().map_err(fault)?;
+        if listed.is_empty() {
+            let reason = format!("the platform {name} has no GPU, nor any other device");
+            return Err(Problem::new(ProblemKind::NoGpu, reason, INSTALL_DRIVER));
+        }
+        let (mut ids, mut devices) = (Vec::new(), Vec::new());
+        for id in listed {
+            match describe(id) {
+                Ok(found) => {
+                    ids.push(id);
+                    devices.push(found);
+                }
+                Err(error) => self.discovery.problems.push(fault(error)),
+            }
+        }
+        // A driver that is registered twice is listed twice.
+        let identity = (name, version, devices);
+        if !self.platforms.contains(&identity) {
+            self.ids.extend(ids);
+            self.discovery.devices.extend(identity.2.iter().cloned());
+            self.platforms.push(identity);
+        }
+        Ok(())
     }
 }
 
@@ -79,6 +150,7 @@ pub(crate) fn describe(id: DeviceId) -> Result<FoundDevice> {
     limits.compute_units = id.number(sys::CL_DEVICE_MAX_COMPUTE_UNITS)?;
 
     let mut found = FoundDevice::new(info, platform, limits);
+    found.hardware_search = vme::is_advertised(id);
     found.problem = shortcoming(id)?.map(|reason| {
         Problem::new(ProblemKind::Unsuitable, reason, "update the driver, or use another device")
     });

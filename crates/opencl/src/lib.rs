@@ -13,6 +13,9 @@ mod launcher;
 mod planes;
 mod programs;
 mod searcher;
+mod registry;
+mod vme;
 
 pub use backend::OpenCl;
-pub use discovery::discover;
+pub use discovery::{discover, discover_without};
+pub use registry::{Registration, registrations};

@@ -4,6 +4,7 @@ use std::ffi::{CStr, CString};
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
+use macroblock_core::cache::Cache;
 use macroblock_core::{Error, ErrorKind, Result};
 
 use crate::cl::{Context, Kernel, Program};
@@ -23,9 +24,32 @@ struct Entry {
 pub(crate) struct Programs {
     /// The lock also keeps builds apart, which not every compiler survives together.
     entries: Mutex<Vec<Entry>>,
+    /// Where binaries are kept between runs, and the device and driver that they are for.
+    saved: Option<(Cache, String)>,
 }
 
 impl Programs {
+    /// Keeps binaries in `cache` from now on.
+    pub(crate) fn save_in(&mut self, cache: Cache, device: String) {
+        self.saved = Some((cache, device));
+    }
+
+    fn build(&self, context: &Context, source: &str, options: &CStr) -> Result<Program> {
+        let Some((cache, device)) = &self.saved else {
+            return Program::from_source(context, source, options);
+        };
+        let key = (device, source, options);
+        let load = |binary: Vec<u8>| Program::from_binary(context, &binary, options).ok();
+        if let Some(program) = cache.load(&key).and_then(load) {
+            return Ok(program);
+        }
+        let program = Program::from_source(context, source, options)?;
+        if let Some(binary) = program.binary().ok().filter(|binary| !binary.is_empty()) {
+            cache.store(&key, &binary);
+        }
+        Ok(program)
+    }
+
     pub(crate) fn kernel<'a>(
         &self,
         context: &Context,
@@ -39,7 +63,7 @@ impl Programs {
         let entry = match known {
             Some(index) => entries.remove(index),
             None => {
-                let program = Program::from_source(context, &source, &options)?;
+                let program = self.build(context, &source, &options)?;
                 Entry { source, options, program }
             }
         };

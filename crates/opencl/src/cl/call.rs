@@ -11,28 +11,34 @@ use super::sys;
 /// No answer to a query is longer than this; a driver that says otherwise is broken.
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 
-/// Calls a function, and gives what it returns.
+/// Calls a function, and gives what it returns. Its driver is that of the first argument, or of
+/// the object before `=>`.
 macro_rules! call {
-    ($name:ident($($argument:expr),* $(,)?)) => {
-        $crate::cl::call::library(stringify!($name)).and_then(|library| {
-            library.$name($($argument),*).ok_or_else(|| $crate::cl::call::absent(stringify!($name)))
-        })
+    ($name:ident($first:expr $(, $argument:expr)* $(,)?)) => {
+        call!($first => $name($first $(, $argument)*))
+    };
+    ($object:expr => $name:ident($($argument:expr),* $(,)?)) => {
+        match $crate::cl::driver::table_of($object) {
+            Some(table) => Ok((*table).$name.map(|function| function($($argument),*))),
+            None => $crate::cl::call::library(stringify!($name)).map(|all| all.$name($($argument),*)),
+        }
+        .and_then(|result| result.ok_or_else(|| $crate::cl::call::absent(stringify!($name))))
     };
 }
 
 /// Calls a function that returns a status.
 macro_rules! status {
-    ($name:ident($($argument:expr),* $(,)?)) => {
-        call!($name($($argument),*))
+    ($name:ident($($argument:expr),* $(,)?) $(, of $object:expr)?) => {
+        call!($($object =>)? $name($($argument),*))
             .and_then(|code| $crate::cl::call::check(stringify!($name), code))
     };
 }
 
 /// Calls a function that returns a pointer, and whose last parameter receives the status.
 macro_rules! create {
-    ($name:ident($($argument:expr),* $(,)?)) => {{
+    ($name:ident($($argument:expr),* $(,)?) $(, of $object:expr)?) => {{
         let mut code = 0;
-        call!($name($($argument,)* &raw mut code))
+        call!($($object =>)? $name($($argument,)* &raw mut code))
             .and_then(|made| $crate::cl::call::made(stringify!($name), made, code))
     }};
 }
@@ -46,11 +52,7 @@ macro_rules! query {
     };
 }
 
-/// A driver, for all that its functions are not marked so, is unsafe to call.
-///
-/// # Safety
-/// The call that follows must keep the rules of the OpenCL specification.
-pub(super) unsafe fn library(call: &str) -> Result<&'static cl3::OpenClRuntime> {
+pub(super) fn library(call: &str) -> Result<&'static cl3::OpenClRuntime> {
     cl3::load_library().as_ref().map_err(|_| failure(call, DLOPEN_RUNTIME_LOAD_FAILED))
 }
 
@@ -63,6 +65,7 @@ pub(super) fn failure(call: &str, code: i32) -> Error {
         sys::CL_OUT_OF_HOST_MEMORY | sys::CL_MEM_OBJECT_ALLOCATION_FAILURE => {
             ErrorKind::OutOfMemory
         }
+        DLOPEN_FUNCTION_NOT_AVAILABLE | DLOPEN_RUNTIME_LOAD_FAILED => ErrorKind::Unavailable,
         _ => ErrorKind::Device,
     };
     Error::new(kind, format!("{call} failed with {} ({code})", error_text(code)))

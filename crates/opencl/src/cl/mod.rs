@@ -7,7 +7,9 @@
 
 #[macro_use]
 mod call;
+mod driver;
 mod handle;
+mod intel;
 mod memory;
 mod platform;
 mod program;
@@ -15,6 +17,8 @@ mod queue;
 
 pub(crate) use cl3::ext as sys;
 
+pub(crate) use driver::{Driver, bypass_loader, loader_failure};
+pub(crate) use intel::{Accelerator, Image, NoBuffer};
 pub(crate) use memory::{Buffer, Pinned, Rows};
 pub(crate) use platform::{Context, DeviceId, Platform};
 pub(crate) use program::{Argument, Kernel, Local, Program, Value};

@@ -5,7 +5,7 @@ use std::ptr;
 
 use macroblock_core::Result;
 
-use super::call::{check, number, text};
+use super::call::{absent, check, library, made, number, text};
 use super::handle::{Handle, Kind};
 use super::sys;
 
@@ -47,10 +47,10 @@ impl Platform {
     /// The platforms that the system's loader finds. The first call is not thread-safe in every
     /// driver, so only discovery makes it.
     pub(crate) fn all() -> Result<Vec<Self>> {
+        const CALL: &str = "clGetPlatformIDs";
         let found =
-            list("clGetPlatformIDs", sys::CL_PLATFORM_NOT_FOUND_KHR, |room, ids, count| {
-                // SAFETY: `ids` has room for `room` entries.
-                unsafe { call!(clGetPlatformIDs(room, ids, count)) }
+            list(CALL, sys::CL_PLATFORM_NOT_FOUND_KHR, |room, ids, count| {
+                library(CALL)?.clGetPlatformIDs(room, ids, count).ok_or_else(|| absent(CALL))
             })?;
         Ok(found.map(Self).collect())
     }
@@ -90,7 +90,7 @@ impl DeviceId {
         unsafe {
             status!(clGetDeviceInfo(self.0, sys::CL_DEVICE_PLATFORM, size, value, ptr::null_mut()))
         }?;
-        super::call::made("clGetDeviceInfo", platform, sys::CL_SUCCESS).map(Platform)
+        made("clGetDeviceInfo", platform, sys::CL_SUCCESS).map(Platform)
     }
 }
 
@@ -107,7 +107,7 @@ impl Context {
         // SAFETY: The properties end in zero, there is one device, and the result is ours.
         let handle = unsafe {
             let (properties, none) = (properties.as_ptr(), ptr::null_mut());
-            let raw = create!(clCreateContext(properties, 1, &raw const device.0, None, none))?;
+            let raw = create!(clCreateContext(properties, 1, &raw const device.0, None, none), of device.0)?;
             Handle::adopt(Kind::Context, raw)
         };
         Ok(Self { handle, device })

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use macroblock_core::discovery::Problem;
 use macroblock_core::{Error, Result};
 
-use super::call::{number, text};
+use super::call::{number, room, text};
 use super::handle::{Handle, Kind};
 use super::{Buffer, Context, DeviceId, Queue, sys};
 
@@ -20,14 +20,50 @@ pub(crate) struct Program {
 
 impl Program {
     pub(crate) fn from_source(context: &Context, source: &str, options: &CStr) -> Result<Self> {
-        let (start, length) = (source.as_ptr().cast(), source.len());
+        let (mut start, length) = (source.as_ptr().cast(), source.len());
         // SAFETY: There is one string with its length, and the result is ours.
         let handle = unsafe {
-            let (start, length) = (&raw const start, &raw const length);
+            let (start, length) = (&raw mut start, &raw const length);
             let raw = create!(clCreateProgramWithSource(context.handle.raw(), 1, start, length))?;
             Handle::adopt(Kind::Program, raw)
         };
         Self { handle, device: context.device }.build(options)
+    }
+
+    /// Loads what [`binary`](Self::binary) gave on the same device and driver.
+    pub(crate) fn from_binary(context: &Context, binary: &[u8], options: &CStr) -> Result<Self> {
+        let (mut start, length) = (binary.as_ptr(), binary.len());
+        // SAFETY: There is one device, with one binary and its length, and the result is ours.
+        let handle = unsafe {
+            let raw = create!(clCreateProgramWithBinary(
+                context.handle.raw(),
+                1,
+                &raw const context.device.0,
+                &raw const length,
+                &raw mut start,
+                ptr::null_mut(),
+            ))?;
+            Handle::adopt(Kind::Program, raw)
+        };
+        Self { handle, device: context.device }.build(options)
+    }
+
+    /// The compiled program. It is empty if the driver has none, or the context has more devices.
+    pub(crate) fn binary(&self) -> Result<Vec<u8>> {
+        let raw = self.handle.raw();
+        // SAFETY: The program is live.
+        let sizes = unsafe { query!(clGetProgramInfo(raw, sys::CL_PROGRAM_BINARY_SIZES)) }?;
+        let size = sizes.try_into().map_or(0, usize::from_ne_bytes);
+        let mut binary = room("clGetProgramInfo", size)?;
+        if size > 0 {
+            let mut targets = [binary.as_mut_ptr()];
+            let (size, value) = (size_of_val(&targets), targets.as_mut_ptr().cast());
+            // SAFETY: There is one device, and its pointer has the room that the driver asked for.
+            unsafe {
+                status!(clGetProgramInfo(raw, sys::CL_PROGRAM_BINARIES, size, value, ptr::null_mut()))
+            }?;
+        }
+        Ok(binary)
     }
 
     fn build(self, options: &CStr) -> Result<Self> {
@@ -148,12 +184,14 @@ impl Kernel {
             return Ok(());
         }
         let items: [usize; N] = std::array::from_fn(|axis| groups[axis] * group_size[axis]);
-        self.enqueue(queue, items, Some(&group_size), arguments)
+        self.enqueue(queue, None, items, Some(&group_size), arguments)
     }
 
-    pub(super) fn enqueue<const N: usize>(
+    /// Starts `items` work-items from `offset` on, in groups that the driver may choose.
+    pub(crate) fn enqueue<const N: usize>(
         &mut self,
         queue: &Queue,
+        offset: Option<&[usize; N]>,
         items: [usize; N],
         group_size: Option<&[usize; N]>,
         arguments: &[&dyn Argument],
@@ -167,13 +205,13 @@ impl Kernel {
             let numbered = |error: Error| error.context(format_args!("argument {index}"));
             argument.pass(&set).map_err(numbered).map_err(named)?;
         }
-        // SAFETY: Both sizes have `N` entries.
+        // SAFETY: The offset and both sizes have `N` entries.
         unsafe {
             status!(clEnqueueNDRangeKernel(
                 queue.raw(),
                 self.handle.raw(),
                 N as u32,
-                ptr::null(),
+                offset.map_or(ptr::null(), |offset| offset.as_ptr()),
                 items.as_ptr(),
                 group_size.map_or(ptr::null(), |size| size.as_ptr()),
                 0,

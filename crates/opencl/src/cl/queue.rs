@@ -45,7 +45,7 @@ impl Event {
     pub(crate) fn wait(&self) -> Result<()> {
         let (count, list) = Self::wait_list(Some(self));
         // SAFETY: The list holds one live event.
-        unsafe { status!(clWaitForEvents(count, list)) }
+        unsafe { status!(clWaitForEvents(count, list), of self.handle.raw()) }
     }
 }
 
