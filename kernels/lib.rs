@@ -12,7 +12,7 @@ pub const HUFFMAN: &str = include_str!("huffman.cl");
 pub const SYNCHRONISE: &str = include_str!("synchronise.cl");
 /// Huffman codes to samples. Follows [`TRANSFORM`] and [`HUFFMAN`].
 pub const BLOCKS: &str = include_str!("blocks.cl");
-
-pub mod motion;
 /// What comes before and after Intel's built-in motion estimation.
 pub const VME: &str = include_str!("vme.cl");
+
+pub mod motion;

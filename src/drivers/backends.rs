@@ -30,7 +30,8 @@ pub(super) fn driver_names(backend: BackendKind) -> Vec<String> {
 
 fn vulkan_manifests() -> Vec<String> {
     let named = env::var_os("VK_DRIVER_FILES").or_else(|| env::var_os("VK_ICD_FILENAMES"));
-    let usual = ["/etc", "/usr/local/share", "/usr/share"].map(|at| Path::new(at).join("vulkan/icd.d"));
+    let usual =
+        ["/etc", "/usr/local/share", "/usr/share"].map(|at| Path::new(at).join("vulkan/icd.d"));
     let places = named.map_or(usual.to_vec(), |named| env::split_paths(&named).collect());
     let files = places.into_iter().flat_map(|place| match fs::read_dir(&place) {
         Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
@@ -56,7 +57,11 @@ pub(super) fn list(backend: BackendKind, skipped: &[usize]) -> Discovery {
 }
 
 /// Opens a device in this process, and runs the known-answer test on it.
-pub(super) fn open(backend: BackendKind, position: usize, cache: Option<&Cache>) -> Result<Arc<dyn Backend>, Problem> {
+pub(super) fn open(
+    backend: BackendKind,
+    position: usize,
+    cache: Option<&Cache>,
+) -> Result<Arc<dyn Backend>, Problem> {
     let opened = contained(|| {
         let backend = open_untested(backend, position, cache)?;
         self_test(&*backend).map(|()| backend)
@@ -70,10 +75,16 @@ pub(super) fn open(backend: BackendKind, position: usize, cache: Option<&Cache>)
 }
 
 #[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
-fn open_untested(backend: BackendKind, position: usize, cache: Option<&Cache>) -> Result<Arc<dyn Backend>> {
+fn open_untested(
+    backend: BackendKind,
+    position: usize,
+    cache: Option<&Cache>,
+) -> Result<Arc<dyn Backend>> {
     match backend {
         #[cfg(feature = "opencl")]
-        BackendKind::OpenCl => Ok(Arc::new(macroblock_opencl::OpenCl::open_cached(position, cache)?)),
+        BackendKind::OpenCl => {
+            Ok(Arc::new(macroblock_opencl::OpenCl::open_cached(position, cache)?))
+        }
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => Ok(Arc::new(macroblock_wgpu::Wgpu::open(position)?)),
         _ => Err(not_built(backend)),

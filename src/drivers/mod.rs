@@ -45,7 +45,8 @@ impl Drivers {
             thread::scope(|scope| {
                 for backend in backends {
                     // Without a thread, the backend is screened when it is listed.
-                    let _ = thread::Builder::new().spawn_scoped(scope, move || self.screening(backend));
+                    let _ =
+                        thread::Builder::new().spawn_scoped(scope, move || self.screening(backend));
                 }
             });
         }
@@ -100,7 +101,9 @@ impl Drivers {
                 Ok(answer) => verdicts.remember(&question, &answer),
                 Err(fate) => {
                     let driver = &found.info.driver;
-                    let reason = format!("the driver {driver} {fate} while opening the device and compiling kernels");
+                    let reason = format!(
+                        "the driver {driver} {fate} while opening the device and compiling kernels"
+                    );
                     let remedy = "update or reinstall that driver";
                     return Err(Problem::new(ProblemKind::DriverCrash, reason, remedy));
                 }

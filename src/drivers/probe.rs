@@ -196,7 +196,8 @@ pub(super) fn answer_if_asked() {
         process::abort()
     });
     let mut words = question.split(' ');
-    let backend = if words.next() == Some("wgpu") { BackendKind::Wgpu } else { BackendKind::OpenCl };
+    let backend =
+        if words.next() == Some("wgpu") { BackendKind::Wgpu } else { BackendKind::OpenCl };
     let position = words.next().and_then(|word| word.parse().ok());
     let skipped: Vec<usize> = words.filter_map(|word| word.parse().ok()).collect();
     let cache = env::var_os(CACHE).map(Cache::new);

@@ -1,5 +1,7 @@
 //! Finds out in child processes which drivers survive being listed.
 
+use std::time::Instant;
+
 use macroblock_core::BackendKind;
 use macroblock_core::discovery::{Problem, ProblemKind};
 
@@ -21,18 +23,24 @@ pub(super) struct Screening {
 }
 
 /// Takes at most nine eighths of the deadline.
-pub(super) fn screen(isolation: &Isolation, backend: BackendKind, verdicts: &Verdicts<'_>) -> Screening {
+pub(super) fn screen(
+    isolation: &Isolation,
+    backend: BackendKind,
+    verdicts: &Verdicts<'_>,
+) -> Screening {
     let (question, deadline) = (Question::listing(backend, &[]), isolation.deadline);
     if verdicts.is_good(&question) {
         return Screening::default();
     }
+    let started = Instant::now();
     let mut together = Probe::start(isolation, &question, None, deadline);
     let early = together.outcome(deadline / 4);
     // Slow drivers are tried one by one meanwhile, so that a hang costs one deadline and not two.
     let names = backends::driver_names(backend);
     let mut alone = Vec::new();
     if !matches!(early, Some(Ok(_))) && (2..=MAX_SUSPECTS).contains(&names.len()) {
-        let start = |at| Probe::start(isolation, &only(backend, &names, at), None, deadline * 3 / 4);
+        let start =
+            |at| Probe::start(isolation, &only(backend, &names, at), None, deadline * 3 / 4);
         alone.extend((0..names.len()).map(start));
     }
     let fate = match early.unwrap_or_else(|| together.finish()) {
@@ -57,7 +65,7 @@ pub(super) fn screen(isolation: &Isolation, backend: BackendKind, verdicts: &Ver
     let mut fatal = backend == BackendKind::Wgpu || innocent.is_empty();
     let mut unexplained = guilty.is_empty().then_some(fate);
     if !fatal && unexplained.is_none() && innocent.len() > 1 {
-        let time = if matches!(fate, Fate::Hung(_)) { deadline / 8 } else { deadline / 2 };
+        let time = (deadline * 9 / 8).saturating_sub(started.elapsed());
         let rest = Probe::start(isolation, &Question::listing(backend, &skipped), None, time);
         // Each has been seen to finish alone, so running out of this short time proves nothing.
         unexplained = rest.finish().err().filter(|fate| matches!(fate, Fate::Ended(_)));

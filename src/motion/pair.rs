@@ -28,10 +28,10 @@ pub(super) struct PairSession {
 }
 
 impl PairSession {
-    fn open(backend: &Arc<dyn Backend>, request: &Request) -> Result<Self> {
+    fn open(engine: &Engine, backend: &Arc<dyn Backend>, request: &Request) -> Result<Self> {
         let plan = match request.partitions {
             true => Plan::partitions(request.format, &request.options)?,
-            false => plan_for(&**backend, request.format, &request.options)?,
+            false => plan_for(engine, &**backend, request.format, &request.options)?,
         };
         Ok(Self {
             request: request.clone(),
@@ -160,7 +160,7 @@ impl Engine {
                 idle.request == *request && Arc::ptr_eq(&idle.session.backend, backend)
             };
             let idle = shared.idle.pairs.take(fits);
-            let mut pair = idle.map_or_else(|| PairSession::open(backend, request), Ok)?;
+            let mut pair = idle.map_or_else(|| PairSession::open(self, backend, request), Ok)?;
             let session = &mut pair.session;
             match predictors {
                 Some(predictors) => {

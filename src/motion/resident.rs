@@ -54,7 +54,7 @@ impl Engine {
         limits::check_slots(fields)?;
         let backend = self.shared.selector.resident();
         let session =
-            Session::open(&backend, plan_for(&*backend, format, options)?, frames, fields)?;
+            Session::open(&backend, plan_for(self, &*backend, format, options)?, frames, fields)?;
         Ok(MotionSearch { session, frames, slots: Vec::new(), words: Vec::new() })
     }
 }

@@ -6,6 +6,7 @@ use macroblock_core::motion::{MotionOptions, Plan, Search, Searcher};
 use macroblock_core::{Backend, Error, ErrorKind, FrameFormat, Result, Sample};
 
 use crate::select::{Operation, Work, missing};
+use crate::{Engine, Event};
 
 pub(super) struct Session {
     pub(super) backend: Arc<dyn Backend>,
@@ -46,12 +47,21 @@ impl Session {
 
 /// Plans a search for a backend, which matters only to hardware search.
 pub(super) fn plan_for(
+    engine: &Engine,
     backend: &dyn Backend,
     format: FrameFormat,
     options: &MotionOptions,
 ) -> Result<Plan> {
-    let hardware = backend.motion().is_some_and(|motion| motion.has_hardware_search());
-    Plan::new(format, options, hardware)
+    let plan = Plan::new(format, options, true)?;
+    let refusal = match backend.motion().filter(|_| options.search() == Search::Hardware) {
+        Some(motion) => motion.check_hardware_search(format).err().map(|error| error.to_string()),
+        None => return Ok(plan),
+    };
+    let too_deep = || (format.bit_depth() > 8).then(|| "Intel VME takes 8-bit frames".to_owned());
+    let Some(reason) = refusal.or_else(too_deep) else { return Ok(plan) };
+    let device = backend.info().clone();
+    engine.shared.selector.tell(Event::NoHardwareSearch { device, reason });
+    Plan::new(format, options, false)
 }
 
 pub(super) fn search_work(format: FrameFormat, options: &MotionOptions, streamed: bool) -> Work {

@@ -128,13 +128,19 @@ struct Ring {
 
 impl Ring {
     fn open(
+        engine: &Engine,
         backend: &Arc<dyn Backend>,
         format: FrameFormat,
         options: &MotionOptions,
         slots: usize,
     ) -> Result<Self> {
         Ok(Self {
-            session: Session::open(backend, plan_for(&**backend, format, options)?, slots, slots)?,
+            session: Session::open(
+                backend,
+                plan_for(engine, &**backend, format, options)?,
+                slots,
+                slots,
+            )?,
             frames: backend.planes(format.into(), slots)?,
             prepared: 0,
             launched: 0,
@@ -191,7 +197,7 @@ impl Engine {
             let delay = stream.delay.unwrap_or(usual);
             let slots = delay.saturating_add(2);
             limits::check_slots(slots)?;
-            Ring::open(backend, format, options, slots)
+            Ring::open(self, backend, format, options, slots)
         })?;
         Ok(MotionStream {
             engine: self.clone(),
@@ -352,7 +358,13 @@ impl MotionStream {
     }
 
     fn move_to(&mut self, backend: &Arc<dyn Backend>, staged: u64) -> Result<()> {
-        let mut ring = Ring::open(backend, self.format, &self.options, self.ring.frames.count())?;
+        let mut ring = Ring::open(
+            &self.engine,
+            backend,
+            self.format,
+            &self.options,
+            self.ring.frames.count(),
+        )?;
         for slot in (self.pulled..staged).map(|frame| self.ring.slot(frame)) {
             // A slot that was never written holds zeros on both sides.
             if let Some(frame) = self.ring.frames.staged(slot) {

@@ -53,11 +53,7 @@ impl Crossover {
     /// Whether `work` should go to a GPU. Blocking calls start one only once they have lost as
     /// much time without it as starting it takes, which is never worse than twice the best choice.
     pub(super) fn wants_gpu(&self, work: Work) -> bool {
-        let Some([thread, streamed, blocking]) = costs(work.operation) else { return false };
-        let (gpu, scaling) =
-            if work.streamed { (streamed, SCALING[0]) } else { (blocking, SCALING[1]) };
-        let one_thread = thread.of(work.size);
-        let saved = one_thread / (1.0 + scaling * (self.threads - 1) as f64) - gpu.of(work.size);
+        let (one_thread, saved) = self.estimate(work);
         if saved <= 0.0 {
             return false;
         }
@@ -68,6 +64,15 @@ impl Crossover {
             return one_thread >= SMALL_FRAME;
         }
         self.missed.fetch_add(saved.min(START) as u64, Ordering::Relaxed) as f64 + saved >= START
+    }
+
+    /// What a frame of `work` takes one host thread, and what a running GPU saves on all threads.
+    fn estimate(&self, work: Work) -> (f64, f64) {
+        let Some([thread, streamed, blocking]) = costs(work.operation) else { return (0.0, 0.0) };
+        let (gpu, scaling) =
+            if work.streamed { (streamed, SCALING[0]) } else { (blocking, SCALING[1]) };
+        let one_thread = thread.of(work.size);
+        (one_thread, one_thread / (1.0 + scaling * (self.threads - 1) as f64) - gpu.of(work.size))
     }
 
     /// Notes that the price of starting has been paid.

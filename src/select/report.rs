@@ -1,7 +1,7 @@
 //! Every device that was found or missed, with reasons.
 
 use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
-use macroblock_core::{BackendKind, DeviceInfo, DeviceType};
+use macroblock_core::{BackendKind, DeviceInfo, DeviceType, FrameFormat};
 
 use super::Selector;
 use super::roster::{Candidate, GPU_BACKENDS};
@@ -12,7 +12,7 @@ use super::roster::{Candidate, GPU_BACKENDS};
 pub struct Report {
     /// Every device, in the order of their indices.
     pub devices: Vec<DeviceReport>,
-    /// Why a backend may have fewer devices than the machine does.
+    /// Why a backend may have fewer devices, or less hardware, than the machine does.
     pub problems: Vec<(BackendKind, Problem)>,
 }
 
@@ -83,7 +83,7 @@ impl Selector {
             true => self.best_allowed().ok(),
             false => Some(self.resident()),
         };
-        let devices = candidates.into_iter().map(|candidate| {
+        let devices = candidates.iter().map(|candidate| {
             self.describe(candidate, chosen.as_ref().is_some_and(|chosen| candidate.holds(chosen)))
         });
         let listed = GPU_BACKENDS.into_iter().filter(|&backend| self.roster.is_listed(backend));
@@ -94,7 +94,20 @@ impl Selector {
                 .iter()
                 .map(move |problem| (backend, problem.clone()))
         });
+        let problems = problems.chain(candidates.iter().filter_map(|c| self.broken_hardware(c)));
         Report { devices: devices.collect(), problems: problems.collect() }
+    }
+
+    /// Why a usable device that advertises Intel VME does not offer it.
+    fn broken_hardware(&self, candidate: &Candidate) -> Option<(BackendKind, Problem)> {
+        let info = &candidate.found.info;
+        let advertised = candidate.found.hardware_search && self.allows(candidate);
+        let backend = advertised.then(|| self.roster.open(candidate))?.ok()?;
+        let smallest = FrameFormat::new(1, 1, 8).ok()?;
+        let error = backend.motion()?.check_hardware_search(smallest).err()?;
+        let mut problem = Problem::of(&error);
+        problem.reason = format!("{info}: {error}");
+        Some((info.backend, problem))
     }
 
     fn describe(&self, candidate: &Candidate, chosen: bool) -> DeviceReport {

@@ -1,6 +1,10 @@
 //! The flags that choose where work runs.
 
-use macroblock::{BackendKind, DeviceChoice, DeviceInfo, Engine, EngineBuilder, Event};
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use macroblock::{BackendKind, DeviceChoice, DeviceInfo, Engine, EngineBuilder, Event, Isolation};
 
 use crate::console;
 use crate::failure::Outcome;
@@ -28,6 +32,40 @@ pub struct EngineArgs {
     pub threads: Option<u16>,
 }
 
+/// Must be the first call of `main`. A process that was started to probe a driver ends here.
+pub fn prepare() {
+    // Mesa's layer for choosing a display GPU prints errors where there is no desktop session.
+    if cfg!(target_os = "linux") && variable("XDG_RUNTIME_DIR").is_none() {
+        #[allow(unsafe_code)]
+        // SAFETY: There is no other thread yet.
+        unsafe {
+            env::set_var("NODEVICE_SELECT", "1");
+        }
+    }
+    Isolation::of_this_program();
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn isolation() -> Isolation {
+    let seconds = env::var("MACROBLOCK_DRIVER_SECONDS").ok().and_then(|text| text.parse().ok());
+    let deadline = seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs);
+    deadline.into_iter().fold(Isolation::of_this_program(), Isolation::with_deadline)
+}
+
+/// Ours in the user's cache folder, if the user has one.
+fn cache_folder() -> Option<PathBuf> {
+    let usual = || match env::consts::OS {
+        "windows" => variable("LOCALAPPDATA"),
+        "macos" => Some(env::home_dir()?.join("Library/Caches")),
+        _ => Some(env::home_dir()?.join(".cache")),
+    };
+    let chosen = variable("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
+    Some(chosen.or_else(usual).filter(|folder| folder.is_absolute())?.join("macroblock"))
+}
+
 impl EngineArgs {
     /// What the flags describe, with its events going to standard error.
     pub fn builder(&self) -> EngineBuilder {
@@ -40,6 +78,8 @@ impl EngineArgs {
         };
         let device = self.device.as_deref().map(device_choice);
         let builder = Engine::builder().threads(self.threads.unwrap_or(0).into()).on_event(show);
+        let builder =
+            cache_folder().into_iter().fold(builder.isolate(isolation()), EngineBuilder::cache);
         backend
             .map(DeviceChoice::from)
             .into_iter()

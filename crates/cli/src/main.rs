@@ -52,6 +52,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    engine::prepare();
     let cli = Cli::parse();
     console::start(cli.quiet);
     interrupt::watch();

@@ -76,7 +76,8 @@ impl Cache {
 
     fn prune(&self) -> io::Result<()> {
         let paths = fs::read_dir(&self.folder)?.flatten().map(|entry| entry.path());
-        let mut ours: Vec<_> = paths.filter(|p| p.extension() == Some(EXTENSION.as_ref())).collect();
+        let mut ours: Vec<_> =
+            paths.filter(|p| p.extension() == Some(EXTENSION.as_ref())).collect();
         if let Some(excess @ 1..) = ours.len().checked_sub(MAX_ENTRIES) {
             ours.sort_by_cached_key(|path| path.metadata().and_then(|file| file.modified()).ok());
             ours[..excess].iter().try_for_each(fs::remove_file)?;

@@ -8,7 +8,7 @@ use macroblock_core::kernels::Schedules;
 use macroblock_core::memory::{PlaneShape, Planes};
 use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
-use macroblock_core::{Backend, DeviceInfo, Result};
+use macroblock_core::{Backend, DeviceInfo, DeviceType, Result};
 
 use crate::cl::{Context, Queue, sys};
 use crate::device::Device;
@@ -42,7 +42,8 @@ impl OpenCl {
         let context = Context::new(id)?;
         let compute = Queue::new(&context)?;
         let mut device = Device::new(found, context, compute)?;
-        if let Some(cache) = cache {
+        // PoCL has a cache of its own, and takes seconds longer when asked for a binary.
+        if let Some(cache) = cache.filter(|_| found.info.device_type != DeviceType::Software) {
             let DeviceInfo { name, driver, .. } = &found.info;
             let identity = format!("{name}\n{driver}\n{}", id.text(sys::CL_DEVICE_VERSION)?);
             device.programs.save_in(cache.clone(), identity);

@@ -59,7 +59,11 @@ fn no_library(cause: &str) -> Problem {
     if std::env::var_os("OPENCL_DYLIB_PATH").is_some() {
         remedy = "make OPENCL_DYLIB_PATH name an OpenCL loader, or unset it";
     }
-    Problem::new(ProblemKind::NoLibrary, format!("there is no usable OpenCL library: {cause}"), remedy)
+    Problem::new(
+        ProblemKind::NoLibrary,
+        format!("there is no usable OpenCL library: {cause}"),
+        remedy,
+    )
 }
 
 impl Listing {

@@ -12,8 +12,8 @@ mod discovery;
 mod launcher;
 mod planes;
 mod programs;
-mod searcher;
 mod registry;
+mod searcher;
 mod vme;
 
 pub use backend::OpenCl;

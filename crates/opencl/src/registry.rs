@@ -60,7 +60,8 @@ pub fn registrations() -> Vec<Registration> {
 
 /// The problem of a machine that has a loader and nothing for it to load.
 pub(crate) fn no_driver() -> Problem {
-    let mut reason = "clGetPlatformIDs finds no platform (CL_PLATFORM_NOT_FOUND_KHR, -1001)".to_owned();
+    let mut reason =
+        "clGetPlatformIDs finds no platform (CL_PLATFORM_NOT_FOUND_KHR, -1001)".to_owned();
     if HAS_ICD_FILES {
         reason += &format!(": there is no .icd file in {}", vendors().display());
     }
@@ -84,7 +85,10 @@ impl Registration {
         };
         let reinstall = "install that driver again, or remove the file if the driver is gone";
         let text = self.library.as_ref().map_err(|cause| {
-            broken(&format!("cannot be read: {cause}"), "make it a text file that all users can read")
+            broken(
+                &format!("cannot be read: {cause}"),
+                "make it a text file that all users can read",
+            )
         })?;
         let library = text.trim();
         if library.is_empty() {

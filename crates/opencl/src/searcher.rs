@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use macroblock_core::Result;
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::launch::{self, GroupLimits, Kernel as Kind, Launch};
-use macroblock_core::motion::pass::PlaneId;
+use macroblock_core::motion::pass::{Pass, PlaneId};
 use macroblock_core::motion::{Compensation, MotionEstimator, Pair, Plan, Searcher};
+use macroblock_core::{FrameFormat, Result};
 use macroblock_kernels::motion as sources;
 
 use crate::OpenCl;
 use crate::cl::{Argument, Buffer, Event, Kernel, Pinned, Value};
 use crate::device::Device;
 use crate::planes::ClPlanes;
+use crate::vme::{self, HardwarePass};
 
 /// Equal pieces of one buffer.
 #[derive(Clone, Copy)]
@@ -130,6 +131,8 @@ pub(crate) struct ClSearcher {
     derive: Vec<Stage>,
     /// The stages of each of the plan's passes.
     passes: Vec<Vec<Stage>>,
+    /// For each of the plan's passes, what runs it on Intel's hardware instead.
+    hardware: Vec<Option<HardwarePass>>,
     /// Whether `passes` allow for predictors other than zero.
     predicted: bool,
     compensate: Vec<Stage>,
@@ -156,6 +159,7 @@ impl MotionEstimator for OpenCl {
             },
             derive,
             passes: build_passes(device, &plan, false)?,
+            hardware: HardwarePass::for_each_pass(device, &plan)?,
             predicted: false,
             compensate: Vec::new(),
             readbacks: (0..fields).map(|_| Readback::default()).collect(),
@@ -163,16 +167,33 @@ impl MotionEstimator for OpenCl {
             plan,
         }))
     }
+
+    fn has_hardware_search(&self) -> bool {
+        vme::quirks(&self.device).is_ok()
+    }
+
+    fn check_hardware_search(&self, format: FrameFormat) -> Result<()> {
+        vme::check(&self.device, format)
+    }
 }
 
 fn build_passes(device: &Device, plan: &Plan, predicted: bool) -> Result<Vec<Vec<Stage>>> {
-    let build = |pass| Stage::build(device, |limits| launch::pass(plan, pass, limits, predicted));
+    let build = |pass: &Pass| match pass {
+        Pass::Hardware(..) => Ok(Vec::new()),
+        _ => Stage::build(device, |limits| launch::pass(plan, pass, limits, predicted)),
+    };
     plan.passes().iter().map(build).collect()
 }
 
 impl ClSearcher {
     /// Starts the plan's pass `index` for all of `pairs`.
     fn start_pass(&mut self, index: usize, frames: &ClPlanes, pairs: &[Pair]) -> Result<()> {
+        if let Some(hardware) = &mut self.hardware[index] {
+            let fields = self.memory.fields().buffer;
+            return pairs
+                .iter()
+                .try_for_each(|&pair| hardware.run(&self.device, frames, pair, fields));
+        }
         for stage in &mut self.passes[index] {
             let (plane, fields) =
                 (self.memory.plane(stage.launch.plane, frames), self.memory.fields());

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{Plan, Subsampling};
-use crate::Result;
 use crate::memory::Planes;
+use crate::{Error, ErrorKind, FrameFormat, Result};
 
 /// Two frames to compare, and where the result goes. All three are slot numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +89,13 @@ pub trait MotionEstimator: Send + Sync {
     /// Whether the device can run [`Pass::Hardware`](super::pass::Pass::Hardware).
     fn has_hardware_search(&self) -> bool {
         false
+    }
+
+    /// Why the hardware search cannot run on 8-bit frames of `format`'s size, if it cannot.
+    fn check_hardware_search(&self, format: FrameFormat) -> Result<()> {
+        let _ = format;
+        let absent = || Error::new(ErrorKind::Unsupported, "it has no Intel VME");
+        self.has_hardware_search().then_some(()).ok_or_else(absent)
     }
 }
 

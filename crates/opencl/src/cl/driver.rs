@@ -32,7 +32,9 @@ pub(crate) fn bypass_loader() {
 /// `object` is a live OpenCL object.
 pub(super) unsafe fn table_of(object: *mut c_void) -> Option<*const cl_icd_dispatch> {
     // SAFETY: The loader is only bypassed where drivers keep to `cl_khr_icd`, which says so.
-    BYPASS.load(Ordering::Acquire).then(|| unsafe { object.cast::<*const cl_icd_dispatch>().read() })
+    BYPASS
+        .load(Ordering::Acquire)
+        .then(|| unsafe { object.cast::<*const cl_icd_dispatch>().read() })
 }
 
 /// Why the system's loader cannot be used, if it cannot.

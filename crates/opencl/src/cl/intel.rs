@@ -25,7 +25,8 @@ pub(crate) struct Accelerator {
 fn address_of(context: &Context, name: &CStr) -> Result<*mut c_void> {
     let platform = context.device.platform()?.0;
     // SAFETY: The platform came from the driver.
-    let address = unsafe { call!(clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr())) }?;
+    let address =
+        unsafe { call!(clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr())) }?;
     if address.is_null() { Err(absent(&name.to_string_lossy())) } else { Ok(address) }
 }
 

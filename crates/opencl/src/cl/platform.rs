@@ -48,10 +48,9 @@ impl Platform {
     /// driver, so only discovery makes it.
     pub(crate) fn all() -> Result<Vec<Self>> {
         const CALL: &str = "clGetPlatformIDs";
-        let found =
-            list(CALL, sys::CL_PLATFORM_NOT_FOUND_KHR, |room, ids, count| {
-                library(CALL)?.clGetPlatformIDs(room, ids, count).ok_or_else(|| absent(CALL))
-            })?;
+        let found = list(CALL, sys::CL_PLATFORM_NOT_FOUND_KHR, |room, ids, count| {
+            library(CALL)?.clGetPlatformIDs(room, ids, count).ok_or_else(|| absent(CALL))
+        })?;
         Ok(found.map(Self).collect())
     }
 

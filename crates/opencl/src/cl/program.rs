@@ -60,7 +60,13 @@ impl Program {
             let (size, value) = (size_of_val(&targets), targets.as_mut_ptr().cast());
             // SAFETY: There is one device, and its pointer has the room that the driver asked for.
             unsafe {
-                status!(clGetProgramInfo(raw, sys::CL_PROGRAM_BINARIES, size, value, ptr::null_mut()))
+                status!(clGetProgramInfo(
+                    raw,
+                    sys::CL_PROGRAM_BINARIES,
+                    size,
+                    value,
+                    ptr::null_mut()
+                ))
             }?;
         }
         Ok(binary)

@@ -71,7 +71,11 @@ impl Quirks {
             [limit(sys::CL_DEVICE_IMAGE2D_MAX_WIDTH)?, limit(sys::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?];
         let found = [search(device, 16)?, search(device, 8)?, search(device, 4)?];
         let mut theories = [(false, false), (true, false), (false, true), (true, true)]
-            .map(|(nested_order, relative_vectors)| Self { nested_order, relative_vectors, largest_image })
+            .map(|(nested_order, relative_vectors)| Self {
+                nested_order,
+                relative_vectors,
+                largest_image,
+            })
             .into_iter();
         theories.find(|theory| found == [1, 2, 4].map(|across| theory.expected(across))).ok_or_else(|| {
             let (found, expected) = (found[0][0], quarters(motion(0, 0)));

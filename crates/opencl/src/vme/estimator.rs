@@ -67,7 +67,8 @@ impl Estimator {
         region: Region,
     ) -> Result<Self> {
         let context = &device.context;
-        let vectors = |side: usize| device.buffer(4 * (region.width / side) * (region.height / side));
+        let vectors =
+            |side: usize| device.buffer(4 * (region.width / side) * (region.height / side));
         Ok(Self {
             kernel: Program::built_in(context, KERNEL)?.kernel(KERNEL)?,
             accelerator: Accelerator::new(context, settings.descriptor())?,

@@ -7,7 +7,7 @@ mod calibration;
 mod estimator;
 
 use bytemuck::{Pod, Zeroable};
-use macroblock_core::motion::pass::{Vectors, Window};
+use macroblock_core::motion::pass::{Pass, Vectors, Window};
 use macroblock_core::motion::{Pair, Plan, Subpel};
 use macroblock_core::{Error, ErrorKind, FrameFormat, Result};
 
@@ -72,7 +72,7 @@ struct Geometry {
     relative_vectors: i32,
 }
 
-/// One [`Pass::Hardware`](macroblock_core::motion::pass::Pass::Hardware), ready to run.
+/// One [`Pass::Hardware`], ready to run.
 pub(crate) struct HardwarePass {
     estimator: Estimator,
     geometry: Geometry,
@@ -87,7 +87,18 @@ pub(crate) struct HardwarePass {
 }
 
 impl HardwarePass {
-    pub(crate) fn new(
+    /// One for each of the plan's passes that is for the hardware, and `None` for the others.
+    pub(crate) fn for_each_pass(device: &Device, plan: &Plan) -> Result<Vec<Option<Self>>> {
+        let prepare = |pass: &Pass| match pass {
+            Pass::Hardware(window, subpel, output) => {
+                Self::new(device, plan, window, *subpel, *output).map(Some)
+            }
+            _ => Ok(None),
+        };
+        plan.passes().iter().map(prepare).collect()
+    }
+
+    fn new(
         device: &Device,
         plan: &Plan,
         window: &Window,
@@ -148,11 +159,17 @@ impl HardwarePass {
         }
         for (start, image) in starts.iter().zip(&self.estimator.images) {
             let groups = groups(&self.geometry.image);
-            self.pad.launch(queue, groups, GROUP, &[frames.buffer(), start, &geometry, &self.padded])?;
+            self.pad.launch(
+                queue,
+                groups,
+                GROUP,
+                &[frames.buffer(), start, &geometry, &self.padded],
+            )?;
             image.fill(queue, &self.padded)?;
         }
         let [predictors, output, field_words] = self.words;
-        let [predictors, output] = [predictors, output].map(|at| (pair.field * field_words + at) as u64);
+        let [predictors, output] =
+            [predictors, output].map(|at| (pair.field * field_words + at) as u64);
         self.place_predictors.launch(
             queue,
             groups(&self.geometry.macroblocks[2..]),
