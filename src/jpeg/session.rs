@@ -54,8 +54,7 @@ impl Session {
             let message = format!("the picture needs planes of {sizes:?} bytes, not {given:?}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let size = (header.width() * header.height()) as u64;
-        let work = Work { operation: Operation::Jpeg, size, streamed: false };
+        let work = work(header.width() * header.height());
         engine.shared.selector.run(work, |backend| self.attempt(backend, picture, options, outputs))
     }
 
@@ -79,6 +78,10 @@ impl Session {
         };
         Ok(DecodeReport { warnings })
     }
+}
+
+pub(super) fn work(pixels: usize) -> Work {
+    Work { operation: Operation::Jpeg, size: pixels as u64, streamed: false }
 }
 
 fn renderer_for<'a>(

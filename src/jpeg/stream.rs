@@ -6,11 +6,11 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use macroblock_core::{Error, ErrorKind, Result, limits};
+use macroblock_core::{DeviceInfo, Error, ErrorKind, Result, limits};
 use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder, Header};
 
 use super::Image;
-use super::session::Session;
+use super::session::{Session, work};
 use crate::Engine;
 
 /// Pictures beyond one for each thread, which keep the threads busy while the caller is.
@@ -110,6 +110,7 @@ pub struct JpegStream {
     workers: Option<Workers>,
     /// For pictures that are decoded on the caller's thread.
     session: Session,
+    first_number: u64,
     pushed: u64,
     pulled: u64,
     pixels_in_flight: usize,
@@ -129,6 +130,7 @@ impl Engine {
             delay: others + EXTRA_DELAY.min(2 * others),
             workers: None,
             session: Session::default(),
+            first_number: 0,
             pushed: 0,
             pulled: 0,
             pixels_in_flight: 0,
@@ -148,6 +150,26 @@ impl JpegStream {
             self.delay = delay.min(limits::MAX_SLOTS);
         }
         self
+    }
+
+    /// Sets the number that errors give the first picture, for a stream that starts in mid-clip.
+    /// This has no effect after the first [`push`](Self::push).
+    #[must_use]
+    pub fn with_first_number(mut self, number: u64) -> Self {
+        if self.pushed == 0 {
+            self.first_number = number;
+        }
+        self
+    }
+
+    /// The device that does the work. It changes if the stream falls back.
+    pub fn device(&self) -> DeviceInfo {
+        self.engine.shared.selector.route(work(0)).info().clone()
+    }
+
+    /// Whether another picture may be pushed before [`pull`](Self::pull) would wait.
+    pub fn has_room(&self) -> bool {
+        self.in_flight() <= self.delay && self.pixels_in_flight <= PIXELS_IN_FLIGHT
     }
 
     /// How many pictures [`pull`](Self::pull) may leave in flight.
@@ -219,7 +241,7 @@ impl JpegStream {
     /// The oldest picture failed, as in [`Engine::decode_jpeg`]. The message starts with its number,
     /// from 0, and the stream goes on with the next.
     pub fn pull(&mut self) -> Result<Option<&Image>> {
-        self.take(self.in_flight() > self.delay || self.pixels_in_flight > PIXELS_IN_FLIGHT)
+        self.take(!self.has_room())
     }
 
     /// Waits for the oldest picture if any is in flight. More may be pushed afterwards.
@@ -245,7 +267,10 @@ impl JpegStream {
         };
         self.pulled += 1;
         self.pixels_in_flight = self.pixels_in_flight.saturating_sub(job.pixels);
-        let (number, result) = (job.number, std::mem::replace(&mut job.result, Ok(Ok(()))));
+        let (number, result) = (
+            job.number.saturating_add(self.first_number),
+            std::mem::replace(&mut job.result, Ok(Ok(()))),
+        );
         self.spent.push(job);
         let result = result.unwrap_or_else(|panic| resume_unwind(panic));
         result.map_err(|error| error.context(format_args!("frame {number}")))?;

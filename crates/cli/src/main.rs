@@ -12,6 +12,7 @@ mod export;
 mod failure;
 mod input;
 mod interrupt;
+mod mjpeg;
 mod numbered;
 mod numpy;
 mod output;

@@ -221,7 +221,9 @@ impl Decoder {
             if !parser.next_scan()? {
                 return Ok(LastScan { before, bands });
             }
-            before = progress;
+            for component in parser.scan.components() {
+                before[component.index] = progress[component.index];
+            }
         }
     }
 }

@@ -66,7 +66,7 @@ const DC_ONLY: [Option<Kernel>; ESTIMATED] = {
 /// How far the last scan got.
 #[derive(Clone, Copy)]
 pub(crate) struct LastScan {
-    /// What was known before it.
+    /// What was known of each component before its own last scan.
     pub(crate) before: Progress,
     /// How many rows of MCUs it had data for.
     pub(crate) bands: usize,

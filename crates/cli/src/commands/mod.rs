@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod completions;
+mod decode;
 mod demo;
 mod devices;
 mod motion;
@@ -15,6 +16,8 @@ pub enum Command {
     Demo(demo::Args),
     /// Find the motion in a video or between two images
     Motion(Box<motion::Args>),
+    /// Decode a JPEG file or a Motion-JPEG stream
+    Decode(decode::Args),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
     /// Run the conformance cases on every device
@@ -28,6 +31,7 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(&args, engine),
             Self::Motion(args) => motion::run(&args, engine),
+            Self::Decode(args) => decode::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Completions(args) => completions::run(&args),

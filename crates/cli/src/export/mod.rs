@@ -12,7 +12,7 @@ use macroblock::draw::Painter;
 use macroblock::y4m::{self, Header};
 use macroblock::{Engine, Sample};
 
-pub use self::painted::write_png;
+pub use self::painted::{encode_png, write_png};
 use self::stills::Stills;
 use crate::failure::{Failure, Outcome};
 use crate::numpy::Archive;

@@ -51,7 +51,7 @@ pub fn write_png(picture: &Picture, file: &mut dyn Write) -> Outcome {
 }
 
 /// Deep samples are 16 bits, big-endian.
-pub(super) fn encode_png(
+pub fn encode_png(
     format: FrameFormat,
     colour: png::ColorType,
     bytes: &[u8],

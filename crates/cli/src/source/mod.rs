@@ -1,6 +1,7 @@
 //! Frames from any input. The content decides the format, never the name.
 
 mod ffmpeg;
+pub mod jpeg;
 mod png;
 mod pnm;
 mod raster;
@@ -9,12 +10,14 @@ mod y4m;
 
 use std::path::Path;
 
+use macroblock::jpeg::DecodeOptions;
 use macroblock::y4m::Header;
 use macroblock::{Engine, PlaneBuf, PlaneMut, Sample};
 
 pub use self::two::TwoFrames;
 use crate::failure::{About, Outcome};
 use crate::input::Input;
+use crate::mjpeg::Mjpeg;
 
 /// Frames of one size and depth, in order. Errors and warnings name the input.
 pub trait FrameSource {
@@ -38,7 +41,7 @@ pub trait FrameSource {
 }
 
 /// Opens a clip or an image. `engine` is for the sources that decode with it.
-pub fn open(path: &Path, _engine: &Engine) -> Outcome<Box<dyn FrameSource>> {
+pub fn open(path: &Path, engine: &Engine) -> Outcome<Box<dyn FrameSource>> {
     let mut input = Input::open(path)?;
     let name = input.name().to_owned();
     let start = input.peek(9).about(&name)?;
@@ -50,6 +53,10 @@ pub fn open(path: &Path, _engine: &Engine) -> Outcome<Box<dyn FrameSource>> {
     }
     if start.starts_with(png::SIGNATURE) && !png::is_animated(&mut input).about(&name)? {
         return Ok(Box::new(png::PngSource::open(input)?));
+    }
+    if jpeg::recognises(&mut input).about(&name)? {
+        let pictures = Mjpeg::open(input, engine, &DecodeOptions::new())?;
+        return Ok(Box::new(jpeg::JpegSource::new(pictures, false)?));
     }
     Ok(Box::new(ffmpeg::FfmpegSource::open(input)?))
 }
