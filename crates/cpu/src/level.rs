@@ -8,6 +8,8 @@ pub(crate) enum Isa {
     /// With BMI1, BMI2 and LZCNT, which every AVX2 processor has.
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
 }
 
 /// A set of vector instructions. Holding one proves that this processor has them.
@@ -37,6 +39,10 @@ impl SimdLevel {
         {
             return Some(Self(Isa::Avx2));
         }
+        #[cfg(target_arch = "aarch64")]
+        if std::arch::is_aarch64_feature_detected!("neon") {
+            return Some(Self(Isa::Neon));
+        }
         None
     }
 
@@ -51,6 +57,8 @@ impl fmt::Display for SimdLevel {
             Isa::Portable => "portable",
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => "AVX2",
+            #[cfg(target_arch = "aarch64")]
+            Isa::Neon => "NEON",
         })
     }
 }

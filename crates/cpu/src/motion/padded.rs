@@ -6,7 +6,7 @@ use macroblock_core::{Element, ElementType, Error, ErrorKind, Result};
 /// A margin for frames. It exceeds the largest block with what a kernel reads past it.
 pub(super) const FRAME_MARGIN: usize = 80;
 /// The same for the upper levels of a pyramid, whose blocks are small.
-pub(super) const LEVEL_MARGIN: usize = 48;
+pub(super) const LEVEL_MARGIN: usize = 64;
 
 /// The margin that planes of this shape need. Only samples are ever searched or moved.
 pub(crate) fn margin_for(shape: PlaneShape) -> usize {

@@ -1,4 +1,4 @@
-//! The planes that are derived from each frame, in loops that the compiler vectorises.
+//! The planes that are derived from each frame.
 
 use macroblock_core::memory::HostPlane;
 use macroblock_core::motion::pass::{
@@ -6,7 +6,7 @@ use macroblock_core::motion::pass::{
 };
 use macroblock_core::{Element, Result};
 
-use super::kernels::{Job, Kernels, dispatch};
+use super::kernels::{HALVED, Job, Kernels, dispatch};
 use super::padded::Padded;
 use crate::Cpu;
 
@@ -18,33 +18,20 @@ const DETAIL_SIDE: usize = 2 * DETAIL_RADIUS as usize + 1;
 
 /// A sample that can be narrowed to 8 bits.
 pub(super) trait Narrow: Element {
-    fn narrow(self, shift: u32) -> u16;
-    fn narrow_sum(pair: [Self; 2], shift: u32) -> u16;
+    fn narrow(self, shift: u32) -> u8;
 }
 
 impl Narrow for u8 {
     #[inline(always)]
-    fn narrow(self, _: u32) -> u16 {
-        self.into()
-    }
-
-    /// Read as one word, the pair needs no shuffle.
-    #[inline(always)]
-    fn narrow_sum(pair: [u8; 2], _: u32) -> u16 {
-        let word = u16::from_ne_bytes(pair);
-        (word & 0xFF).wrapping_add(word >> 8)
+    fn narrow(self, _: u32) -> u8 {
+        self
     }
 }
 
 impl Narrow for u16 {
     #[inline(always)]
-    fn narrow(self, shift: u32) -> u16 {
-        self.wrapping_shr(shift).min(255)
-    }
-
-    #[inline(always)]
-    fn narrow_sum([a, b]: [u16; 2], shift: u32) -> u16 {
-        a.narrow(shift).wrapping_add(b.narrow(shift))
+    fn narrow(self, shift: u32) -> u8 {
+        self.wrapping_shr(shift).min(255) as u8
     }
 }
 
@@ -79,12 +66,12 @@ struct Band<'a, T> {
 
 impl<T: Narrow> Job for Band<'_, T> {
     #[inline(always)]
-    fn run<K: Kernels>(self, _: K) {
+    fn run<K: Kernels>(self, kernels: K) {
         let mut columns = [0; PIECE + DETAIL_SIDE];
         for (y, row) in (self.top..).zip(self.rows.chunks_mut(self.stride)) {
             let row = &mut row[..self.width];
             if self.filter == Filter::Halve {
-                halve(&self.source, y, self.shift, row);
+                halve(kernels, &self.source, y, self.shift, row);
                 continue;
             }
             for (x, piece) in (0..).step_by(PIECE).zip(row.chunks_mut(PIECE)) {
@@ -95,13 +82,27 @@ impl<T: Narrow> Job for Band<'_, T> {
 }
 
 #[inline(always)]
-fn halve<T: Narrow>(source: &Padded<'_, T>, y: i32, shift: u32, target: &mut [u8]) {
+fn halve<T: Narrow>(
+    kernels: impl Kernels,
+    source: &Padded<'_, T>,
+    y: i32,
+    shift: u32,
+    target: &mut [u8],
+) {
     let rows = source.block(0, 2 * y);
-    let upper = rows.row(0, 2 * target.len()).as_chunks().0;
-    let lower = rows.row(1, 2 * target.len()).as_chunks().0;
-    for ((target, &upper), &lower) in target.iter_mut().zip(upper).zip(lower) {
-        let sum = T::narrow_sum(upper, shift).wrapping_add(T::narrow_sum(lower, shift));
-        *target = (sum.wrapping_add(2) >> 2) as u8;
+    // The last piece reads into the source's margin.
+    for (x, piece) in (0..).step_by(2 * HALVED).zip(target.chunks_mut(HALVED)) {
+        let mut narrowed = [[0; 2 * HALVED]; 2];
+        for (y, row) in narrowed.iter_mut().enumerate() {
+            for (slot, sample) in row.iter_mut().zip(rows.array::<{ 2 * HALVED }>(x, y)) {
+                *slot = sample.narrow(shift);
+            }
+        }
+        let halved = kernels.halve(&narrowed[0], &narrowed[1]);
+        match piece.as_mut_array() {
+            Some(whole) => *whole = halved,
+            None => piece.copy_from_slice(&halved[..piece.len()]),
+        }
     }
 }
 
@@ -124,7 +125,7 @@ fn detail<T: Narrow>(
     for i in 0..span {
         let mut sum = 0_u16;
         for row in rows {
-            sum = sum.wrapping_add(row[i].narrow(shift));
+            sum = sum.wrapping_add(row[i].narrow(shift).into());
         }
         columns[i] = sum;
     }
@@ -134,7 +135,7 @@ fn detail<T: Narrow>(
     }
     let centers = source.block(x, y).row(0, len);
     for i in 0..len {
-        let mut excess = (centers[i].narrow(shift) as i16).wrapping_mul(DETAIL_CENTER as i16);
+        let mut excess = i16::from(centers[i].narrow(shift)).wrapping_mul(DETAIL_CENTER as i16);
         for columns in shifted {
             excess = excess.wrapping_sub(columns[i] as i16);
         }

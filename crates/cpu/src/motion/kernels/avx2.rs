@@ -4,7 +4,8 @@
 
 use std::arch::x86_64::*;
 
-use super::{BOUNDS, Job, Kernels, STRIP};
+use super::checked::Checked;
+use super::{BOUNDS, HALVED, Job, Kernels, STRIP};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -29,30 +30,6 @@ macro_rules! simd {
         // SAFETY: this is used only in methods of `Avx2`, which proves that they exist.
         unsafe { $body }
     };
-}
-
-/// A rectangle whose bounds have been checked once, for all the loads inside it.
-#[derive(Clone, Copy)]
-struct Checked<'a, const WIDTH: usize, const HEIGHT: usize, const EXTRA: usize>(Rows<'a, u8>);
-
-impl<'a, const WIDTH: usize, const HEIGHT: usize, const EXTRA: usize>
-    Checked<'a, WIDTH, HEIGHT, EXTRA>
-{
-    /// Checks `WIDTH + EXTRA` by `HEIGHT + EXTRA` samples.
-    #[inline(always)]
-    fn new(rows: Rows<'a, u8>) -> Self {
-        // Strides come from planes in memory, so a small multiple of one cannot overflow.
-        assert!((HEIGHT + EXTRA - 1) * rows.stride + WIDTH + EXTRA <= rows.data.len());
-        Self(rows)
-    }
-
-    /// The assertion folds away, since `x` and `y` are known when loops are unrolled.
-    #[inline(always)]
-    fn read<V: bytemuck::Pod>(self, x: usize, y: usize) -> V {
-        assert!(x + size_of::<V>() <= WIDTH + EXTRA && y < HEIGHT + EXTRA);
-        // SAFETY: the bytes lie in the rectangle that `new` checked, and any bytes are a `V`.
-        unsafe { self.0.data.as_ptr().add(y * self.0.stride + x).cast::<V>().read_unaligned() }
-    }
 }
 
 /// Vectors in an `N` x `N` tile. The one of a 4x4 tile is half zeros.
@@ -263,5 +240,21 @@ impl Kernels for Avx2 {
             bounds
         )));
         passed as u32 & 0x5555_5555
+    }
+
+    #[inline(always)]
+    fn halve(self, upper: &[u8; 2 * HALVED], lower: &[u8; 2 * HALVED]) -> [u8; HALVED] {
+        let [mut means, lower]: [[__m256i; 2]; 2] = bytemuck::cast([*upper, *lower]);
+        bytemuck::cast(simd!({
+            let ones = _mm256_set1_epi8(1);
+            for (upper, lower) in means.iter_mut().zip(lower) {
+                let sums = _mm256_add_epi16(
+                    _mm256_maddubs_epi16(*upper, ones),
+                    _mm256_maddubs_epi16(lower, ones),
+                );
+                *upper = _mm256_mulhrs_epi16(sums, _mm256_set1_epi16(1 << 13));
+            }
+            _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(means[0], means[1]))
+        }))
     }
 }

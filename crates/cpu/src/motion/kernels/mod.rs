@@ -3,6 +3,10 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod checked;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 use super::padded::Rows;
@@ -14,6 +18,9 @@ pub(super) const STRIP: usize = 32;
 
 /// Offsets whose lower bounds are worked out together.
 pub(super) const BOUNDS: usize = 16;
+
+/// Samples that [`Kernels::halve`] makes at a time.
+pub(super) const HALVED: usize = 32;
 
 /// A value of an implementing type proves that the processor has its instructions.
 pub(super) trait Kernels: Copy {
@@ -69,6 +76,9 @@ pub(super) trait Kernels: Copy {
     ) -> Self::Bounds;
     /// Bit `2 * i` is set if bound `i` is at most its limit.
     fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32;
+
+    /// Makes [`HALVED`] samples of a half-size plane from the two rows above them.
+    fn halve(self, upper: &[u8; 2 * HALVED], lower: &[u8; 2 * HALVED]) -> [u8; HALVED];
 }
 
 /// Work that is generic over the instruction set.
@@ -83,5 +93,7 @@ pub(super) fn dispatch(level: SimdLevel, job: impl Job) {
         Isa::Portable => job.run(portable::Portable),
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => avx2::run(level, job),
+        #[cfg(target_arch = "aarch64")]
+        Isa::Neon => neon::run(level, job),
     }
 }

@@ -1,6 +1,6 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
-use super::{BOUNDS, Kernels, STRIP};
+use super::{BOUNDS, HALVED, Kernels, STRIP};
 use crate::motion::padded::Rows;
 
 #[derive(Clone, Copy)]
@@ -131,5 +131,12 @@ impl Kernels for Portable {
     #[inline(always)]
     fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32 {
         (0..BOUNDS).fold(0, |bits, i| bits | u32::from(bounds[i] <= limits[i]) << (2 * i))
+    }
+
+    #[inline(always)]
+    fn halve(self, upper: &[u8; 2 * HALVED], lower: &[u8; 2 * HALVED]) -> [u8; HALVED] {
+        let pair =
+            |row: &[u8; 2 * HALVED], x: usize| u16::from(row[2 * x]) + u16::from(row[2 * x + 1]);
+        std::array::from_fn(|x| ((pair(upper, x) + pair(lower, x) + 2) >> 2) as u8)
     }
 }
