@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use macroblock_core::{PlaneMut, Result};
-use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, FrameCoefficients, Output};
+use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Entropy, FrameCoefficients, Output};
 
 use super::{DecodeReport, Image};
 use crate::Engine;
@@ -110,7 +110,10 @@ impl Engine {
         pictures: &[impl AsRef<[u8]> + Sync],
         options: &DecodeOptions,
     ) -> Vec<Result<Image>> {
-        self.each_image(pictures.len(), |index| {
+        let decoded = self.decode_on_device(pictures, options);
+        // What the device has refused is not offered again.
+        let options = &options.clone().with_entropy(Entropy::Host);
+        self.each_image(decoded, |index| {
             let image = self.decode_jpeg(&pictures[index], options);
             image.map_err(|error| error.context(format_args!("picture {index}")))
         })
@@ -123,7 +126,7 @@ impl Engine {
         paths: &[impl AsRef<Path> + Sync],
         options: &DecodeOptions,
     ) -> Vec<Result<Image>> {
-        self.each_image(paths.len(), |index| {
+        self.each_image(vec![None; paths.len()], |index| {
             let (path, mut data) = (paths[index].as_ref(), Vec::new());
             let most = (options.max_frame_bytes() as u64).saturating_add(1);
             let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut data));
@@ -132,13 +135,15 @@ impl Engine {
         })
     }
 
+    /// Decodes the images that have no result yet.
     fn each_image(
         &self,
-        count: usize,
+        mut images: Vec<Option<Result<Image>>>,
         decode: impl Fn(usize) -> Result<Image> + Sync,
     ) -> Vec<Result<Image>> {
-        let mut images = vec![Ok(Image::empty()); count];
-        self.shared.threads.for_each_chunk(&mut images, 1, |index, image| image[0] = decode(index));
-        images
+        self.shared.threads.for_each_chunk(&mut images, 1, |index, image| {
+            image[0].get_or_insert_with(|| decode(index));
+        });
+        images.into_iter().flatten().collect()
     }
 }

@@ -13,6 +13,19 @@ use macroblock_jpeg::{DecodeOptions, Header, Output, Warnings};
 pub struct DecodeReport {
     /// The damage that the picture was decoded in spite of.
     pub warnings: Warnings,
+    /// Where its entropy-coded data were decoded.
+    pub entropy: EntropyPath,
+}
+
+/// Where a picture's entropy-coded data were decoded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EntropyPath {
+    /// On the host.
+    #[default]
+    Host,
+    /// On the device of a GPU backend.
+    Device,
 }
 
 /// A decoded picture that owns its bytes.

@@ -3,6 +3,8 @@
 //! - One picture: [`Engine::decode_jpeg`](crate::Engine::decode_jpeg) and its `_into` forms.
 //! - Many, on all cores: [`Engine::decode_jpeg_batch`](crate::Engine::decode_jpeg_batch), or a
 //!   [`JpegStream`], which an [`MjpegReader`] can feed.
+//! - Into planes on a device: [`Engine::decode_jpeg_resident`](crate::Engine::decode_jpeg_resident),
+//!   or [`MotionStream::push_jpeg`](crate::MotionStream::push_jpeg) to search them there.
 //! - No pixels: [`Header::read`] and [`read_coefficients`].
 //!
 //! A picture is clean, recovered or failed: it decodes with no [`Warnings`], with some, or not at
@@ -21,16 +23,19 @@
 //! ```
 
 mod calls;
+mod device;
 mod image;
+mod resident;
 mod session;
 mod stream;
 
 pub use calls::read_coefficients;
-pub use image::{DecodeReport, Image};
+pub(crate) use device::{check_fit, launcher_of};
+pub use image::{DecodeReport, EntropyPath, Image};
 pub use macroblock_core::picture::{ColorSpace, Sampling};
 pub use macroblock_jpeg::{
-    Container, DecodeOptions, Encoded, FieldOrder, FrameCoefficients, Header, MjpegReader, Output,
-    Warning, Warnings,
+    Container, DecodeOptions, Encoded, Entropy, FieldOrder, FrameCoefficients, Header, MjpegReader,
+    Output, Warning, Warnings,
 };
 pub(crate) use session::IdleDecoders;
 pub use stream::JpegStream;

@@ -6,7 +6,8 @@ use macroblock_core::picture::Renderer;
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Header};
 
-use super::{DecodeReport, Image};
+use super::device::{DeviceDecoder, settle};
+use super::{DecodeReport, EntropyPath, Image};
 use crate::Engine;
 use crate::select::{Operation, Work, missing};
 
@@ -18,11 +19,18 @@ type OwnedRenderer = (Arc<dyn Backend>, Box<dyn Renderer>);
 
 #[derive(Default)]
 pub(super) struct Session {
-    decoder: Decoder,
-    renderer: Option<OwnedRenderer>,
+    pub(super) decoder: Decoder,
+    pub(super) renderer: Option<OwnedRenderer>,
+    pub(super) device: DeviceDecoder,
+    /// For pictures on their way to a backend's planes.
+    pub(super) spare: Option<Image>,
 }
 
 impl Session {
+    fn bytes(&self) -> usize {
+        self.decoder.bytes() + self.spare.as_ref().map_or(0, |image| image.data().len())
+    }
+
     /// Decodes into `image`, and reuses its memory.
     pub(super) fn decode_image(
         &mut self,
@@ -54,11 +62,20 @@ impl Session {
             let message = format!("the picture needs planes of {sizes:?} bytes, not {given:?}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        let work = work(header.width() * header.height());
+        let pixels = header.width() * header.height();
+        let outcomes =
+            self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
+                arrival.store(&engine.shared.threads, outputs)
+            })?;
+        if let Some(report) = outcomes.into_iter().flatten().find_map(|one| settle(one, options)) {
+            return report;
+        }
+        let work = work(pixels);
         engine.shared.selector.run(work, |backend| self.attempt(backend, picture, options, outputs))
     }
 
-    fn attempt(
+    /// Decodes the entropy-coded data on the host, and the rest on `backend`.
+    pub(super) fn attempt(
         &mut self,
         backend: &Arc<dyn Backend>,
         picture: Encoded<'_>,
@@ -76,7 +93,7 @@ impl Session {
                 self.decoder.planes(picture, options, (idct, on_host), outputs)?
             }
         };
-        Ok(DecodeReport { warnings })
+        Ok(DecodeReport { warnings, entropy: EntropyPath::Host })
     }
 }
 
@@ -84,7 +101,7 @@ pub(super) fn work(pixels: usize) -> Work {
     Work { operation: Operation::Jpeg, size: pixels as u64, streamed: false }
 }
 
-fn renderer_for<'a>(
+pub(super) fn renderer_for<'a>(
     kept: &'a mut Option<OwnedRenderer>,
     backend: &Arc<dyn Backend>,
 ) -> Result<&'a mut dyn Renderer> {
@@ -109,8 +126,7 @@ impl IdleDecoders {
         let mut session = idle.unwrap_or_default();
         let result = work(&mut session);
         let mut idle = self.lock();
-        if idle.iter().chain([&session]).map(|one| one.decoder.bytes()).sum::<usize>() <= IDLE_BYTES
-        {
+        if idle.iter().chain([&session]).map(Session::bytes).sum::<usize>() <= IDLE_BYTES {
             idle.push(session);
         }
         result

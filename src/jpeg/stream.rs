@@ -10,7 +10,8 @@ use macroblock_core::{DeviceInfo, Error, ErrorKind, Result, limits};
 use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder, Header};
 
 use super::Image;
-use super::session::{Session, work};
+use super::device::first_backend;
+use super::session::Session;
 use crate::Engine;
 
 /// Pictures beyond one for each thread, which keep the threads busy while the caller is.
@@ -164,7 +165,7 @@ impl JpegStream {
 
     /// The device that does the work. It changes if the stream falls back.
     pub fn device(&self) -> DeviceInfo {
-        self.engine.shared.selector.route(work(0)).info().clone()
+        first_backend(&self.engine, &self.options, 0).info().clone()
     }
 
     /// Whether another picture may be pushed before [`pull`](Self::pull) would wait.

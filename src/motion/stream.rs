@@ -1,5 +1,8 @@
 //! Motion through a clip: frames go in, fields come out in order.
 
+#[cfg(feature = "jpeg")]
+mod jpeg;
+
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -112,6 +115,8 @@ pub struct MotionStream {
     /// The packed predictors for pairs to come, and for the pair in each slot.
     next_predictors: Vec<u32>,
     predictors: Vec<Vec<u32>>,
+    #[cfg(feature = "jpeg")]
+    compressed: Vec<jpeg::Compressed>,
     result: PairMotion,
 }
 
@@ -208,6 +213,8 @@ impl Engine {
             pulled: 0,
             next_predictors: Vec::new(),
             predictors: vec![Vec::new(); ring.frames.count()],
+            #[cfg(feature = "jpeg")]
+            compressed: Vec::new(),
             result: PairMotion::default(),
             ring,
         })
@@ -279,6 +286,11 @@ impl MotionStream {
     pub fn submit(&mut self) -> Result<()> {
         let slot = self.free_slot()?;
         self.persist(self.pushed + 1, |stream| stream.ring.frames.upload(slot))?;
+        self.advance()
+    }
+
+    /// Counts the frame that has been put in the free slot.
+    fn advance(&mut self) -> Result<()> {
         if let Some(pair) = self.pushed.checked_sub(1) {
             self.predictors[self.ring.slot(pair)].clone_from(&self.next_predictors);
         }
@@ -323,6 +335,8 @@ impl MotionStream {
             Direction::Forward => (earlier, later),
         };
         self.pulled += 1;
+        #[cfg(feature = "jpeg")]
+        self.check_decoded(earlier).and(self.check_decoded(later))?;
         Ok(Some(&self.result))
     }
 
@@ -339,6 +353,8 @@ impl MotionStream {
     }
 
     fn launch(&mut self) -> Result<()> {
+        #[cfg(feature = "jpeg")]
+        self.decode_waiting()?;
         self.ring.launch(self.pushed, self.direction, &self.predictors)
     }
 

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod coded;
 mod container;
 mod decoder;
 mod encoded;
@@ -23,7 +24,7 @@ pub use decoder::{Decoder, FrameCoefficients};
 pub use encoded::{Encoded, FieldOrder};
 pub use header::Header;
 use macroblock_core::{Error, ErrorKind};
-pub use options::{DecodeOptions, Output};
+pub use options::{DecodeOptions, Entropy, Output};
 pub use warning::{Warning, Warnings};
 
 fn damaged(message: impl Into<String>) -> Error {

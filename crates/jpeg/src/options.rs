@@ -35,10 +35,25 @@ impl Output {
     }
 }
 
+/// Where a picture's entropy-coded data are decoded. The bytes are the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Entropy {
+    /// On a GPU backend if the picture is sequential, Huffman-coded and undamaged, and otherwise
+    /// on the host.
+    #[default]
+    Auto,
+    /// On the host.
+    Host,
+    /// On a GPU backend, or not at all.
+    Device,
+}
+
 /// The options of a JPEG decoder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DecodeOptions {
     output: Output,
+    entropy: Entropy,
     strict: bool,
     max_pixels: usize,
     max_scans: usize,
@@ -49,6 +64,7 @@ impl Default for DecodeOptions {
     fn default() -> Self {
         Self {
             output: Output::default(),
+            entropy: Entropy::default(),
             strict: false,
             max_pixels: limits::MAX_FRAME_SAMPLES,
             max_scans: 256,
@@ -67,6 +83,12 @@ impl DecodeOptions {
     #[must_use]
     pub fn with_output(self, output: Output) -> Self {
         Self { output, ..self }
+    }
+
+    /// Chooses where entropy-coded data are decoded.
+    #[must_use]
+    pub fn with_entropy(self, entropy: Entropy) -> Self {
+        Self { entropy, ..self }
     }
 
     /// Makes every [`Warning`](crate::Warning) an error.
@@ -97,6 +119,11 @@ impl DecodeOptions {
     /// What pictures are decoded to.
     pub fn output(&self) -> Output {
         self.output
+    }
+
+    /// Where entropy-coded data are decoded.
+    pub fn entropy(&self) -> Entropy {
+        self.entropy
     }
 
     /// Whether every warning is an error.

@@ -110,6 +110,11 @@ impl<'a> Launch<'a> {
     pub fn memory(&self) -> &[Memory<'a>] {
         &self.memory[..self.memory_count]
     }
+
+    /// The same, for a launcher that wraps another.
+    pub fn memory_mut(&mut self) -> &mut [Memory<'a>] {
+        &mut self.memory[..self.memory_count]
+    }
 }
 
 /// Where a plane lies in device memory.

@@ -1,0 +1,165 @@
+// Times nvJPEG from host bytes to RGB on the device, as `cargo bench --bench gpu_jpeg` times us.
+//
+//   nvcc -O2 nvjpeg.cpp -lnvjpeg -o nvjpeg && ./nvjpeg clip.mjpeg
+//
+// The clip is frames of one size from cjpeg, one after another.
+
+#include <cuda_runtime.h>
+#include <nvjpeg.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+using Clock = std::chrono::steady_clock;
+using Frames = std::vector<std::string>;
+
+constexpr std::chrono::milliseconds DURATION{500};
+
+#define CHECK(call)                                                   \
+    do {                                                              \
+        if (int status = (call)) {                                    \
+            std::fprintf(stderr, "%s gave %d\n", #call, status);      \
+            std::exit(1);                                             \
+        }                                                             \
+    } while (false)
+
+// cjpeg writes no thumbnail, so a frame ends at the first end-of-image marker.
+Frames read_frames(const char *path)
+{
+    std::ifstream file(path, std::ios::binary);
+    std::string clip(std::istreambuf_iterator<char>(file), {});
+    Frames frames;
+    for (size_t start = 0, end; (end = clip.find("\xFF\xD9", start)) != clip.npos; start = end + 2)
+        frames.push_back(clip.substr(start, end + 2 - start));
+    return frames;
+}
+
+// One host thread's decoder, with a batch of frames and room for their pixels.
+class Decoder {
+public:
+    Decoder(nvjpegBackend_t backend, const Frames &frames, int batch) : frames(frames)
+    {
+        CHECK(nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &handle));
+        CHECK(nvjpegJpegStateCreate(handle, &state));
+        CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        CHECK(nvjpegDecodeBatchedInitialize(handle, state, batch, 1, NVJPEG_OUTPUT_RGBI));
+        int components, widths[NVJPEG_MAX_COMPONENT], heights[NVJPEG_MAX_COMPONENT];
+        nvjpegChromaSubsampling_t sampling;
+        CHECK(nvjpegGetImageInfo(handle, bytes(0), frames[0].size(), &components, &sampling, widths, heights));
+        size_t pitch = 3 * widths[0], size = pitch * heights[0];
+        CHECK(cudaMalloc(&pixels, size * batch));
+        for (int index = 0; index < batch; index++)
+            outputs.push_back({{static_cast<unsigned char *>(pixels) + size * index}, {pitch}});
+    }
+
+    ~Decoder()
+    {
+        nvjpegJpegStateDestroy(state);
+        nvjpegDestroy(handle);
+        cudaStreamDestroy(stream);
+        cudaFree(pixels);
+    }
+
+    // Decodes the next batch, waits for it, and returns its size.
+    size_t decode()
+    {
+        std::vector<const unsigned char *> data;
+        std::vector<size_t> lengths;
+        for (size_t index = 0; index < outputs.size(); index++, next = (next + 1) % frames.size()) {
+            data.push_back(bytes(next));
+            lengths.push_back(frames[next].size());
+        }
+        CHECK(nvjpegDecodeBatched(handle, state, data.data(), lengths.data(), outputs.data(), stream));
+        CHECK(cudaStreamSynchronize(stream));
+        return outputs.size();
+    }
+
+private:
+    const unsigned char *bytes(size_t frame) const
+    {
+        return reinterpret_cast<const unsigned char *>(frames[frame].data());
+    }
+
+    const Frames &frames;
+    size_t next = 0;
+    nvjpegHandle_t handle;
+    nvjpegJpegState_t state;
+    cudaStream_t stream;
+    void *pixels;
+    std::vector<nvjpegImage_t> outputs;
+};
+
+void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, int batch, int threads)
+{
+    std::vector<std::unique_ptr<Decoder>> decoders(threads);
+    auto on_each = [&](auto work) {
+        std::vector<std::thread> running;
+        for (auto &decoder : decoders)
+            running.emplace_back([&work, own = &decoder] { work(*own); });
+        for (auto &thread : running)
+            thread.join();
+    };
+    on_each([&](auto &decoder) {
+        decoder = std::make_unique<Decoder>(backend, frames, batch);
+        decoder->decode();
+        decoder->decode();
+    });
+    std::atomic<size_t> decoded{0};
+    auto start = Clock::now();
+    on_each([&](auto &decoder) {
+        while (Clock::now() - start < DURATION)
+            decoded += decoder->decode();
+    });
+    double rate = decoded / std::chrono::duration<double>(Clock::now() - start).count();
+    std::printf("nvJPEG %s, batches of %d, %d host threads: %.0f frames/s\n", name, batch, threads, rate);
+    std::fflush(stdout);
+}
+
+// The ceiling for kernels that only stream through memory: bytes read plus bytes written.
+void measure_copy()
+{
+    constexpr size_t BYTES = size_t{1} << 30;
+    char *memory;
+    CHECK(cudaMalloc(&memory, 2 * BYTES));
+    CHECK(cudaMemset(memory, 1, 2 * BYTES));
+    CHECK(cudaDeviceSynchronize());
+    double copied = 0;
+    auto start = Clock::now();
+    while (Clock::now() - start < DURATION) {
+        for (int copy = 0; copy < 8; copy++, copied += 2 * BYTES)
+            CHECK(cudaMemcpyAsync(memory + BYTES, memory, BYTES, cudaMemcpyDeviceToDevice));
+        CHECK(cudaDeviceSynchronize());
+    }
+    std::printf("device copy: %.0f GB/s\n", copied / std::chrono::duration<double>(Clock::now() - start).count() / 1e9);
+    CHECK(cudaFree(memory));
+}
+
+int main(int count, char **arguments)
+{
+    Frames frames = count == 2 ? read_frames(arguments[1]) : Frames{};
+    if (frames.empty()) {
+        std::fprintf(stderr, "usage: nvjpeg CLIP.mjpeg\n");
+        return 2;
+    }
+    measure_copy();
+    nvjpegHandle_t probe;
+    if (nvjpegCreateEx(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &probe)) {
+        std::printf("nvJPEG finds no hardware engine\n");
+    } else {
+        nvjpegDestroy(probe);
+        measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 1, 1);
+        for (int threads : {1, 4})
+            measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 256, threads);
+    }
+    // nvJPEG decodes Huffman codes on the GPU only in large batches.
+    for (int threads : {1, 4, 8, 16})
+        measure("GPU Huffman", NVJPEG_BACKEND_GPU_HYBRID, frames, 128, threads);
+}

@@ -1,0 +1,84 @@
+//! A picture's scans, located but not decoded, for a device to decode.
+
+use macroblock_core::kernels::entropy::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
+use macroblock_core::picture::{Picture, PixelFormat};
+use macroblock_core::{Error, ErrorKind, Result};
+
+use crate::parser::Parser;
+use crate::tables::HuffmanSpec;
+use crate::{DecodeOptions, Encoded, FieldOrder, damaged};
+
+/// A frame, or one field of a frame.
+#[derive(Clone, Debug)]
+pub struct CodedField<'a> {
+    /// Its scans and its picture.
+    pub frame: CodedFrame<'a>,
+    /// If it is one of two fields: its first row, 0 or 1.
+    pub first_row: Option<usize>,
+}
+
+impl<'a> Encoded<'a> {
+    /// Checks all that lies before the first scan's data. Later damage is only a warning.
+    #[doc(hidden)]
+    pub fn check_headers(self, options: &DecodeOptions) -> Result<()> {
+        let end = self.fields().map_or(self.data().len(), |(second, _)| second);
+        plan(&Parser::new(&self.data()[..end], options)?, options).map(drop)
+    }
+
+    /// Finds the scans of a sequential Huffman picture whose segments are in good order.
+    #[doc(hidden)]
+    pub fn locate_scans(self, options: &DecodeOptions) -> Result<Vec<CodedField<'a>>> {
+        let Some((split, order)) = self.fields() else {
+            return Ok(vec![CodedField { frame: locate(self.data(), options)?, first_row: None }]);
+        };
+        let (earlier, later) = self.data().split_at(split);
+        let (one, other) = (locate(earlier, options)?, locate(later, options)?);
+        let shape = |picture: &Picture| (*picture.layout(), picture.transform());
+        if shape(&one.picture) != shape(&other.picture) {
+            return Err(damaged("the two fields differ in format"));
+        }
+        let first = usize::from(order == FieldOrder::BottomFirst);
+        let field = |(frame, row)| CodedField { frame, first_row: Some(row) };
+        Ok([(one, first), (other, 1 - first)].map(field).into())
+    }
+}
+
+fn plan(parser: &Parser<'_>, options: &DecodeOptions) -> Result<Picture> {
+    // Raw planes need every component, as RGB does.
+    let format = options.output().pixel_format().unwrap_or(PixelFormat::Rgb);
+    Picture::new(&parser.layout, parser.quantisers(), parser.color, format)
+}
+
+fn locate<'a>(data: &'a [u8], options: &DecodeOptions) -> Result<CodedFrame<'a>> {
+    let mut parser = Parser::new(data, options)?;
+    if parser.frame.progressive || parser.frame.arithmetic {
+        let coding = if parser.frame.progressive { "progressive" } else { "arithmetic-coded" };
+        return Err(Error::new(ErrorKind::Unsupported, format!("the picture is {coding}")));
+    }
+    let mut scans = Vec::new();
+    loop {
+        let components = parser.scan.components().iter().map(|component| {
+            let codes = [
+                code(&parser.tables.dc, component.dc_slot)?,
+                code(&parser.tables.ac, component.ac_slot)?,
+            ];
+            Ok(CodedComponent { index: component.index, codes })
+        });
+        let components = components.collect::<Result<_>>()?;
+        let restart_interval = parser.tables.restart_interval;
+        scans.push(CodedScan { components, restart_interval, data: parser.skip_scan() });
+        if !parser.next_scan()? {
+            break;
+        }
+    }
+    match parser.segments.warnings {
+        found if found.is_empty() => Ok(CodedFrame { picture: plan(&parser, options)?, scans }),
+        found => Err(damaged(format!("the picture is damaged: {found}"))),
+    }
+}
+
+fn code(class: &[Option<HuffmanSpec>], slot: usize) -> Result<HuffmanCode> {
+    let spec = class.get(slot).and_then(Option::as_ref);
+    let spec = spec.ok_or_else(|| damaged("a scan's Huffman table is missing"))?;
+    Ok(HuffmanCode { counts: spec.counts, symbols: spec.symbols })
+}

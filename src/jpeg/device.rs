@@ -1,0 +1,244 @@
+//! Huffman decoding on a device, for the pictures that it can take.
+
+use std::sync::Arc;
+
+use macroblock_core::kernels::Launcher;
+use macroblock_core::kernels::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
+use macroblock_core::memory::Planes;
+use macroblock_core::{Backend, Error, ErrorKind, Plane, PlaneMut, Result};
+use macroblock_cpu::Threads;
+use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, Header, Output, Warnings};
+
+use super::session::work;
+use super::{DecodeReport, EntropyPath, Image};
+use crate::Engine;
+
+/// The most pictures that one thread has decoded to the host at once.
+const HOST_BATCH: usize = 8;
+
+/// The report on a picture that the device has decoded, which it does only to clean ones.
+fn clean() -> DecodeReport {
+    DecodeReport { warnings: Warnings::default(), entropy: EntropyPath::Device }
+}
+
+pub(crate) fn launcher_of(backend: &dyn Backend) -> Option<Arc<dyn Launcher>> {
+    backend.pictures()?.launcher()
+}
+
+/// The backend that a picture of so many pixels goes to, unless that fails.
+pub(super) fn first_backend(engine: &Engine, options: &DecodeOptions, pixels: usize) -> Arc<dyn Backend> {
+    match options.entropy() {
+        Entropy::Device => engine.shared.selector.resident(),
+        _ => engine.shared.selector.route(work(pixels)),
+    }
+}
+
+/// Whether `backend` is to be offered pictures, if only to refuse them.
+pub(super) fn is_offered(backend: &dyn Backend, options: &DecodeOptions) -> bool {
+    match options.entropy() {
+        Entropy::Auto => launcher_of(backend).is_some(),
+        entropy => entropy == Entropy::Device,
+    }
+}
+
+/// What becomes of a picture that the device was offered. With `None` the host is to decode it.
+pub(super) fn settle(outcome: Result<()>, options: &DecodeOptions) -> Option<Result<DecodeReport>> {
+    match outcome {
+        Ok(()) => Some(Ok(clean())),
+        Err(_) if options.entropy() == Entropy::Auto => None,
+        Err(error) => Some(Err(error.context("cannot decode on the device"))),
+    }
+}
+
+/// Rows of one of a picture's planes that have come back from the device.
+pub(super) struct Arrival<'a> {
+    /// The picture's place in the list.
+    picture: usize,
+    plane: usize,
+    /// If the rows are one of two fields: where the first goes.
+    first_row: Option<usize>,
+    rows: Plane<'a>,
+}
+
+impl Arrival<'_> {
+    /// Copies the rows to their place among the picture's planes.
+    pub(super) fn store(&self, threads: &Threads, planes: &mut [PlaneMut<'_>]) -> Result<()> {
+        let plane = &mut planes[self.plane];
+        let Some(first) = self.first_row else { return threads.copy_plane(&self.rows, plane) };
+        let (width, height, stride) = (plane.width(), plane.height(), plane.stride());
+        let data = &mut plane.data_mut()[first * stride..];
+        threads.copy_plane(
+            &self.rows,
+            &mut PlaneMut::with_stride(data, width, height / 2, 2 * stride)?,
+        )
+    }
+}
+
+/// Where pictures go.
+pub(super) enum Sink<'a> {
+    Host(&'a mut dyn FnMut(Arrival<'_>) -> Result<()>),
+    /// The backend's planes, and a slot for each picture.
+    Planes(&'a mut dyn Planes, &'a [usize]),
+}
+
+/// Checks that a picture is one plane of the size that `planes` have.
+pub(crate) fn check_fit(
+    picture: Encoded<'_>,
+    options: &DecodeOptions,
+    planes: &dyn Planes,
+) -> Result<()> {
+    let (found, shape) = (Header::read(picture)?.plane_sizes(options)?, planes.shape());
+    let expected = [(shape.row_bytes(), shape.height)];
+    if !found.clone().eq(expected) {
+        let found: Vec<_> = found.collect();
+        let message = format!("the picture needs planes of {found:?} bytes, not {expected:?}");
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    }
+    Ok(())
+}
+
+/// Keeps a device's memory from one call to the next.
+#[derive(Default)]
+pub(super) struct DeviceDecoder(Option<(Arc<dyn Backend>, EntropyDecoder)>);
+
+impl DeviceDecoder {
+    /// Offers pictures of up to `pixels` each to the device that suits them, if there is one, and to
+    /// others for as long as that fails. The results are those of [`decode`](Self::decode).
+    pub(super) fn offer(
+        &mut self,
+        engine: &Engine,
+        (pictures, pixels): (&[Encoded<'_>], usize),
+        options: &DecodeOptions,
+        arrive: &mut dyn FnMut(Arrival<'_>) -> Result<()>,
+    ) -> Result<Option<Vec<Result<()>>>> {
+        let (selector, threads) = (&engine.shared.selector, &engine.shared.threads);
+        let mut backend = first_backend(engine, options, pixels);
+        while is_offered(&*backend, options) {
+            match self.decode(threads, &backend, pictures, options, Sink::Host(arrive)) {
+                Ok(outcomes) => return Ok(Some(outcomes)),
+                Err(error) => backend = selector.fall_back(&backend, work(pixels), error)?,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Says for each picture that it has reached `sink`, or why the device cannot take it.
+    pub(super) fn decode(
+        &mut self,
+        threads: &Threads,
+        backend: &Arc<dyn Backend>,
+        pictures: &[Encoded<'_>],
+        options: &DecodeOptions,
+        sink: Sink<'_>,
+    ) -> Result<Vec<Result<()>>> {
+        let Some(decoder) = self.decoder_for(backend) else {
+            let message = format!("{} is no GPU backend", backend.info());
+            return Ok(vec![Err(Error::new(ErrorKind::Unsupported, message)); pictures.len()]);
+        };
+        let planes = if let Sink::Planes(planes, _) = &sink { Some(&**planes) } else { None };
+        let mut located = vec![Ok(Vec::new()); pictures.len()];
+        threads.for_each_chunk(&mut located, 1, |index, fields| {
+            let fits = planes.map_or(Ok(()), |planes| check_fit(pictures[index], options, planes));
+            fields[0] = fits.and_then(|()| pictures[index].locate_scans(options));
+        });
+        let (mut frames, mut origins, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
+        for (picture, fields) in located.into_iter().enumerate() {
+            outcomes.push(fields.map(|fields| {
+                origins.extend(fields.iter().map(|field| (picture, field.first_row)));
+                frames.extend(fields.into_iter().map(|field| field.frame));
+            }));
+        }
+
+        let spread = |count, work: &(dyn Fn(usize) + Sync)| {
+            threads.for_each_chunk(&mut vec![(); count], 1, |index, _| work(index));
+        };
+        let verdicts = match sink {
+            Sink::Planes(planes, slots) => {
+                let place =
+                    |&(picture, field): &(usize, _)| Destination { slot: slots[picture], field };
+                let places: Vec<_> = origins.iter().map(place).collect();
+                decoder.decode(&frames, Target::Planes(planes, &places), &spread)?
+            }
+            Sink::Host(arrive) => {
+                let mut component = |frame: usize, plane, rows: &Plane<'_>| {
+                    let (picture, first_row) = origins[frame];
+                    arrive(Arrival { picture, plane, first_row, rows: *rows })
+                };
+                if options.output() == Output::Planes {
+                    decoder.decode(&frames, Target::Components(&mut component), &spread)?
+                } else {
+                    let mut pixels = |frame, rows: &Plane<'_>| component(frame, 0, rows);
+                    decoder.decode(&frames, Target::Pixels(&mut pixels), &spread)?
+                }
+            }
+        };
+        for (verdict, (picture, _)) in verdicts.into_iter().zip(origins) {
+            let (kind, message) = match verdict {
+                Verdict::Decoded => continue,
+                Verdict::Damaged => (ErrorKind::InvalidData, "a scan is damaged"),
+                Verdict::TooLarge => {
+                    (ErrorKind::LimitExceeded, "the picture does not fit its buffers")
+                }
+            };
+            outcomes[picture] = Err(Error::new(kind, message));
+        }
+        Ok(outcomes)
+    }
+
+    fn decoder_for(&mut self, backend: &Arc<dyn Backend>) -> Option<&mut EntropyDecoder> {
+        let decoder = match self.0.take() {
+            Some((owner, decoder)) if Arc::ptr_eq(&owner, backend) => decoder,
+            _ => EntropyDecoder::new(launcher_of(&**backend)?, Tuning::default()),
+        };
+        Some(&mut self.0.insert((Arc::clone(backend), decoder)).1)
+    }
+}
+
+impl Engine {
+    /// Offers pictures to a device in batches. Those with no result are for the host to decode.
+    pub(super) fn decode_on_device(
+        &self,
+        pictures: &[impl AsRef<[u8]> + Sync],
+        options: &DecodeOptions,
+    ) -> Vec<Option<Result<Image>>> {
+        let (threads, mut results) = (&self.shared.threads, vec![None; pictures.len()]);
+        // Filling the images takes longest, so each thread has batches of its own.
+        let batch = pictures.len().div_ceil(threads.count()).clamp(1, HOST_BATCH);
+        threads.for_each_chunk(&mut results, batch, |number, results| {
+            let own = pictures[number * batch..][..results.len()].iter();
+            let decoded =
+                self.batch_on_device(&own.map(Encoded::from).collect::<Vec<_>>(), options);
+            for ((index, result), image) in (number * batch..).zip(results).zip(decoded) {
+                let named = |error: Error| error.context(format_args!("picture {index}"));
+                *result = image.map(|image| image.map_err(named));
+            }
+        });
+        results
+    }
+
+    fn batch_on_device(
+        &self,
+        pictures: &[Encoded<'_>],
+        options: &DecodeOptions,
+    ) -> Vec<Option<Result<Image>>> {
+        let headers = pictures.iter().flat_map(|&picture| Header::read(picture));
+        let pixels = headers.map(|header| header.width().saturating_mul(header.height())).max();
+        let mut images = vec![Image::empty(); pictures.len()];
+        let offered = self.shared.jpeg.with(|session| {
+            session.device.offer(self, (pictures, pixels.unwrap_or(0)), options, &mut |arrival| {
+                let header = Header::read(pictures[arrival.picture])?;
+                let store =
+                    |planes: &mut [PlaneMut<'_>]| arrival.store(&self.shared.threads, planes);
+                images[arrival.picture].refill(&header, options, store)
+            })
+        });
+        let finish = |(outcome, mut image): (Result<()>, Image)| {
+            image.report = clean();
+            settle(outcome, options).map(|report| report.map(|_| image))
+        };
+        match offered {
+            Ok(outcomes) => outcomes.into_iter().flatten().zip(images).map(finish).collect(),
+            Err(error) => vec![Some(Err(error)); pictures.len()],
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Decoding into planes that stay on a device.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use macroblock_core::memory::Planes;
+use macroblock_core::{Backend, DeviceType, Error, ErrorKind, Result};
+use macroblock_jpeg::{DecodeOptions, Encoded, Header};
+
+use super::device::{Sink, check_fit, is_offered, settle};
+use super::session::{Session, renderer_for};
+use super::{DecodeReport, EntropyPath, Image};
+use crate::device_planes::check_slot;
+use crate::{DevicePlanes, Engine};
+
+impl Engine {
+    /// Decodes pictures into `planes`, from `first_slot` on. The planes' width is in bytes. On a
+    /// GPU, only the compressed bytes of a sequential picture cross the bus.
+    ///
+    /// Each picture has its own result, as in [`decode_jpeg_batch`](Self::decode_jpeg_batch). What
+    /// the slot of one that failed holds is undefined.
+    ///
+    /// ```
+    /// use macroblock::jpeg::DecodeOptions;
+    /// use macroblock::{Engine, PlaneBuf};
+    ///
+    /// # let files = [10, 200].map(|level| macroblock_testkit::flat_jpeg(24, 16, level));
+    /// let engine = Engine::new();
+    /// let mut planes = engine.device_planes(3 * 24, 16, 2)?;
+    /// for report in engine.decode_jpeg_resident(&files, &DecodeOptions::new(), &mut planes, 0)? {
+    ///     assert!(report?.warnings.is_empty());
+    /// }
+    /// let mut copy = PlaneBuf::new(3 * 24, 16)?;
+    /// planes.download(1, &mut copy.as_plane_mut())?;
+    /// assert_eq!(copy.data()[..3], [200, 200, 200]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// There are too few slots, the output is [`Planes`](super::Output::Planes), or the device fails.
+    pub fn decode_jpeg_resident<'a>(
+        &self,
+        pictures: impl IntoIterator<Item: Into<Encoded<'a>>>,
+        options: &DecodeOptions,
+        planes: &mut DevicePlanes,
+        first_slot: usize,
+    ) -> Result<Vec<Result<DecodeReport>>> {
+        let pictures: Vec<_> = pictures.into_iter().map(Into::into).collect();
+        let last = first_slot.saturating_add(pictures.len().saturating_sub(1));
+        check_slot("plane", last, planes.slots())?;
+        if options.output().pixel_format().is_none() {
+            let message = "device planes take pixels, not a picture's raw planes";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        let slots: Vec<_> = (first_slot..=last).collect();
+        let target = (&mut *planes.planes, &slots[..]);
+        let reports = self.decode_to_slots(&planes.backend, &pictures, options, target)?;
+        let named = |(index, report): (usize, Result<_>)| {
+            report.map_err(|error| error.context(format_args!("picture {index}")))
+        };
+        Ok(reports.into_iter().enumerate().map(named).collect())
+    }
+
+    /// Decodes each picture into its slot of the backend's planes. The outer error is the device's.
+    pub(crate) fn decode_to_slots(
+        &self,
+        backend: &Arc<dyn Backend>,
+        pictures: &[Encoded<'_>],
+        options: &DecodeOptions,
+        (planes, slots): (&mut dyn Planes, &[usize]),
+    ) -> Result<Vec<Result<DecodeReport>>> {
+        let (threads, sessions) = (&self.shared.threads, &self.shared.jpeg);
+        let mut reports = vec![None; pictures.len()];
+        if is_offered(&**backend, options) {
+            let sink = Sink::Planes(planes, slots);
+            let outcomes = sessions
+                .with(|session| session.device.decode(threads, backend, pictures, options, sink))?;
+            reports = outcomes.into_iter().map(|outcome| settle(outcome, options)).collect();
+        }
+        if reports.iter().any(Option::is_none) {
+            let planes = Mutex::new(planes);
+            threads.for_each_chunk(&mut reports, 1, |index, report| {
+                let (picture, target) = (pictures[index], (&planes, slots[index]));
+                report[0].get_or_insert_with(|| {
+                    sessions
+                        .with(|session| session.decode_to_slot(backend, picture, options, target))
+                });
+            });
+        }
+        let reports: Vec<_> = reports.into_iter().flatten().collect();
+        let is_of_device = |error: &&Error| {
+            matches!(
+                error.kind(),
+                ErrorKind::Device | ErrorKind::Unavailable | ErrorKind::OutOfMemory
+            )
+        };
+        match reports.iter().filter_map(|report| report.as_ref().err()).find(is_of_device) {
+            Some(error) => Err(error.clone()),
+            None => Ok(reports),
+        }
+    }
+}
+
+impl Session {
+    /// Decodes the entropy-coded data on this thread, and the rest on the backend.
+    fn decode_to_slot(
+        &mut self,
+        backend: &Arc<dyn Backend>,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+        (planes, slot): (&Mutex<&mut dyn Planes>, usize),
+    ) -> Result<DecodeReport> {
+        let planes = || planes.lock().unwrap_or_else(PoisonError::into_inner);
+        check_fit(picture, options, &**planes())?;
+        let is_direct = picture.fields().is_none() && backend.info().device_type != DeviceType::Cpu;
+        if let Some(format) = options.output().pixel_format().filter(|_| is_direct) {
+            let (plan, coefficients, warnings) =
+                self.decoder.unrendered(picture.data(), options, format)?;
+            let renderer = renderer_for(&mut self.renderer, backend)?;
+            renderer.render_resident(&plan, coefficients, &mut **planes(), slot)?;
+            return Ok(DecodeReport { warnings, entropy: EntropyPath::Host });
+        }
+        // The host does all its work outside the lock, so that threads run side by side.
+        let mut image = self.spare.take().unwrap_or_else(Image::empty);
+        let report = image.refill(&Header::read(picture)?, options, |outputs| {
+            self.attempt(backend, picture, options, outputs)
+        })?;
+        planes().write(slot, &image.plane())?;
+        self.spare = Some(image);
+        Ok(report)
+    }
+}

@@ -1,0 +1,131 @@
+//! Frames that enter a [`MotionStream`] as JPEG, and are decoded where they are searched.
+
+use macroblock_core::Result;
+use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, FieldOrder, Output};
+
+use super::MotionStream;
+use crate::jpeg::{DecodeReport, check_fit, launcher_of};
+use crate::motion::session::check_sample;
+
+/// The compressed frame of one slot. It is kept so that another backend can decode it again.
+#[derive(Default)]
+pub(super) struct Compressed {
+    /// The frame's number. A slot whose frame came as samples has an older one, or none.
+    frame: Option<u64>,
+    data: Vec<u8>,
+    fields: Option<(usize, FieldOrder)>,
+    options: DecodeOptions,
+    outcome: Option<Result<DecodeReport>>,
+}
+
+impl Compressed {
+    fn picture(&self) -> Encoded<'_> {
+        match self.fields {
+            Some((second, order)) => Encoded::interlaced(&self.data, second, order),
+            None => Encoded::from(&self.data),
+        }
+    }
+}
+
+impl MotionStream {
+    /// Adds the luma of a JPEG picture as the next frame, whatever output `options` name. On a GPU,
+    /// only the compressed bytes of a sequential picture cross the bus.
+    ///
+    /// Frames are decoded in batches. One that fails only then, as damage does in strict mode,
+    /// makes [`pull`](Self::pull) fail once for each of its pairs, and the stream goes on.
+    ///
+    /// ```
+    /// use macroblock::jpeg::{DecodeOptions, MjpegReader};
+    /// use macroblock::{Engine, FrameFormat, MotionOptions, StreamOptions};
+    ///
+    /// # let video = [10, 20, 30].map(|level| macroblock_testkit::flat_jpeg(24, 16, level)).concat();
+    /// let (format, options) = (FrameFormat::new(24, 16, 8)?, DecodeOptions::new());
+    /// let mut reader = MjpegReader::new(&video[..], &options)?;
+    /// let mut stream = Engine::new().motion_stream(format, &MotionOptions::new(), &StreamOptions::new())?;
+    /// let mut pairs = 0;
+    /// while let Some(frame) = reader.next_frame()? {
+    ///     stream.push_jpeg(frame, &options)?;
+    ///     pairs += stream.pull()?.iter().count();
+    /// }
+    /// while stream.drain()?.is_some() {
+    ///     pairs += 1;
+    /// }
+    /// assert_eq!(pairs, 2);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The picture's headers are damaged, unsupported or past a limit, in which case no frame is
+    /// added and the stream can go on; or as for [`push`](Self::push).
+    pub fn push_jpeg<'a>(
+        &mut self,
+        picture: impl Into<Encoded<'a>>,
+        options: &DecodeOptions,
+    ) -> Result<()> {
+        let (picture, options) = (picture.into(), options.clone().with_output(Output::Gray));
+        check_sample::<u8>(self.format)?;
+        let slot = self.free_slot()?;
+        picture.check_headers(&options)?;
+        check_fit(picture, &options, &*self.ring.frames)?;
+        if options.entropy() == Entropy::Device
+            && launcher_of(&*self.ring.session.backend).is_none()
+        {
+            // Small frames are searched on the host unless something asks for more.
+            let backend = self.engine.shared.selector.resident();
+            if launcher_of(&*backend).is_some() {
+                self.move_to(&backend, self.pushed)?;
+            }
+        }
+        self.compressed.resize_with(self.ring.frames.count(), Compressed::default);
+        let kept = &mut self.compressed[slot];
+        kept.data.clear();
+        kept.data.extend_from_slice(picture.data());
+        (kept.frame, kept.fields) = (Some(self.pushed), picture.fields());
+        (kept.options, kept.outcome) = (options, None);
+        self.advance()
+    }
+
+    /// How the decoding of `frame` went, if it came from [`push_jpeg`](Self::push_jpeg). This is
+    /// known for both frames of a pair that has just been pulled, up to the next push.
+    pub fn jpeg_report(&self, frame: u64) -> Option<DecodeReport> {
+        self.compressed(frame)?.outcome.as_ref()?.as_ref().ok().copied()
+    }
+
+    fn compressed(&self, frame: u64) -> Option<&Compressed> {
+        self.compressed.get(self.ring.slot(frame)).filter(|kept| kept.frame == Some(frame))
+    }
+
+    /// Decodes the compressed frames among those that are about to be prepared.
+    pub(super) fn decode_waiting(&mut self) -> Result<()> {
+        if self.compressed.is_empty() {
+            return Ok(());
+        }
+        let waiting =
+            (self.ring.prepared..self.pushed).filter(|&frame| self.compressed(frame).is_some());
+        let slots: Vec<_> = waiting.map(|frame| self.ring.slot(frame)).collect();
+        let mut outcomes = Vec::with_capacity(slots.len());
+        let (kept, ring) = (&self.compressed, &mut self.ring);
+        for slots in slots.chunk_by(|&a, &b| kept[a].options == kept[b].options) {
+            let pictures: Vec<_> = slots.iter().map(|&slot| kept[slot].picture()).collect();
+            let (options, target) = (&kept[slots[0]].options, (&mut *ring.frames, slots));
+            outcomes.extend(self.engine.decode_to_slots(
+                &ring.session.backend,
+                &pictures,
+                options,
+                target,
+            )?);
+        }
+        for (slot, outcome) in slots.into_iter().zip(outcomes) {
+            self.compressed[slot].outcome = Some(outcome);
+        }
+        Ok(())
+    }
+
+    /// Fails if the decoding of `frame` did.
+    pub(super) fn check_decoded(&self, frame: u64) -> Result<()> {
+        match self.compressed(frame).and_then(|kept| kept.outcome.as_ref()) {
+            Some(Err(error)) => Err(error.clone().context(format_args!("frame {frame}"))),
+            _ => Ok(()),
+        }
+    }
+}
