@@ -26,7 +26,11 @@ pub(crate) fn launcher_of(backend: &dyn Backend) -> Option<Arc<dyn Launcher>> {
 }
 
 /// The backend that a picture of so many pixels goes to, unless that fails.
-pub(super) fn first_backend(engine: &Engine, options: &DecodeOptions, pixels: usize) -> Arc<dyn Backend> {
+pub(super) fn first_backend(
+    engine: &Engine,
+    options: &DecodeOptions,
+    pixels: usize,
+) -> Arc<dyn Backend> {
     match options.entropy() {
         Entropy::Device => engine.shared.selector.resident(),
         _ => engine.shared.selector.route(work(pixels)),

@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 #include <nvjpeg.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -21,7 +22,7 @@
 using Clock = std::chrono::steady_clock;
 using Frames = std::vector<std::string>;
 
-constexpr std::chrono::milliseconds DURATION{500};
+constexpr std::chrono::milliseconds DURATION{1000};
 
 #define CHECK(call)                                                   \
     do {                                                              \
@@ -45,9 +46,8 @@ Frames read_frames(const char *path)
 // One host thread's decoder, with a batch of frames and room for their pixels.
 class Decoder {
 public:
-    Decoder(nvjpegBackend_t backend, const Frames &frames, int batch) : frames(frames)
+    Decoder(nvjpegHandle_t handle, const Frames &frames, int batch) : frames(frames), handle(handle)
     {
-        CHECK(nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &handle));
         CHECK(nvjpegJpegStateCreate(handle, &state));
         CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
         CHECK(nvjpegDecodeBatchedInitialize(handle, state, batch, 1, NVJPEG_OUTPUT_RGBI));
@@ -63,7 +63,6 @@ public:
     ~Decoder()
     {
         nvjpegJpegStateDestroy(state);
-        nvjpegDestroy(handle);
         cudaStreamDestroy(stream);
         cudaFree(pixels);
     }
@@ -89,8 +88,8 @@ private:
     }
 
     const Frames &frames;
-    size_t next = 0;
     nvjpegHandle_t handle;
+    size_t next = 0;
     nvjpegJpegState_t state;
     cudaStream_t stream;
     void *pixels;
@@ -99,6 +98,8 @@ private:
 
 void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, int batch, int threads)
 {
+    nvjpegHandle_t handle;
+    CHECK(nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &handle));
     std::vector<std::unique_ptr<Decoder>> decoders(threads);
     auto on_each = [&](auto work) {
         std::vector<std::thread> running;
@@ -108,9 +109,10 @@ void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, in
             thread.join();
     };
     on_each([&](auto &decoder) {
-        decoder = std::make_unique<Decoder>(backend, frames, batch);
-        decoder->decode();
-        decoder->decode();
+        decoder = std::make_unique<Decoder>(handle, frames, batch);
+        // Its buffers grow to fit the largest frames, which must not be timed.
+        for (size_t done = 0; done < 3 * std::max(frames.size(), size_t(batch));)
+            done += decoder->decode();
     });
     std::atomic<size_t> decoded{0};
     auto start = Clock::now();
@@ -121,6 +123,8 @@ void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, in
     double rate = decoded / std::chrono::duration<double>(Clock::now() - start).count();
     std::printf("nvJPEG %s, batches of %d, %d host threads: %.0f frames/s\n", name, batch, threads, rate);
     std::fflush(stdout);
+    decoders.clear();
+    CHECK(nvjpegDestroy(handle));
 }
 
 // The ceiling for kernels that only stream through memory: bytes read plus bytes written.
@@ -156,10 +160,9 @@ int main(int count, char **arguments)
     } else {
         nvjpegDestroy(probe);
         measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 1, 1);
-        for (int threads : {1, 4})
-            measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 256, threads);
+        measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 256, 1);
     }
     // nvJPEG decodes Huffman codes on the GPU only in large batches.
-    for (int threads : {1, 4, 8, 16})
+    for (int threads : {1, 2, 4, 8, 16})
         measure("GPU Huffman", NVJPEG_BACKEND_GPU_HYBRID, frames, 128, threads);
 }

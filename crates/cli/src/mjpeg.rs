@@ -1,10 +1,14 @@
 //! The decoded pictures of a JPEG file or a Motion-JPEG stream, with their damage reported.
 
+mod direct;
+
+use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::thread;
 
 use macroblock::jpeg::{
-    DecodeOptions, Encoded, FieldOrder, Header, Image, JpegStream, MjpegReader, Output, Warning,
+    DecodeOptions, Encoded, Entropy, FieldOrder, Header, Image, JpegStream, MjpegReader, Output,
+    Warning, Warnings,
 };
 use macroblock::{DeviceInfo, Engine, Error, ErrorKind};
 
@@ -36,6 +40,7 @@ enum Feed {
 /// What has gone wrong so far. Each kind of damage is mentioned once.
 struct Damage {
     name: String,
+    /// Whether a frame that fails ends the work.
     strict: bool,
     mentioned: Vec<Warning>,
     /// The first frame that failed, until a good one shows that the input is of some use.
@@ -63,9 +68,9 @@ impl Damage {
         }
     }
 
-    fn report(&mut self, number: u64, image: &Image) {
+    fn report(&mut self, number: u64, warnings: Warnings) {
         self.report_skip();
-        for warning in image.warnings().iter() {
+        for warning in warnings.iter() {
             if !self.mentioned.contains(&warning) {
                 self.mentioned.push(warning);
                 let frame = if number > 0 { format!("frame {number}: ") } else { String::new() };
@@ -87,19 +92,23 @@ pub struct Mjpeg {
     damage: Damage,
     feed: Feed,
     first: Owned,
+    first_number: u64,
     stream: Option<JpegStream>,
     frame_rate: Option<(u32, u32)>,
     file_bytes: Option<u64>,
     /// The number in the input of the next picture, and how many have been given out.
     number: u64,
     given: u64,
+    /// The numbers of the frames that a motion stream has taken and not yet reported on.
+    searching: VecDeque<u64>,
 }
 
 impl Mjpeg {
     pub fn open(input: Input, engine: &Engine, options: &DecodeOptions) -> Outcome<Self> {
         let (name, file_bytes) = (input.name().to_owned(), input.file_bytes());
         let mut reader = MjpegReader::seekable(input, options).about(&name)?;
-        let (strict, frame_rate) = (options.strict(), reader.frame_rate());
+        let strict = options.strict() || options.entropy() == Entropy::Device;
+        let frame_rate = reader.frame_rate();
         let mut damage =
             Damage { name, strict, mentioned: Vec::new(), unreported: None, failed: 0 };
         let usable = |frame: Encoded<'_>| {
@@ -121,11 +130,13 @@ impl Mjpeg {
             damage,
             feed,
             first,
+            first_number: number,
             stream,
             frame_rate,
             file_bytes,
             number,
             given,
+            searching: VecDeque::new(),
         })
     }
 
@@ -175,7 +186,7 @@ impl Mjpeg {
             self.number += 1;
             match stream.drain() {
                 Ok(Some(image)) => {
-                    self.damage.report(self.number - 1, image);
+                    self.damage.report(self.number - 1, image.warnings());
                     self.given += 1;
                     return take(&self.damage.name, self.number - 1, image).map(|()| true);
                 }

@@ -1,8 +1,8 @@
 //! From a clip's frames to its fields, in order and in constant memory.
 
 use macroblock::{
-    DeviceInfo, Direction, ElementType, Engine, MotionField, MotionOptions, PairMotion, Partitions,
-    Plane, PlaneBuf, Sample, StreamOptions,
+    DeviceInfo, DeviceType, Direction, ElementType, Engine, MotionField, MotionOptions,
+    MotionStream, PairMotion, Partitions, Plane, PlaneBuf, Sample, StreamOptions,
 };
 
 use crate::clip::Clip;
@@ -26,6 +26,16 @@ pub struct Job {
     pub partitions: bool,
     pub predictors: Option<Predictors>,
     pub keep: Keep,
+}
+
+impl Job {
+    /// Sets the predictors of the pair that the frame at `position` completes.
+    fn predict(&mut self, stream: &mut MotionStream, position: u64) -> Outcome {
+        if let Some(predictors) = self.predictors.as_mut().filter(|_| position > 0) {
+            stream.set_predictors(Some(predictors.next_pair()?)).about(predictors.name())?;
+        }
+        Ok(())
+    }
 }
 
 /// One of the two frames of a pair.
@@ -120,6 +130,10 @@ impl<'a, T: Sample> Pipeline<'a, T> {
             .about(&self.clip.name)?;
         self.ring.resize(stream.delay() + 2, Vec::new());
 
+        let is_on_gpu = stream.device().device_type != DeviceType::Cpu;
+        if is_on_gpu && self.job.keep == Keep::Nothing && self.clip.source.compressed().is_some() {
+            return self.stream_compressed(stream, consumer);
+        }
         let mut ending = Ok(false);
         while self.wants_more(consumer) {
             ending = match self.job.keep {
@@ -131,10 +145,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
             if !matches!(ending, Ok(true)) {
                 break;
             }
-            if let Some(predictors) = self.job.predictors.as_mut().filter(|_| self.frames_read > 0)
-            {
-                stream.set_predictors(Some(predictors.next_pair()?)).about(predictors.name())?;
-            }
+            self.job.predict(&mut stream, self.frames_read)?;
             match self.job.keep {
                 Keep::Nothing => stream.submit()?,
                 _ => stream.push(&self.frame(self.frames_read).luma())?,
@@ -146,6 +157,37 @@ impl<'a, T: Sample> Pipeline<'a, T> {
         }
         while let Some(pair) = stream.drain()? {
             self.deliver(pair, consumer)?;
+        }
+        ending.map(|_| stream.device().clone())
+    }
+
+    /// Sends the frames to the device as they are, so that no pixel crosses the bus.
+    fn stream_compressed(
+        &mut self,
+        mut stream: MotionStream,
+        consumer: &mut impl Consumer,
+    ) -> Outcome<DeviceInfo> {
+        let format = self.clip.source.header().format();
+        let mut ending = Ok(true);
+        loop {
+            let wants_more = self.wants_more(consumer) && matches!(ending, Ok(true));
+            let Some(frames) = self.clip.source.compressed() else { break };
+            if wants_more {
+                let predict = |stream: &mut _| self.job.predict(stream, self.frames_read);
+                ending = frames.push_next(&mut stream, format, predict);
+                if matches!(ending, Ok(true)) {
+                    self.count_frame();
+                }
+            }
+            let pulled = if wants_more { stream.pull() } else { stream.drain() };
+            match pulled.about(&self.clip.name)? {
+                Some(pair) => self.deliver(pair, consumer)?,
+                None if wants_more => continue,
+                None => break,
+            }
+            if let Some(frames) = self.clip.source.compressed() {
+                frames.report_damage(&stream);
+            }
         }
         ending.map(|_| stream.device().clone())
     }

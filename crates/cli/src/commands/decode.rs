@@ -36,6 +36,16 @@ enum Format {
     Raw,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Entropy {
+    /// On a GPU backend for sequential, undamaged pictures, and otherwise on the host
+    Auto,
+    /// On the host
+    Host,
+    /// On a GPU backend, or fail
+    Device,
+}
+
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -55,6 +65,9 @@ pub struct Args {
     /// Fail on any damage instead of recovering
     #[arg(long)]
     strict: bool,
+    /// Where Huffman codes are decoded
+    #[arg(long, value_name = "WHERE", default_value = "auto", ignore_case = true)]
+    entropy: Entropy,
     /// Refuse a picture with more pixels [default and greatest: 268435456]
     #[arg(long, value_name = "N")]
     max_pixels: Option<usize>,
@@ -80,7 +93,12 @@ impl Args {
     }
 
     fn options(&self) -> DecodeOptions {
-        let options = DecodeOptions::new().with_strict(self.strict);
+        let entropy = match self.entropy {
+            Entropy::Auto => jpeg::Entropy::Auto,
+            Entropy::Host => jpeg::Entropy::Host,
+            Entropy::Device => jpeg::Entropy::Device,
+        };
+        let options = DecodeOptions::new().with_strict(self.strict).with_entropy(entropy);
         let options = set(options, self.max_pixels, DecodeOptions::with_max_pixels);
         let options = set(options, self.max_scans, DecodeOptions::with_max_scans);
         set(options, self.max_frame_bytes, DecodeOptions::with_max_frame_bytes)

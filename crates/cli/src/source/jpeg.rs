@@ -89,7 +89,16 @@ impl JpegSource {
 
 /// Fails unless frame `number` of the input `name` has the size of the frames before it.
 pub fn check_size(name: &str, number: u64, image: &Image, size: (usize, usize)) -> Outcome {
-    let (width, height) = (image.width(), image.height());
+    check_dimensions(name, number, (image.width(), image.height()), size)
+}
+
+/// The same, for a frame that has not been decoded.
+pub fn check_dimensions(
+    name: &str,
+    number: u64,
+    (width, height): (usize, usize),
+    size: (usize, usize),
+) -> Outcome {
     if (width, height) != size {
         let message = format!("frame {number} is {width}x{height}, not {}x{}", size.0, size.1);
         return Err(Failure::FormatChanged(message).about(name));
@@ -141,5 +150,9 @@ impl FrameSource for JpegSource {
 
     fn expected_frames(&self) -> Option<u64> {
         self.pictures.expected_frames()
+    }
+
+    fn compressed(&mut self) -> Option<&mut Mjpeg> {
+        Some(&mut self.pictures)
     }
 }

@@ -38,6 +38,11 @@ pub trait FrameSource {
     fn expected_frames(&self) -> Option<u64> {
         None
     }
+
+    /// The frames before they are decoded, if a device can decode them. This replaces `read`.
+    fn compressed(&mut self) -> Option<&mut Mjpeg> {
+        None
+    }
 }
 
 /// Opens a clip or an image. `engine` is for the sources that decode with it.

@@ -109,8 +109,8 @@ impl Default for Tuning {
             piece_shifts: (9, 12),
             batch_pieces: 1 << 15,
             batch_frames: 32,
-            run_in_periods: 16,
-            join_shift: 3,
+            run_in_periods: 24,
+            join_shift: 4,
             budget: 1 << 15,
         }
     }
