@@ -286,15 +286,7 @@ impl MotionStream {
     pub fn submit(&mut self) -> Result<()> {
         let slot = self.free_slot()?;
         self.persist(self.pushed + 1, |stream| stream.ring.frames.upload(slot))?;
-        self.advance()
-    }
-
-    /// Counts the frame that has been put in the free slot.
-    fn advance(&mut self) -> Result<()> {
-        if let Some(pair) = self.pushed.checked_sub(1) {
-            self.predictors[self.ring.slot(pair)].clone_from(&self.next_predictors);
-        }
-        self.pushed += 1;
+        self.count_frame();
         // A GPU works on one half of the ring while the other fills. The host has nothing to
         // overlap with, so it waits for a pull and spreads the whole ring over its threads.
         let waiting = (self.pushed - 1 - self.ring.launched) as usize;
@@ -302,6 +294,14 @@ impl MotionStream {
             self.persist(self.pushed, Self::launch)?;
         }
         Ok(())
+    }
+
+    /// Counts the frame that has been put in the free slot.
+    fn count_frame(&mut self) {
+        if let Some(pair) = self.pushed.checked_sub(1) {
+            self.predictors[self.ring.slot(pair)].clone_from(&self.next_predictors);
+        }
+        self.pushed += 1;
     }
 
     /// Waits for the oldest field if more than [`delay`](Self::delay) pairs are in flight.

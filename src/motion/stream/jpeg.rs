@@ -82,7 +82,9 @@ impl MotionStream {
         kept.data.extend_from_slice(picture.data());
         (kept.frame, kept.fields) = (Some(self.pushed), picture.fields());
         (kept.options, kept.outcome) = (options, None);
-        self.advance()
+        // Decoding waits for a pull: a whole ring takes a GPU little longer than half of one.
+        self.count_frame();
+        Ok(())
     }
 
     /// How the decoding of `frame` went, if it came from [`push_jpeg`](Self::push_jpeg). This is
