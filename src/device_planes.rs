@@ -1,10 +1,12 @@
 //! Planes that stay on a device.
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_copy::{Rows, copy_rows};
+use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::{Backend, Element, Error, ErrorKind, Plane, PlaneMut, Result, limits};
 use macroblock_cpu::Threads;
 
@@ -126,8 +128,28 @@ pub(crate) fn upload<T: Element>(
     slot: usize,
     plane: &Plane<'_, T>,
 ) -> Result<()> {
-    threads.copy_plane(&plane.as_bytes(), &mut planes.staging(slot)?)?;
+    let on_host = (planes as &dyn Any).is::<HostPlanes>();
+    stage(threads, on_host, &plane.as_bytes(), &mut planes.staging(slot)?)?;
     planes.upload(slot)
+}
+
+/// Copies a plane to staging memory. Threads that wait actively for the next frame keep a GPU fed,
+/// but would hold up a backend that computes `on_host`.
+pub(crate) fn stage(
+    threads: &Threads,
+    on_host: bool,
+    source: &Plane<'_>,
+    target: &mut PlaneMut<'_>,
+) -> Result<()> {
+    if on_host {
+        return threads.copy_plane(source, target);
+    }
+    let (width, height) = (target.width(), target.height());
+    check_size((source.width(), source.height()), (width, height))?;
+    let rows =
+        Rows { width, height, source_stride: source.stride(), target_stride: target.stride() };
+    copy_rows(source.data(), target.data_mut(), rows, threads.count());
+    Ok(())
 }
 
 pub(crate) fn check_slot(what: &str, slot: usize, count: usize) -> Result<()> {

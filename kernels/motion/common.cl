@@ -4,6 +4,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+// For a loop of few rounds, where a compiler's own unrolling costs more than it saves.
+#define ROLLED _Pragma("unroll 1")
 
 // Bytes 0 and 2 of a word.
 #define EVEN_BYTES 0x00ff00ffu
@@ -47,9 +49,10 @@ INLINE uint straddle(uint low, uint high, uint bits) {
 #endif
 }
 
-// Where the row nearest to `y` starts, in words.
-INLINE int row_start(Image plane, int y) {
-    return clamp(y, 0, plane.height - 1) * plane.pitch;
+// The row nearest to `y`. Counted in unsigned bytes, its address is one multiply-add.
+INLINE global const uint *row_at(global const uint *samples, Image plane, int y) {
+    size_t row = (uint)clamp(y, 0, plane.height - 1);
+    return (global const uint *)((global const uchar *)samples + row * (uint)(4 * plane.pitch));
 }
 
 // Whether `count` words from `index` on lie wholly inside a row of bytes.

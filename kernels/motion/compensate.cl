@@ -15,8 +15,8 @@ INLINE int predict(global const uint *reference, global const uint *field, Param
     }
     int2 bits = halvings + 2, one = (int2)1 << bits;
     int2 from = at + (vector >> bits), far = vector & (one - 1), near = one - far;
-    global const uint *above = reference + row_start(p.plane, from.y);
-    global const uint *below = reference + row_start(p.plane, from.y + 1);
+    global const uint *above = row_at(reference, p.plane, from.y);
+    global const uint *below = row_at(reference, p.plane, from.y + 1);
     int upper = near.x * sample_at(above, p.plane, from.x) + far.x * sample_at(above, p.plane, from.x + 1);
     int lower = near.x * sample_at(below, p.plane, from.x) + far.x * sample_at(below, p.plane, from.x + 1);
     return (near.y * upper + far.y * lower + one.x * one.y / 2) >> (bits.x + bits.y);

@@ -14,11 +14,18 @@ typedef struct {
 
 #if PACKED
 
+// Counts up to `height`, which is a multiple of 4. Narrow strips take several rows a round.
+#define ROUND_ROWS (STRIP == 1 ? 4 : 1)
+#define FOR_ROWS(y, height)                                               \
+    ROLLED for (int top = 0; top < height; top += ROUND_ROWS) \
+    _Pragma("unroll") for (int k = 0, y = top; k < ROUND_ROWS; k++, y++)
+
 // The STRIP words of row `y` from byte `x` on, and one more byte.
 INLINE void fetch(uint words[STRIP + 1], global const uint *samples, Image plane, int x, int y) {
-    global const uint *row = samples + row_start(plane, y);
+    global const uint *row = row_at(samples, plane, y);
     int index = x >> 2;
-    if (is_inside(plane, index, STRIP + 1)) {
+    // A narrow strip has too few loads to hide their latency, unless no branch parts its rows.
+    if (STRIP > 1 && is_inside(plane, index, STRIP + 1)) {
         #pragma unroll
         for (int k = 0; k <= STRIP; k++) words[k] = row[index + k];
     } else {
@@ -33,7 +40,7 @@ INLINE void fetch(uint words[STRIP + 1], global const uint *samples, Image plane
 
 INLINE uint whole_strip_cost(Matcher m, int2 corner, int height, int2 from) {
     uint sum = 0;
-    for (int y = 0; y < height; y++) {
+    FOR_ROWS(y, height) {
         uint current[STRIP + 1], reference[STRIP + 1];
         fetch(current, m.current, m.plane, corner.x, corner.y + y);
         fetch(reference, m.reference, m.plane, from.x, from.y + y);
@@ -63,8 +70,7 @@ INLINE uint strip_cost(Matcher m, int2 corner, int height, int2 vector) {
     uint right = vector.x & 3, down = 16 * (vector.y & 3), sum = 0;
     uint2 above[STRIP], below[STRIP];
     blend_row(above, m, from.x, from.y, right);
-    #pragma unroll 2
-    for (int y = 0; y < height; y++) {
+    FOR_ROWS(y, height) {
         uint current[STRIP + 1];
         fetch(current, m.current, m.plane, corner.x, corner.y + y);
         blend_row(below, m, from.x, from.y + y + 1, right);
@@ -83,7 +89,7 @@ INLINE uint strip_cost(Matcher m, int2 corner, int height, int2 vector) {
 
 // Four times four samples of row `y`, at `right` quarters past `x`.
 INLINE int4 blend_row(Matcher m, int x, int y, int right) {
-    global const uint *row = m.reference + row_start(m.plane, y);
+    global const uint *row = row_at(m.reference, m.plane, y);
     int4 left = four_samples(row, m.plane, x);
     if (!m.fractional) return 4 * left;
     return left * (4 - right) + (int4)(left.yzw, sample_at(row, m.plane, x + 4)) * right;
@@ -100,11 +106,11 @@ INLINE uint strip_cost(Matcher m, int2 corner, int height, int2 vector) {
     int right = vector.x & 3, down = vector.y & 3;
     int4 above = blend_row(m, from.x, from.y, right);
     uint sum = 0;
-    for (int top = 0; top < height; top += 4) {
+    ROLLED for (int top = 0; top < height; top += 4) {
         int4 d[4];
         #pragma unroll
         for (int y = 0; y < 4; y++) {
-            global const uint *row = m.current + row_start(m.plane, corner.y + top + y);
+            global const uint *row = row_at(m.current, m.plane, corner.y + top + y);
             int4 below = blend_row(m, from.x, from.y + top + y + 1, right);
             int4 predicted = (above * (4 - down) + below * down + 8) >> 4;
             d[y] = four_samples(row, m.plane, corner.x) - predicted;
@@ -127,7 +133,7 @@ INLINE uint strip_cost(Matcher m, int2 corner, int height, int2 vector) {
 // The error of the block at `corner` against the reference at `vector` from there.
 INLINE uint cost(Matcher m, int2 corner, int2 size, int2 vector) {
     uint sum = 0;
-    for (int x = 0; x < size.x; x += 4 * STRIP) {
+    ROLLED for (int x = 0; x < size.x; x += 4 * STRIP) {
         sum += strip_cost(m, corner + (int2)(x, 0), size.y, vector);
     }
     return sum;

@@ -7,7 +7,7 @@ typedef struct {
 
 // Word `index` of row `y`, as if the plane had been narrowed to 8 bits.
 INLINE uint narrow_word(global const uint *source, Image plane, int index, int y) {
-    global const uint *row = source + row_start(plane, y);
+    global const uint *row = row_at(source, plane, y);
     if (DEEP) return pack_bytes(min(four_samples(row, plane, 4 * index) >> (plane.depth - 8), 255));
     return edge_word(row, plane, index);
 }

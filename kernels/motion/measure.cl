@@ -14,10 +14,9 @@ INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
 #if PACKED
     uint here[2], below[2], still[2];
     fetch(here, m.current, m.plane, corner.x, corner.y);
-    #pragma unroll 4
-    for (int y = corner.y; y < corner.y + height; y++) {
-        fetch(below, m.current, m.plane, corner.x, y + 1);
-        fetch(still, m.reference, m.plane, corner.x, y);
+    FOR_ROWS(y, height) {
+        fetch(below, m.current, m.plane, corner.x, corner.y + y + 1);
+        fetch(still, m.reference, m.plane, corner.x, corner.y + y);
         sums.x = add_differences(sums.x, here[0], still[0]);
         sums.y = add_differences(sums.y, here[0], straddle(here[0], here[1], 8));
         sums.y = add_differences(sums.y, here[0], below[0]);
@@ -27,7 +26,7 @@ INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
     m.fractional = false;
     sums.x = strip_cost(m, corner, height, (int2)0);
     m.reference = m.current;
-    for (int axis = 0; axis < 2; axis++) sums.y += strip_cost(m, corner, height, 4 * (int2)(1 - axis, axis));
+    ROLLED for (int axis = 0; axis < 2; axis++) sums.y += strip_cost(m, corner, height, 4 * (int2)(1 - axis, axis));
 #endif
     return sums;
 }
@@ -52,7 +51,7 @@ KERNEL measure(global const uint *currents, global const uint *references, globa
     if (!in_grid || inset != 0) return;
 
     uint4 sums = 0;
-    for (int strip = 0; strip < size.x / 4; strip++) sums += strips[lane + strip];
+    ROLLED for (int strip = 0; strip < size.x / 4; strip++) sums += strips[lane + strip];
     field[p.costs + index] = sums.x;
     field[p.zero_costs + index] = sums.y;
     field[p.textures + index] = sums.z;

@@ -27,45 +27,49 @@ INLINE int2 divide(uint dividend, Divisor divisor) {
     return (int2)(quotient, dividend - quotient * divisor.value);
 }
 
-// Stores a block as strips of one word by ROWS rows, left to right and then top to bottom.
-INLINE void load_block(local uint4 *block, global const uint *current, Parameters p, int2 corner,
-                       int member) {
-    int shift = p.window.blocks.shift_x - 2;
-    for (uint at = member; at < 1u << (shift + p.window.blocks.shift_y - 2); at += p.team.value) {
-        uint strip = at / (ROWS / 4);
-        int index = (corner.x >> 2) + (strip & ((1 << shift) - 1));
-        int y = corner.y + (strip >> shift) * ROWS + at % (ROWS / 4) * 4;
-        block[at] = (uint4)(edge_word(current + row_start(p.plane, y), p.plane, index),
-                            edge_word(current + row_start(p.plane, y + 1), p.plane, index),
-                            edge_word(current + row_start(p.plane, y + 2), p.plane, index),
-                            edge_word(current + row_start(p.plane, y + 3), p.plane, index));
+// Stores the group's blocks, each as strips of one word by ROWS rows: left to right, then down.
+INLINE void load_blocks(local uint4 *blocks, global const uint *current, Parameters p, int2 corner) {
+    int shift = p.window.blocks.shift_x - 2, quad_shift = shift + p.window.blocks.shift_y - 2;
+    bool inside = is_inside(p.plane, corner.x >> 2, p.blocks.value << shift);
+    ROLLED for (uint at = get_local_id(0); at < p.blocks.value << quad_shift; at += GROUP) {
+        uint block = at >> quad_shift, strip = (at - (block << quad_shift)) / (ROWS / 4);
+        int index = (corner.x >> 2) + (block << shift) + (strip & ((1 << shift) - 1));
+        int top = corner.y + (strip >> shift) * ROWS + at % (ROWS / 4) * 4;
+#define FOUR_ROWS(word) (uint4)(word(0), word(1), word(2), word(3))
+#define INNER_WORD(y) row_at(current + index, p.plane, top + y)[0]
+#define EDGE_WORD(y) edge_word(row_at(current, p.plane, top + y), p.plane, index)
+        blocks[at] = inside ? FOUR_ROWS(INNER_WORD) : FOUR_ROWS(EDGE_WORD);
     }
 }
 
-// Stores every fourth row, from `row` on, of the four columns that start in word `index`.
-INLINE void load_columns(local uint *tile, global const uint *reference, Parameters p, int index,
-                         int top, int column, int row, bool inside) {
-    for (; row < p.pitch; row += 4) {
-        global const uint *line = reference + row_start(p.plane, top + row);
-        uint low = inside ? line[index] : edge_word(line, p.plane, index);
-        uint high = inside ? line[index + 1] : edge_word(line, p.plane, index + 1);
-        #pragma unroll
-        for (int k = 0; k < 4; k++) {
-            uint word = k == 0 ? low : straddle(low, high, 8 * k);
-            if ((uint)(column + k) < (uint)p.columns) tile[(column + k) * p.pitch + row] = word;
-        }
-    }
+// Stores the four columns that start `bits` into `low`, for one row.
+INLINE void store_columns(local uint *at, int pitch, uint low, uint middle, uint high, uint bits) {
+    uint first = straddle(low, middle, bits), second = straddle(middle, high, bits);
+    at[0] = first;
+    #pragma unroll
+    for (int k = 1; k < 4; k++) at[k * pitch] = straddle(first, second, 8 * k);
 }
 
+// Each task is every fourth row of four columns.
 INLINE void load_tile(local uint *tile, global const uint *reference, Parameters p, int2 corner,
                       int member, int team) {
-    int before = corner.x & 3;
-    for (int task = member; (task & ~3) - before < p.columns; task += team) {
-        int index = (corner.x >> 2) + (task >> 2), column = (task & ~3) - before;
-        if (is_inside(p.plane, index, 2)) {
-            load_columns(tile, reference, p, index, corner.y, column, task & 3, true);
-        } else {
-            load_columns(tile, reference, p, index, corner.y, column, task & 3, false);
+    uint bits = 8 * (corner.x & 3), rows = p.bands * DEPTH + block_size(p.window.blocks).y - 1;
+    ROLLED for (int task = member; (task & ~3) < p.columns; task += team) {
+        int index = (corner.x >> 2) + (task >> 2), y = task & 3;
+        local uint *columns = tile + (task & ~3) * p.pitch;
+        // The loads of four rows are in flight together.
+        bool inside = is_inside(p.plane, index, 3);
+        ROLLED for (; inside && y + 12 < rows; y += 16) {
+            #pragma unroll
+            for (int k = 0; k < 16; k += 4) {
+                global const uint *words = row_at(reference + index, p.plane, corner.y + y + k);
+                store_columns(columns + y + k, p.pitch, words[0], words[1], words[2], bits);
+            }
+        }
+        ROLLED for (; y < rows; y += 4) {
+            global const uint *row = row_at(reference, p.plane, corner.y + y);
+            store_columns(columns + y, p.pitch, edge_word(row, p.plane, index),
+                          edge_word(row, p.plane, index + 1), edge_word(row, p.plane, index + 2), bits);
         }
     }
 }
@@ -95,20 +99,21 @@ INLINE void try_band(local uint *keys, int span, local const uint *biases, local
 #if PARTS == 1
     uint sums[DEPTH] = {0};
     int2 size = block_size(p.window.blocks);
-    int top = 0;
-    do {
-        int x = 0;
-        #pragma unroll 1
-        do {
-            add_strip(sums, strip, column + x * p.pitch + top);
-            strip += ROWS / 4;
-        } while ((x += 4) < size.x);
-    } while ((top += ROWS) < size.y);
+    if (NVIDIA && size.x == ROWS && size.y == ROWS) {
+        // Where four differences are one instruction, even the loops below cost time.
+        #pragma unroll
+        for (int x = 0; x < ROWS; x += 4) add_strip(sums, strip + x / 4 * (ROWS / 4), column + x * p.pitch);
+    } else {
+        ROLLED for (int top = 0; top < size.y; top += ROWS) {
+            ROLLED for (int x = 0; x < size.x; x += 4, strip += ROWS / 4) {
+                add_strip(sums, strip, column + x * p.pitch + top);
+            }
+        }
+    }
 #define COST(part, k) sums[k]
 #else
     uint sums[4][DEPTH] = {{0}};
-    #pragma unroll 1
-    for (int side = 0; side < 2; side++) {
+    ROLLED for (int side = 0; side < 2; side++) {
         #pragma unroll
         for (int quarter = 0; quarter < 4; quarter++) {
             int word = quarter % 2 * 2 + side, lower = quarter / 2;
@@ -154,35 +159,35 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
     int2 cell = first_cell + (int2)(own, 0), corner = block_corner(p.window.blocks, cell);
     int2 predictor = predictor_of(field, p.window, corner), center = window_center(predictor);
     int own_keys = own * PARTS * span;
-    if (in_team) {
-        load_block(blocks + own * block_quads, SLOT(currents, 0), p, corner, member);
-        for (int y = member; y < p.padded_span; y += team) {
-            int dy = y - range.y;
-            uint bias = (offset_penalty(p.window, dy, predictor.y) << RANK_BITS) + 2 * abs(dy) - (dy < 0);
-            biases[own * p.padded_span + y] = dy > range.y ? OUTSIDE : bias;
-        }
-        for (int at = member; at < PARTS * span; at += team) keys[own_keys + at] = UINT_MAX;
-        for (int at = member; at < PARTS; at += team) {
-            best_scores[own * PARTS + at] = best_ties[own * PARTS + at] = UINT_MAX;
-        }
+    int2 first_corner = block_corner(p.window.blocks, first_cell);
+    load_blocks(blocks, SLOT(currents, 0), p, first_corner);
+    ROLLED for (int at = lane; at < p.blocks.value * PARTS * span; at += GROUP) keys[at] = UINT_MAX;
+    ROLLED for (int at = lane; at < p.blocks.value * PARTS; at += GROUP) best_scores[at] = best_ties[at] = UINT_MAX;
+
+    // Without predictors the blocks have the same biases and their windows overlap, so the whole
+    // group loads those as one team.
+    bool together = p.window.predictors.offset < 0, loads = together || in_team;
+    int loader = together ? lane : member, loaders = together ? GROUP : team;
+    int bias_step = together ? 0 : p.padded_span;
+    ROLLED for (int y = loader; loads && y < p.padded_span; y += loaders) {
+        int dy = y - range.y;
+        uint bias = (offset_penalty(p.window, dy, predictor.y) << RANK_BITS) + 2 * abs(dy) - (dy < 0);
+        biases[own * bias_step + y] = dy > range.y ? OUTSIDE : bias;
     }
 
-    // Without predictors the windows overlap, and the whole group loads them as one.
-    bool together = p.window.predictors.offset < 0;
-    int2 origin = (together ? block_corner(p.window.blocks, first_cell) : corner + center) - range;
+    int2 origin = (together ? first_corner : corner + center) - range;
     int items = p.blocks.value * p.across.value * p.bands;
     for (int2 tile = 0; tile.y < p.padded_span;) {
-        if (together || in_team) {
-            load_tile(tiles + (together ? 0 : own * p.block_step), reference, p, origin + tile,
-                      together ? lane : member, together ? GROUP : team);
+        if (loads) {
+            load_tile(tiles + (together ? 0 : own * p.block_step), reference, p, origin + tile, loader, loaders);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int item = lane; item < items; item += GROUP) {
+        ROLLED for (int item = lane; item < items; item += GROUP) {
             int2 rest_and_x = divide(item, p.across), band_and_block = divide(rest_and_x.x, p.blocks);
             int x = rest_and_x.y, y = band_and_block.x * DEPTH, block = band_and_block.y;
             if (tile.x + x < span) {
                 try_band(keys + block * PARTS * span + tile.x + x, span,
-                         biases + block * p.padded_span + tile.y + y, blocks + block * block_quads,
+                         biases + block * bias_step + tile.y + y, blocks + block * block_quads,
                          tiles + block * p.block_step + x * p.pitch + y, p);
             }
         }
@@ -192,7 +197,7 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
     }
 
     // A score and a tie key are too long for one word, so the least of each is found in turn.
-    for (int x = member; in_team && x < span; x += team) {
+    ROLLED for (int x = member; in_team && x < span; x += team) {
         uint penalty = offset_penalty(p.window, x - range.x, predictor.x);
         for (int part = 0; part < PARTS; part++) {
             uint key = keys[own_keys + part * span + x] += penalty << RANK_BITS;
@@ -200,7 +205,7 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int x = member; in_team && x < span; x += team) {
+    ROLLED for (int x = member; in_team && x < span; x += team) {
         for (int part = 0; part < PARTS; part++) {
             uint key = keys[own_keys + part * span + x];
             if (key >> RANK_BITS == best_scores[own * PARTS + part]) {
@@ -210,7 +215,7 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int part = member; in_team && cell.x < p.window.blocks.columns && part < PARTS; part += team) {
+    ROLLED for (int part = member; in_team && cell.x < p.window.blocks.columns && part < PARTS; part += team) {
         int2 vector = 4 * (center + tie_offset(best_ties[own * PARTS + part]));
         field[winner_index(p.window, cell, part)] = pack_vector(vector);
     }

@@ -18,7 +18,7 @@ const REFERENCE = 1;
 const MAX_U32 = 0xffffffffu;
 // Bytes 0 and 2 of a word.
 const EVEN_BYTES = 0x00ff00ffu;
-const LOW_BITS = 0x7f7f7f7fu;
+const HIGH_BITS = 0x80808080u;
 
 struct Image {
     width: i32,
@@ -39,19 +39,22 @@ fn select_slot(slot: u32) {
     starts = p.strides * i32(slot);
 }
 
-// Four bytes, ready for `excess`: their low seven bits, and their high bits above ones.
-fn split_bytes(word: u32) -> vec2u {
-    return vec2(word & LOW_BITS, word | LOW_BITS);
+// Half of each byte, rounded down.
+fn halved(word: u32) -> u32 {
+    return (word >> 1) & 0x7f7f7f7fu;
 }
 
-// 128 times the sum of max(a - b, 0) over four bytes, from `split_bytes` of ~a and of b.
+// 128 less half of each byte, rounded up.
+fn negated_half(word: u32) -> u32 {
+    return HIGH_BITS - word + halved(word);
+}
+
+// 128 times the sum of max(a - b, 0) over four bytes. `order` is `halved(a) + negated_half(b)`.
 //
-// WGSL has no SAD, but it has a dot product. Where ~a + b does not carry out of a byte, a is at
-// least b, and the complement of that byte is a - b.
-fn excess(not_a: vec2u, b: vec2u) -> u32 {
-    let low_sum = not_a.x + b.x;
-    let carries = (not_a.y & b.y) | (low_sum & (not_a.y | b.y));
-    return dot4U8Packed(~carries, ~(low_sum ^ not_a.y ^ b.y));
+// WGSL has no SAD, but it has a dot product. No byte of `order` overflows. Its high bit is set
+// where a is greater than b and clear where a is less, and where they are equal either will do.
+fn excess(a: u32, b: u32, order: u32) -> u32 {
+    return dot4U8Packed(order & HIGH_BITS, a) - dot4U8Packed(order & HIGH_BITS, b);
 }
 
 // 64 times the sum of four bytes.
@@ -61,7 +64,7 @@ fn byte_sum(word: u32) -> u32 {
 
 // 64 times the absolute differences of four bytes: |a - b| is 2 max(a - b, 0) + b - a.
 fn differences(a: u32, b: u32) -> u32 {
-    return excess(split_bytes(~a), split_bytes(b)) + byte_sum(b) - byte_sum(a);
+    return excess(a, b, halved(a) + negated_half(b)) + byte_sum(b) - byte_sum(a);
 }
 
 // The word that starts `bits`, at most 31, into `low` and goes on in `high`.

@@ -22,7 +22,7 @@ fn fetch(frame: i32, x: i32, y: i32) -> Fetched {
     let row = row_start(frame, y);
     let index = x >> 2;
     var w = array<u32, 5>();
-    if is_inside(index, STRIP + 1) {
+    if STRIP > 1 && is_inside(index, STRIP + 1) {
         for (var k = 0; k < STRIP + 1; k++) { // unrolled
             w[k] = load(frame, row + index + k);
         }

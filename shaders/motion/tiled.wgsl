@@ -27,7 +27,7 @@ struct Parameters {
     block_step: i32,
 }
 
-// The complement of each block, as strips of one word by ROWS rows, left to right and then down.
+// Each block, as strips of one word by ROWS rows, left to right and then down.
 var<workgroup> blocks: array<vec4u, BLOCK_WORDS / 4>;
 var<workgroup> tiles: array<u32, WINDOW_WORDS>;
 // For each block and dy: its penalty and its rank, as part of a key.
@@ -57,36 +57,44 @@ fn load_block(block: i32, corner: vec2i, member: i32) {
         for (var y = 0; y < 4; y++) { // unrolled
             words[y] = edge_word(CURRENT, row_start(CURRENT, top + y), index);
         }
-        blocks[block * block_quads() + at] = ~words;
+        blocks[block * block_quads() + at] = words;
     }
 }
 
-// Stores one row of the four columns that start in `low`.
-fn store_columns(at: i32, column: i32, low: u32, high: u32) {
+// Stores the four columns that start `bits` into `words`, for one row.
+fn store_columns(at: i32, words: vec3u, bits: u32) {
+    let first = straddle(words.x, words.y, bits);
+    let second = straddle(words.y, words.z, bits);
     for (var k = 0; k < 4; k++) { // unrolled
-        if u32(column + k) < u32(p.columns) {
-            tiles[at + (column + k) * p.pitch] = straddle(low, high, 8 * u32(k));
-        }
+        tiles[at + k * p.pitch] = straddle(first, second, 8 * u32(k));
     }
 }
 
 // Each task is every fourth row of four columns.
 fn load_tile(tile: i32, corner: vec2i, member: i32, team: i32) {
-    let before = corner.x & 3;
-    for (var task = member; (task & ~3) - before < p.columns; task += team) {
+    let rows = p.bands * DEPTH + block_size(p.window.blocks).y - 1;
+    for (var task = member; (task & ~3) < p.columns; task += team) {
         let index = (corner.x >> 2) + (task >> 2);
-        let column = (task & ~3) - before;
-        if is_inside(index, 2) {
-            for (var y = task & 3; y < p.pitch; y += 4) {
-                let at = row_start(REFERENCE, corner.y + y) + index;
-                store_columns(tile + y, column, references[at], references[at + 1]);
+        let columns = tile + (task & ~3) * p.pitch;
+        var y = task & 3;
+        // The loads of four rows are in flight together.
+        for (; is_inside(index, 3) & (y + 12 < rows); y += 16) {
+            var words: array<vec3u, 4>;
+            for (var k = 0; k < 4; k++) { // unrolled
+                let at = row_start(REFERENCE, corner.y + y + 4 * k) + index;
+                words[k] = vec3(references[at], references[at + 1], references[at + 2]);
             }
-        } else {
-            for (var y = task & 3; y < p.pitch; y += 4) {
-                let row = row_start(REFERENCE, corner.y + y);
-                let low = edge_word(REFERENCE, row, index);
-                store_columns(tile + y, column, low, edge_word(REFERENCE, row, index + 1));
+            for (var k = 0; k < 4; k++) { // unrolled
+                store_columns(columns + y + 4 * k, words[k], 8 * u32(corner.x & 3));
             }
+        }
+        for (; y < rows; y += 4) {
+            let row = row_start(REFERENCE, corner.y + y);
+            var words: vec3u;
+            for (var k = 0; k < 3; k++) { // unrolled
+                words[k] = edge_word(REFERENCE, row, index + k);
+            }
+            store_columns(columns + y, words, 8 * u32(corner.x & 3));
         }
     }
 }
@@ -97,7 +105,7 @@ fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
     for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
         let words = blocks[strip + quad];
         for (var y = 0; y < 4; y++) { // unrolled
-            current[4 * quad + y] = split_bytes(words[y]);
+            current[4 * quad + y] = vec2(words[y], halved(words[y]));
         }
     }
     // The sum of the reference at an offset is the difference of two running sums.
@@ -107,11 +115,12 @@ fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
             (*sums)[min(row, DEPTH - 1)] -= running;
         }
         let word = tiles[column + row];
-        let bytes = split_bytes(word);
+        let negated = negated_half(word);
         running += byte_sum(word);
         for (var k = 0; k < DEPTH; k++) { // unrolled
             if u32(row - k) < ROWS {
-                (*sums)[k] += excess(current[(row - k) & (ROWS - 1)], bytes);
+                let own = current[(row - k) & (ROWS - 1)];
+                (*sums)[k] += excess(own.x, word, own.y + negated);
             }
         }
         if row >= ROWS - 1 {

@@ -16,7 +16,7 @@ use macroblock_core::{
 
 use super::session::{Session, check_sample, plan_for, search_work};
 use crate::Engine;
-use crate::device_planes::{check_size, upload};
+use crate::device_planes::{check_size, stage, upload};
 
 /// The default delay holds no more than this many bytes of frames.
 const DEFAULT_FRAME_BYTES: usize = 40 << 20;
@@ -263,7 +263,8 @@ impl MotionStream {
     pub fn push<T: Sample>(&mut self, frame: &Plane<'_, T>) -> Result<()> {
         check_size((frame.width(), frame.height()), (self.format.width(), self.format.height()))?;
         let threads = self.engine.shared.threads.clone();
-        threads.copy_plane(&frame.as_bytes(), &mut self.input_buffer::<T>()?.as_bytes_mut())?;
+        let on_host = self.device().device_type == DeviceType::Cpu;
+        stage(&threads, on_host, &frame.as_bytes(), &mut self.input_buffer::<T>()?.as_bytes_mut())?;
         self.submit()
     }
 

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use macroblock_core::Result;
-use rayon::prelude::*;
 use wgpu::{BufferUsages, MapMode};
 
 use crate::gpu::{Gpu, failure, lock};
@@ -15,10 +14,6 @@ const PART_BYTES: usize = 16 << 20;
 const POOL_BYTES: u64 = 64 << 20;
 /// The same, for the number of buffers.
 const POOL_BUFFERS: usize = 64;
-/// One thread copies this much at a time.
-const PIECE_BYTES: usize = 256 << 10;
-/// More threads than this add no bandwidth.
-const COPY_THREADS: usize = 8;
 
 /// The buffers that no transfer is using.
 #[derive(Default)]
@@ -26,7 +21,6 @@ pub(crate) struct Transfers {
     /// In the order of their last use, so also of becoming writable again.
     uploads: Mutex<VecDeque<Mapping>>,
     downloads: Mutex<Vec<wgpu::Buffer>>,
-    threads: OnceLock<Option<rayon::ThreadPool>>,
 }
 
 /// A buffer that becomes mapped when a submission is over.
@@ -102,6 +96,12 @@ fn fits(buffer: &wgpu::Buffer, bytes: u64) -> bool {
     (bytes..=4 * bytes.max(1024)).contains(&buffer.size())
 }
 
+#[allow(unsafe_code)]
+fn fill(mut view: wgpu::BufferViewMut, data: &[u8]) {
+    // SAFETY: The view is this function's own, and may be written through its pointer.
+    unsafe { macroblock_copy::copy_to_raw(data, view.slice(..).as_raw_ptr()) }
+}
+
 impl Gpu {
     /// Starts to copy `data` to `target`. Its length and `offset` are multiples of 4.
     pub(crate) fn upload(&self, target: &wgpu::Buffer, offset: u64, data: &[u8]) -> Result<()> {
@@ -111,7 +111,7 @@ impl Gpu {
             let buffer = self.writable(bytes)?;
             self.guarded(doing, || {
                 let view = buffer.get_mapped_range_mut(..bytes);
-                self.copy(view.map_err(|error| failure(doing, error))?.slice(..), part);
+                fill(view.map_err(|error| failure(doing, error))?, part);
                 buffer.unmap();
                 Ok(())
             })?;
@@ -144,25 +144,6 @@ impl Gpu {
             pool.pop_front();
         }
         self.buffer("an upload", bytes, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
-    }
-
-    /// One thread alone cannot copy as fast as a GPU searches.
-    fn copy(&self, mut target: wgpu::WriteOnly<'_, [u8]>, source: &[u8]) {
-        let start = || {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(cores.min(COPY_THREADS));
-            let builder = builder.thread_name(|index| format!("macroblock-copy-{index}"));
-            (cores > 2).then(|| builder.build().ok()).flatten()
-        };
-        let is_long = source.len() > 2 * PIECE_BYTES;
-        let threads = is_long.then(|| self.transfers.threads.get_or_init(start).as_ref());
-        let Some(threads) = threads.flatten() else { return target.copy_from_slice(source) };
-        let pieces: Vec<_> = source
-            .chunks(PIECE_BYTES)
-            .filter_map(|from| Some((target.split_off(..from.len())?, from)))
-            .collect();
-        threads
-            .install(|| pieces.into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from)));
     }
 
     /// Starts to copy `bytes` of `source` to the host. They and `offset` are multiples of 4.

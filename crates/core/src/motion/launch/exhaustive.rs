@@ -13,7 +13,7 @@ const ITEM_WORK: usize = 1 << 17;
 
 const GROUP: usize = 256;
 /// More shared memory than this would leave too few groups to take turns on a compute unit.
-const USEFUL_BYTES: usize = 44 << 10;
+const USEFUL_BYTES: usize = 48 << 10;
 /// With this, and a block of 64x64, a score and its rank still fit one word.
 const MAX_LAMBDA: u32 = 1 << 15;
 /// How many offsets a work-item may take one below the other. The usual windows are multiples of
@@ -127,7 +127,8 @@ impl Search {
         // An odd pitch, and windows that go on where the last block's offsets end, let
         // neighbouring work-items read different banks of memory.
         let pitch = (down + block.height() - 1) | 1;
-        let own_columns = across + block.width() - 4;
+        // Columns are stored four at a time.
+        let own_columns = (across + block.width() - 4).next_multiple_of(4);
         let (columns, block_step) = match self.predicted {
             true => {
                 let step = across * pitch + ((own_columns - across) * pitch).next_multiple_of(32);
@@ -146,7 +147,7 @@ impl Search {
         // In instructions. Idle work-items cost less than busy ones, as other groups can run.
         let busy = (items.next_multiple_of(32) + items.next_multiple_of(self.group_size)) / 2;
         let tile =
-            busy * (self.depth() * (block.area() / 4 + 2) + 30) + 3 * words + 60 * self.group_size;
+            busy * (self.depth() * (block.area() / 4 + 2) + 30) + 6 * words + 60 * self.group_size;
         let tiles = self.span[0].div_ceil(across) * (padded_span / down);
         let cost = self.grid.columns.div_ceil(blocks) * (tiles * tile + 200 * self.group_size);
         Some(Tiling { blocks, across, bands, padded_span, columns, pitch, block_step, cost })
