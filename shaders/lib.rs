@@ -18,3 +18,6 @@ pub const SYNCHRONISE: &str = include_str!("synchronise.wgsl");
 pub const BLOCKS: &str = include_str!("blocks.wgsl");
 
 pub mod motion;
+
+/// Copies rows between any offsets and pitches.
+pub const ROWS: &str = include_str!("rows.wgsl");

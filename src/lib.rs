@@ -32,6 +32,8 @@ mod idle;
 pub mod jpeg;
 mod motion;
 mod select;
+#[cfg(any(feature = "opencl", feature = "wgpu-31"))]
+mod sharing;
 pub mod y4m;
 
 pub use device_planes::DevicePlanes;
@@ -50,3 +52,7 @@ pub use macroblock_core::{
 };
 pub use motion::{Direction, MotionSearch, MotionStream, PairMotion, StreamOptions};
 pub use select::{DeviceChoice, DeviceReport, DeviceStatus, Event, Report};
+#[cfg(feature = "opencl")]
+pub use sharing::opencl;
+#[cfg(feature = "wgpu-31")]
+pub use sharing::wgpu_31;

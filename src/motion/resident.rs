@@ -4,7 +4,7 @@ use std::fmt;
 
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::{
-    Compensation, MotionField, MotionOptions, MotionVector, Pair, Subsampling,
+    Compensation, Grid, MotionField, MotionOptions, MotionVector, Pair, Subsampling,
 };
 use macroblock_core::{Element, Error, ErrorKind, FrameFormat, Result, Sample, limits};
 
@@ -99,6 +99,21 @@ impl MotionSearch {
             self.session.plan.pack_predictors(predictors, &mut self.words)?;
         }
         self.session.set_predictors(field, &self.words)
+    }
+
+    /// Where the blocks of each field lie.
+    pub fn grid(&self) -> Grid {
+        self.session.plan.outputs()[0].vectors.grid
+    }
+
+    /// The searcher that holds `field`, and where in the field its arrays are.
+    #[cfg(any(feature = "opencl", feature = "wgpu-31"))]
+    pub(crate) fn output(
+        &self,
+        field: usize,
+    ) -> Result<(&dyn macroblock_core::motion::Searcher, macroblock_core::motion::Output)> {
+        check_slot("field", field, self.session.fields())?;
+        Ok((&*self.session.searcher, self.session.plan.outputs()[0]))
     }
 
     /// Waits for a field, and copies it to the host.

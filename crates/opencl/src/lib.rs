@@ -14,6 +14,8 @@ mod planes;
 mod programs;
 mod registry;
 mod searcher;
+#[doc(hidden)]
+pub mod sharing;
 mod vme;
 
 pub use backend::OpenCl;

@@ -31,7 +31,7 @@ pub(crate) struct ClPlanes {
     staging: Vec<Option<Pinned>>,
     pending: Mutex<Vec<Pending>>,
     uploads: u64,
-    device: Arc<Device>,
+    pub(crate) device: Arc<Device>,
 }
 
 impl ClPlanes {

@@ -15,6 +15,10 @@ use crate::device::Device;
 use crate::planes::ClPlanes;
 use crate::vme::{self, HardwarePass};
 
+/// With an instruction for SAD, the search is so short that a larger group spends too long setting
+/// itself up.
+const SAD_GROUP: usize = 128;
+
 /// Equal pieces of one buffer.
 #[derive(Clone, Copy)]
 struct Slots<'a> {
@@ -44,6 +48,7 @@ impl Stage {
         lower: impl Fn(GroupLimits) -> Result<Vec<Launch>>,
     ) -> Result<Vec<Self>> {
         let (size, bytes) = (device.limits.group_size as usize, device.limits.local_bytes as usize);
+        let size = if device.nvidia { size.min(SAD_GROUP) } else { size };
         let mut limits = GroupLimits { size, bytes };
         loop {
             let stages = lower(limits)?.into_iter().map(|launch| Self::new(device, launch));
@@ -137,7 +142,7 @@ pub(crate) struct ClSearcher {
     predicted: bool,
     compensate: Vec<Stage>,
     readbacks: Vec<Readback>,
-    device: Arc<Device>,
+    pub(crate) device: Arc<Device>,
 }
 
 impl MotionEstimator for OpenCl {
@@ -186,6 +191,11 @@ fn build_passes(device: &Device, plan: &Plan, predicted: bool) -> Result<Vec<Vec
 }
 
 impl ClSearcher {
+    /// The buffer that holds a field, and the field's offset in bytes.
+    pub(crate) fn locate(&self, field: usize) -> (&Buffer, usize) {
+        (&self.memory.fields.0, field * self.memory.fields.1)
+    }
+
     /// Starts the plan's pass `index` for all of `pairs`.
     fn start_pass(&mut self, index: usize, frames: &ClPlanes, pairs: &[Pair]) -> Result<()> {
         if let Some(hardware) = &mut self.hardware[index] {

@@ -2,8 +2,6 @@
 //!
 //! Applications use the `macroblock` crate. The backend needs no optional feature of a device.
 
-#![allow(dead_code)] // Until the shaders use the whole host layer.
-
 mod backend;
 mod commands;
 mod discovery;
@@ -12,6 +10,8 @@ mod launcher;
 mod pipeline;
 mod planes;
 mod searcher;
+#[doc(hidden)]
+pub mod sharing;
 mod slots;
 mod transfer;
 mod unroll;

@@ -11,7 +11,7 @@ use crate::slots::Slots;
 /// Planes without a margin. What lies between the end of a row and the next row is undefined, and
 /// a shader may write there.
 pub(crate) struct GpuPlanes {
-    gpu: Arc<Gpu>,
+    pub(crate) gpu: Arc<Gpu>,
     shape: PlaneShape,
     /// Bytes from one row to the next: a multiple of 16.
     pub(crate) pitch: usize,

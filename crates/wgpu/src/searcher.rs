@@ -82,10 +82,10 @@ struct Fetch {
 }
 
 pub(crate) struct GpuSearcher {
-    gpu: Arc<Gpu>,
+    pub(crate) gpu: Arc<Gpu>,
     plan: Arc<Plan>,
     derived: Vec<Slots>,
-    fields: Slots,
+    pub(crate) fields: Slots,
     derive: Vec<Stage>,
     passes: Vec<Stage>,
     /// Whether `passes` allow for predictors other than zero.

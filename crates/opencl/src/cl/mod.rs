@@ -8,6 +8,7 @@
 #[macro_use]
 mod call;
 mod driver;
+mod foreign;
 mod handle;
 mod intel;
 mod memory;
@@ -18,6 +19,7 @@ mod queue;
 pub(crate) use cl3::ext as sys;
 
 pub(crate) use driver::{Driver, bypass_loader, loader_failure};
+pub use foreign::{SharedBuffer, SharedQueue};
 pub(crate) use intel::{Accelerator, Image, NoBuffer};
 pub(crate) use memory::{Buffer, Pinned, Rows};
 pub(crate) use platform::{Context, DeviceId, Platform};

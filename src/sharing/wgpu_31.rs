@@ -1,0 +1,68 @@
+//! Sharing a device with an application that uses wgpu 31.
+//!
+//! Frames come from the application's buffers and textures, and planes, pictures and fields go to
+//! them, without leaving the device. Each call submits its work to the queue before it returns, so
+//! it follows what the application has submitted, and comes before what it submits next.
+//!
+//! `examples/share_wgpu.rs` is a whole program.
+
+use macroblock_core::{Element, Result};
+use macroblock_wgpu::sharing::{self, Way};
+pub use macroblock_wgpu::sharing::{Resource, wgpu};
+
+pub use super::FieldArray;
+use crate::device_planes::check_slot;
+use crate::{DevicePlanes, Engine, MotionSearch};
+
+/// An engine that does all its work on `device`, and never falls back.
+///
+/// The device needs no feature, and `wgpu::Limits::downlevel_defaults()` are enough. Its handlers
+/// for errors and for loss are left alone, and the engine's own errors do not reach them.
+///
+/// # Errors
+/// The queue is another device's, the limits are too low, or the device fails a short self-test.
+pub fn engine(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
+    super::tested_engine(sharing::backend(device, queue)?)
+}
+
+/// Starts to fill `slot` from a buffer or a texture.
+///
+/// # Errors
+/// The planes are not on a wgpu device, there is no such slot, the [`Resource`] is too small or
+/// lacks a usage, or the device fails.
+pub fn import_plane<'a, T: Element>(
+    source: impl Into<Resource<'a>>,
+    planes: &mut DevicePlanes<T>,
+    slot: usize,
+) -> Result<()> {
+    check_slot("plane", slot, planes.slots())?;
+    sharing::copy_plane(&*planes.planes, slot, Way::In, source.into())
+}
+
+/// Starts to copy `slot`, such as a prediction or a decoded picture, to a buffer or a texture.
+///
+/// # Errors
+/// As for [`import_plane`].
+pub fn export_plane<'a, T: Element>(
+    planes: &DevicePlanes<T>,
+    slot: usize,
+    target: impl Into<Resource<'a>>,
+) -> Result<()> {
+    check_slot("plane", slot, planes.slots())?;
+    sharing::copy_plane(&*planes.planes, slot, Way::Out, target.into())
+}
+
+/// Starts to copy one array of a field to a buffer or a texture. [`MotionSearch::grid`] gives its
+/// columns and rows.
+///
+/// # Errors
+/// There is no such field or array, or as for [`import_plane`].
+pub fn export_field<'a>(
+    search: &MotionSearch,
+    field: usize,
+    array: FieldArray,
+    target: impl Into<Resource<'a>>,
+) -> Result<()> {
+    let (searcher, place) = array.locate(search, field)?;
+    sharing::copy_array(searcher, field, place, target.into())
+}
