@@ -40,7 +40,7 @@ fn source_frames() -> Vec<PlaneBuf> {
         eprintln!("frames: a generated scene, since there is no benchmark clip");
         let texture = |x: usize, y: usize| ((x * x / 97) ^ (y * y / 61) ^ (x * y / 211)) as u8;
         let frame =
-            |time| PlaneBuf::from_fn(1920, 1080, |x, y| texture(x + 5 * time, y + 2 * time));
+            |time: usize| PlaneBuf::from_fn(1920, 1080, |x, y| texture(x + 5 * time, y + 2 * time));
         return (0..9).map(|time| frame(time).unwrap()).collect();
     };
     let mut reader = y4m::Reader::new(File::open(&path).unwrap()).unwrap();

@@ -31,6 +31,7 @@ fn texture(
         format,
         usage: Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
         view_formats: &[],
+        texture_binding_view_dimension: None,
     }
 }
 
