@@ -66,7 +66,22 @@ impl Engine {
         self.backend().info().clone()
     }
 
-    /// The backend of that [`device`](Self::device), to run the [conformance](crate::conformance)
+    /// The device that finished the latest blocking call, or opened the latest stream, on any
+    /// thread. This starts nothing.
+    ///
+    /// ```
+    /// use macroblock::{BackendKind, Engine, MotionOptions, PlaneBuf};
+    ///
+    /// let (engine, small) = (Engine::new(), PlaneBuf::<u8>::new(32, 32)?);
+    /// engine.estimate_motion(&small.as_plane(), &small.as_plane(), &MotionOptions::new())?;
+    /// assert_eq!(engine.last_device().unwrap().backend, BackendKind::Cpu);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    pub fn last_device(&self) -> Option<DeviceInfo> {
+        self.shared.selector.last_device()
+    }
+
+    /// The backend of the [`device`](Self::device), to run the [conformance](crate::conformance)
     /// cases on.
     pub fn backend(&self) -> Arc<dyn Backend> {
         self.shared.selector.resident()

@@ -6,7 +6,7 @@ mod event;
 mod report;
 mod roster;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use macroblock_core::discovery::Problem;
 use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
@@ -57,6 +57,8 @@ pub(crate) struct Selector {
     crossover: Crossover,
     /// The backend that does all work, if one was required.
     fixed: Option<Arc<dyn Backend>>,
+    /// The backend on which [`run`](Self::run) last succeeded.
+    last: Mutex<Option<Arc<dyn Backend>>>,
 }
 
 impl Selector {
@@ -66,14 +68,26 @@ impl Selector {
         let host: Vec<Arc<dyn Backend>> = vec![Arc::new(Scalar::default()), Arc::new(cpu)];
         let barred = |backend| rules.excluded.contains(&DeviceChoice::Backend(backend));
         let roster = Roster::new(host, barred, drivers, events);
-        Self { roster, rules, crossover: Crossover::new(threads.count()), fixed: None }
+        Self {
+            roster,
+            rules,
+            crossover: Crossover::new(threads.count()),
+            fixed: None,
+            last: Mutex::default(),
+        }
     }
 
     /// Gives all work to one backend, and knows no other.
     pub(crate) fn fixed(backend: Arc<dyn Backend>, events: Events) -> Self {
         let rules = Rules { required: vec![DeviceChoice::Index(0)], ..Rules::default() };
         let roster = Roster::new(vec![Arc::clone(&backend)], |_| true, Drivers::default(), events);
-        Self { roster, rules, crossover: Crossover::new(1), fixed: Some(backend) }
+        Self {
+            roster,
+            rules,
+            crossover: Crossover::new(1),
+            fixed: Some(backend),
+            last: Mutex::default(),
+        }
     }
 
     /// Opens the device that the rules require, if they require one.
@@ -141,10 +155,18 @@ impl Selector {
         let mut backend = self.route(work);
         loop {
             match attempt(&backend) {
-                Ok(result) => return Ok(result),
+                Ok(result) => {
+                    *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(backend);
+                    return Ok(result);
+                }
                 Err(error) => backend = self.fall_back(&backend, work, error)?,
             }
         }
+    }
+
+    pub(crate) fn last_device(&self) -> Option<DeviceInfo> {
+        let last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
+        last.as_ref().map(|backend| backend.info().clone())
     }
 
     pub(crate) fn tell(&self, event: Event) {

@@ -214,7 +214,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
             let (current, reference) = (self.frame(current), self.frame(reference));
             consumer.accept(&Step { current, reference, fields })?;
         }
-        Ok(self.engine.device())
+        Ok(self.engine.last_device().unwrap_or_else(|| self.engine.device()))
     }
 
     fn wants_more(&self, consumer: &impl Consumer) -> bool {

@@ -23,6 +23,7 @@ mod idct;
 mod motion;
 mod picture;
 mod random;
+mod vme;
 
 pub use case::{Case, Outcome, Tier};
 use macroblock_core::{Backend, ErrorKind, Result};
@@ -32,6 +33,7 @@ pub fn cases() -> Vec<Case> {
     let mut cases = Vec::new();
     idct::add_cases(&mut cases);
     motion::add_cases(&mut cases);
+    vme::add_cases(&mut cases);
     compensation::add_cases(&mut cases);
     picture::add_cases(&mut cases);
     entropy::add_cases(&mut cases);

@@ -1,11 +1,13 @@
 //! What the tests and benchmarks of macroblock share: finding what they need, or saying why not.
 
+mod driver;
 mod jpeg;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+pub use driver::Machine;
 pub use jpeg::flat_jpeg;
 
 /// Says that the running test is skipped, where the test harness does not hide it.

@@ -1,0 +1,293 @@
+//! The library on a driver that fails: no panic, no leaked handle, no lost frame.
+
+#![cfg(feature = "opencl")]
+#![allow(unsafe_code)]
+
+use std::collections::BTreeSet;
+use std::ffi::{CStr, c_char, c_long};
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
+
+use libloading::Library;
+use macroblock::{
+    BackendKind, Coefficients, DeviceStatus, Engine, EngineBuilder, ErrorKind, Event, FrameFormat,
+    MotionOptions, PairMotion, PlaneBuf, Result, Search, StreamOptions,
+};
+use macroblock_opencl::OpenCl;
+use macroblock_testkit::Machine;
+
+const OUT_OF_RESOURCES: c_long = -5;
+const ALLOCATION_FAILURE: c_long = -4;
+
+/// The controls of the driver called `Alpha`.
+struct Alpha(Library);
+
+impl Alpha {
+    /// Gives the controls in a process on a machine with these drivers. Outside one, runs the
+    /// test called `test` in one and gives nothing.
+    fn on_machine(test: &str, drivers: &[(&str, &[&str])]) -> Option<Self> {
+        if let Some(folder) = Machine::around_this_process() {
+            // SAFETY: It is the test's own driver.
+            return Some(Self(unsafe { Library::new(folder.join("Alpha.so")) }.unwrap()));
+        }
+        let machine = Machine::new(env!("CARGO_TARGET_TMPDIR"))?;
+        drivers.iter().for_each(|(name, switches)| _ = machine.driver(name, switches));
+        machine.run_test(test);
+        None
+    }
+
+    fn get<T>(&self, name: &str) -> T {
+        // SAFETY: Each caller names the type that the function in `control.c` returns.
+        unsafe { self.0.get::<extern "C" fn() -> T>(name.as_bytes()).unwrap()() }
+    }
+
+    /// Fails one call with `code`, or loses the device at a launch. Both count from 1, from now.
+    fn plan(&self, call: c_long, code: c_long, launch: c_long) {
+        type Plan = extern "C" fn(c_long, c_long, c_long);
+        // SAFETY: That is its type in `control.c`.
+        unsafe { self.0.get::<Plan>(b"test_driver_plan").unwrap()(call, code, launch) }
+    }
+
+    fn handles(&self) -> c_long {
+        self.get("test_driver_handles")
+    }
+
+    fn launches(&self) -> c_long {
+        self.get("test_driver_launches")
+    }
+
+    fn failed_call(&self) -> Option<String> {
+        let name: *const c_char = self.get("test_driver_failed_call");
+        // SAFETY: It is null or a string literal.
+        (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_str().unwrap().to_owned())
+    }
+
+    /// Runs `work` once for each of its calls, with that call failing. Gives the calls' names.
+    fn fail_each_call(&self, mut work: impl FnMut(&dyn Fn())) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for call in 1.. {
+            self.plan(0, 0, 0);
+            work(&|| self.plan(call, [OUT_OF_RESOURCES, ALLOCATION_FAILURE][call as usize % 2], 0));
+            let Some(name) = self.failed_call() else { break };
+            assert_eq!(self.handles(), 0, "leaked when call {call}, {name}, failed");
+            names.insert(name);
+        }
+        names
+    }
+}
+
+type Told = Arc<Mutex<Vec<Event>>>;
+
+fn listening(builder: EngineBuilder) -> (Engine, Told) {
+    let told = Told::default();
+    let list = Arc::clone(&told);
+    let builder =
+        builder.threads(1).on_event(move |event| list.lock().unwrap().push(event.clone()));
+    (builder.exclude(BackendKind::Wgpu).build().unwrap(), told)
+}
+
+fn preferring_opencl() -> (Engine, Told) {
+    listening(Engine::builder().prefer(BackendKind::OpenCl))
+}
+
+fn scalar() -> Engine {
+    Engine::builder().require(BackendKind::Scalar).build().unwrap()
+}
+
+fn exhaustive() -> MotionOptions {
+    MotionOptions::new().with_search(Search::Exhaustive).with_range(4)
+}
+
+fn frame(time: usize) -> PlaneBuf {
+    PlaneBuf::from_fn(40, 24, |x, y| ((x + time * time % 7) * (y + 3) * 5) as u8).unwrap()
+}
+
+fn stream(engine: &Engine, options: &MotionOptions, frames: usize) -> Result<Vec<PairMotion>> {
+    let format = FrameFormat::new(40, 24, 8)?;
+    let mut stream = engine.motion_stream(format, options, &StreamOptions::new().with_delay(2))?;
+    let mut pairs = Vec::new();
+    for time in 0..frames {
+        stream.push(&frame(time).as_plane())?;
+        pairs.extend(stream.pull()?.cloned());
+    }
+    while let Some(pair) = stream.drain()? {
+        pairs.push(pair.clone());
+    }
+    Ok(pairs)
+}
+
+fn idct(engine: &Engine) -> Result<Vec<u8>> {
+    let blocks: Vec<i16> = (0..6 * 64).map(|at| at * 37 % 23 - 11).collect();
+    let mut samples = PlaneBuf::new(21, 13)?;
+    engine.idct(&Coefficients::new(&blocks, 3, 2, &[3; 64])?, &mut samples.as_plane_mut())?;
+    Ok(samples.into_vec())
+}
+
+fn assert_covers(failed: &BTreeSet<String>, calls: &str) {
+    let missed: Vec<_> = calls.split(' ').filter(|call| !failed.contains(*call)).collect();
+    assert!(missed.is_empty(), "{missed:?} never failed, only {failed:?}");
+}
+
+#[test]
+fn each_call_may_fail_while_a_device_opens() {
+    let test = "each_call_may_fail_while_a_device_opens";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
+    macroblock_opencl::discover();
+    let failed = alpha.fail_each_call(|arm| {
+        arm();
+        let (engine, told) = preferring_opencl();
+        match (engine.device().backend, &told.lock().unwrap()[..]) {
+            (BackendKind::OpenCl, []) => {}
+            (BackendKind::Cpu, [Event::DeviceSkipped { problem, .. }]) => {
+                let expected = format!("{} failed with CL_", alpha.failed_call().unwrap());
+                assert!(problem.reason.contains(&expected), "{problem}");
+            }
+            other => panic!("{other:?}"),
+        }
+    });
+    assert_covers(&failed, "clCreateContext clBuildProgram clCreateKernel clReleaseContext");
+}
+
+#[test]
+fn each_call_may_fail_during_work() {
+    let test = "each_call_may_fail_during_work";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &["vme=on"])]) else { return };
+    let hardware = exhaustive().with_search(Search::Hardware);
+    let work = |engine: &Engine| {
+        let on_hardware = stream(engine, &hardware, 2)?.len();
+        Ok((stream(engine, &exhaustive(), 5)?, idct(engine)?, on_hardware))
+    };
+    let expected: Result<_> = work(&scalar());
+    let failed = alpha.fail_each_call(|arm| {
+        let engine = Engine::from_backend(Arc::new(OpenCl::open(0).unwrap()));
+        arm();
+        match work(&engine) {
+            Ok(found) => assert_eq!(&found, expected.as_ref().unwrap()),
+            Err(error) => {
+                assert!(matches!(
+                    error.kind(),
+                    ErrorKind::Device | ErrorKind::OutOfMemory | ErrorKind::Unavailable
+                ));
+                let call = alpha.failed_call().unwrap();
+                assert!(error.to_string().contains(&call), "{call}: {error}");
+            }
+        }
+    });
+    assert_covers(
+        &failed,
+        "clCreateAcceleratorINTEL clCreateImage clEnqueueMapBuffer clWaitForEvents",
+    );
+}
+
+#[test]
+fn a_stream_loses_nothing_whichever_call_fails() {
+    let test = "a_stream_loses_nothing_whichever_call_fails";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
+    let expected = stream(&scalar(), &exhaustive(), 6).unwrap();
+    let mut fallbacks = 0;
+    let failed = alpha.fail_each_call(|arm| {
+        let (engine, told) = preferring_opencl();
+        assert_eq!(engine.device().name, "Alpha");
+        arm();
+        assert_eq!(stream(&engine, &exhaustive(), 6).unwrap(), expected);
+        for event in &*told.lock().unwrap() {
+            let text = event.to_string();
+            assert!(matches!(event, Event::FellBack { .. }), "{text}");
+            assert!(text.contains(&alpha.failed_call().unwrap()), "{text}");
+            // A device that only ran out of memory is tried again.
+            assert_eq!(engine.device().name == "Alpha", text.contains("ALLOCATION_FAILURE"));
+            fallbacks += 1;
+        }
+    });
+    assert_covers(&failed, "clEnqueueWriteBuffer clEnqueueNDRangeKernel clEnqueueReadBuffer");
+    assert!(fallbacks > 50, "{fallbacks}");
+}
+
+#[test]
+fn a_lost_device_hands_its_stream_to_the_next() {
+    let test = "a_lost_device_hands_its_stream_to_the_next";
+    let drivers: [(&str, &[&str]); 2] = [("Alpha", &[]), ("Beta", &["type=integrated"])];
+    let Some(alpha) = Alpha::on_machine(test, &drivers) else { return };
+    let expected = stream(&scalar(), &exhaustive(), 12).unwrap();
+    for launch in 1.. {
+        alpha.plan(0, 0, 0);
+        let (engine, told) = preferring_opencl();
+        assert_eq!(engine.device().name, "Alpha");
+        alpha.plan(0, 0, launch);
+        assert_eq!(stream(&engine, &exhaustive(), 12).unwrap(), expected);
+        if alpha.launches() < launch {
+            assert!(launch > 8, "the stream makes only {launch} launches");
+            break;
+        }
+        let told = told.lock().unwrap().clone();
+        let [Event::FellBack { from, to, .. }] = &told[..] else { panic!("{told:?}") };
+        assert_eq!([&from.name, &to.name, &engine.device().name], ["Alpha", "Beta", "Beta"]);
+        let report = engine.report();
+        let lost = report.devices.iter().find(|device| device.info.name == "Alpha").unwrap();
+        assert!(matches!(lost.status, DeviceStatus::Failed(_)), "{lost:?}");
+        drop(engine);
+        assert_eq!(alpha.handles(), 0);
+    }
+}
+
+#[test]
+fn a_required_device_does_not_fall_back() {
+    let test = "a_required_device_does_not_fall_back";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
+    let (engine, told) = listening(Engine::builder().require("alpha"));
+    alpha.plan(0, 0, 1);
+    let error = idct(&engine).unwrap_err().to_string();
+    assert!(
+        error.contains("clEnqueueNDRangeKernel failed with CL_OUT_OF_RESOURCES (-5)"),
+        "{error}"
+    );
+    assert_eq!(*told.lock().unwrap(), []);
+}
+
+#[test]
+fn many_threads_may_start_at_once() {
+    let test = "many_threads_may_start_at_once";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
+    let (start, (shared, _)) = (Barrier::new(8), preferring_opencl());
+    let expected = stream(&scalar(), &exhaustive(), 4).unwrap();
+    let run = |own: bool| {
+        let engine = if own { preferring_opencl().0 } else { shared.clone() };
+        start.wait();
+        assert_eq!(stream(&engine, &exhaustive(), 4).unwrap(), expected);
+        assert_eq!(engine.last_device().unwrap().name, "Alpha");
+    };
+    thread::scope(|scope| (0..8).for_each(|index| _ = scope.spawn(move || run(index % 2 == 0))));
+    drop(shared);
+    assert_eq!(alpha.handles(), 0);
+}
+
+#[test]
+fn devices_are_preferred_required_and_excluded() {
+    let test = "devices_are_preferred_required_and_excluded";
+    let drivers: [(&str, &[&str]); 4] = [
+        ("Alpha", &["type=cpu", "units=64"]),
+        ("Beta", &["type=integrated", "units=32"]),
+        ("Delta", &["units=2"]),
+        ("Gamma", &["units=4"]),
+    ];
+    let Some(_alpha) = Alpha::on_machine(test, &drivers) else { return };
+    let any = || Engine::builder().exclude(BackendKind::Wgpu);
+    let chosen = |builder: EngineBuilder| builder.build().unwrap().device().name;
+    let report = any().report();
+    let beta = report.devices.iter().find(|device| device.info.name == "Beta").unwrap().index;
+
+    assert_eq!(chosen(any()), "Gamma");
+    assert_eq!(chosen(any().exclude("gamma")), "Delta");
+    assert_eq!(chosen(any().exclude("gamma").exclude("DELTA")), "Beta");
+    assert_eq!(chosen(any().prefer("nothing").prefer("alpha").prefer(beta)), "Alpha");
+    assert_eq!(chosen(any().require(beta)), "Beta");
+    assert_eq!(chosen(any().require(BackendKind::OpenCl).prefer("delta")), "Delta");
+    assert_eq!(chosen(any().exclude(BackendKind::Cpu).exclude(BackendKind::Scalar)), "Gamma");
+    let software_left = any().exclude("gamma").exclude("delta").exclude(beta).build().unwrap();
+    assert_eq!(software_left.device().backend, BackendKind::Cpu);
+
+    let error = any().require(BackendKind::Cpu).require(beta).build().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert!(error.to_string().contains(&format!("{beta} is opencl (Beta)")), "{error}");
+    assert_eq!(any().require(BackendKind::OpenCl).build_each().len(), 4);
+}
