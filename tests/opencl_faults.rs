@@ -164,10 +164,7 @@ fn each_call_may_fail_during_work() {
         match work(&engine) {
             Ok(found) => assert_eq!(&found, expected.as_ref().unwrap()),
             Err(error) => {
-                assert!(matches!(
-                    error.kind(),
-                    ErrorKind::Device | ErrorKind::OutOfMemory | ErrorKind::Unavailable
-                ));
+                assert!(matches!(error.kind(), ErrorKind::Device | ErrorKind::OutOfMemory));
                 let call = alpha.failed_call().unwrap();
                 assert!(error.to_string().contains(&call), "{call}: {error}");
             }

@@ -156,11 +156,13 @@ fn a_driver_that_hangs() {
         command.env("MACROBLOCK_DRIVER_SECONDS", seconds);
         command
     };
-    motion_with(machine.driver("Alpha", &["build=hang"]), impatient("2"))
-        .says(&["the driver Alpha 1.0 hung for 16 s while opening"])
+    motion_with(machine.driver("Alpha", &["build=hang"]), impatient("1"))
+        .says(&["the driver Alpha 1.0 hung for 8 s while opening"])
         .ran_on("cpu");
     machine.driver("Alpha", &["list=hang"]).driver("Beta", &[]);
-    motion(&machine).says(&["Alpha.so) hung for 6 s while listing"]).ran_on("opencl (Beta)");
+    motion_with(&machine, impatient("8"))
+        .says(&["Alpha.so) hung for 6 s while listing"])
+        .ran_on("opencl (Beta)");
 }
 
 #[cfg(feature = "wgpu")]

@@ -34,18 +34,17 @@ const INSIDE: &str = "MACROBLOCK_TEST_MACHINE";
 /// A folder with `.icd` files, drivers, device nodes and a cache, and nothing of the real machine.
 pub struct Machine {
     folder: TempDir,
-    scratch: PathBuf,
     library: &'static Path,
 }
 
 impl Machine {
-    /// A machine with no driver yet, or a [`skip`]. What is slow to make is kept in `scratch`.
+    /// A machine with no driver yet, or a [`skip`]. The compiled driver is kept in `scratch`.
     pub fn new(scratch: &str) -> Option<Self> {
         static LIBRARY: OnceLock<Result<PathBuf, String>> = OnceLock::new();
         let compiler = program("cc")?;
         let built = LIBRARY.get_or_init(|| build(&compiler, scratch.as_ref()));
         let library = built.as_ref().map_err(|reason| skip(reason)).ok()?;
-        let machine = Self { folder: TempDir::new().unwrap(), scratch: scratch.into(), library };
+        let machine = Self { folder: TempDir::new().unwrap(), library };
         for folder in ["vendors", "vulkan", "dev/dri"] {
             fs::create_dir_all(machine.path(folder)).unwrap();
         }
@@ -93,7 +92,9 @@ impl Machine {
             .env("VK_ICD_FILENAMES", self.path("vulkan"))
             .env("MACROBLOCK_DEVICE_NODES", self.path("dev"))
             .env("XDG_CACHE_HOME", self.path("cache"))
-            .env("POCL_CACHE_DIR", self.scratch.join("pocl"))
+            .env("POCL_CACHE_DIR", pocl_cache().unwrap_or_else(|| self.path("pocl")))
+            // PoCL may compile for minutes on a busy machine.
+            .env("MACROBLOCK_DRIVER_SECONDS", "120")
             .env_remove("OCL_ICD_FILENAMES")
             .env_remove("OPENCL_DYLIB_PATH");
         command
@@ -128,6 +129,13 @@ impl Drop for Machine {
             }
         }
     }
+}
+
+/// Where PoCL keeps its kernels on the real machine. Sharing them saves compiling them again.
+fn pocl_cache() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).map(PathBuf::from);
+    let caches = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    variable("POCL_CACHE_DIR").or_else(|| Some(caches?.join("pocl/kcache")))
 }
 
 /// Compiles the driver, unless these sources have been compiled before.

@@ -6,7 +6,7 @@ use std::ptr;
 
 use macroblock_core::Result;
 
-use super::call::{absent, check, made};
+use super::call::{check, made};
 use super::handle::{Handle, Kind};
 use super::{Argument, Buffer, Context, Program, Queue, Value, sys};
 
@@ -27,7 +27,8 @@ fn address_of(context: &Context, name: &CStr) -> Result<*mut c_void> {
     // SAFETY: The platform came from the driver.
     let address =
         unsafe { call!(clGetExtensionFunctionAddressForPlatform(platform, name.as_ptr())) }?;
-    if address.is_null() { Err(absent(&name.to_string_lossy())) } else { Ok(address) }
+    made("clGetExtensionFunctionAddressForPlatform", address, sys::CL_SUCCESS)
+        .map_err(|error| error.context(name.to_string_lossy()))
 }
 
 impl Accelerator {
