@@ -15,7 +15,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 /// A thread copies about this much at a time.
-const PIECE_BYTES: usize = 64 << 10;
+const PIECE_BYTES: usize = 16 << 10;
 /// Less than this is copied by the caller alone.
 const SHARED_BYTES: usize = 512 << 10;
 /// More threads than this add no bandwidth.
@@ -234,7 +234,7 @@ mod tests {
         thread::scope(|scope| {
             scope.spawn(|| check(1000, 700, 1000, 1000));
             scope.spawn(|| check(999, 601, 1003, 1008));
-            scope.spawn(|| check(PIECE_BYTES + 1, 9, PIECE_BYTES + 1, PIECE_BYTES + 16));
+            scope.spawn(|| check(PIECE_BYTES + 1, 40, PIECE_BYTES + 1, PIECE_BYTES + 16));
             scope.spawn(|| check(1, 1, 1, 16));
         });
     }
