@@ -98,18 +98,17 @@ INLINE void try_band(local uint *keys, int span, local const uint *biases, local
                      local const uint *column, Parameters p) {
 #if PARTS == 1
     uint sums[DEPTH] = {0};
+#if SQUARE
+    #pragma unroll
+    for (int x = 0; x < ROWS; x += 4) add_strip(sums, strip + x / 4 * (ROWS / 4), column + x * p.pitch);
+#else
     int2 size = block_size(p.window.blocks);
-    if (NVIDIA && size.x == ROWS && size.y == ROWS) {
-        // Where four differences are one instruction, even the loops below cost time.
-        #pragma unroll
-        for (int x = 0; x < ROWS; x += 4) add_strip(sums, strip + x / 4 * (ROWS / 4), column + x * p.pitch);
-    } else {
-        ROLLED for (int top = 0; top < size.y; top += ROWS) {
-            ROLLED for (int x = 0; x < size.x; x += 4, strip += ROWS / 4) {
-                add_strip(sums, strip, column + x * p.pitch + top);
-            }
+    ROLLED for (int top = 0; top < size.y; top += ROWS) {
+        ROLLED for (int x = 0; x < size.x; x += 4, strip += ROWS / 4) {
+            add_strip(sums, strip, column + x * p.pitch + top);
         }
     }
+#endif
 #define COST(part, k) sums[k]
 #else
     uint sums[4][DEPTH] = {{0}};

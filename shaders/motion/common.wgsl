@@ -39,32 +39,34 @@ fn select_slot(slot: u32) {
     starts = p.strides * i32(slot);
 }
 
-// Half of each byte, rounded down.
+// WGSL has no SAD, but it has a dot product of signed bytes. So samples are compared "centred",
+// which is less 128.
+fn centered(word: u32) -> u32 {
+    return word ^ HIGH_BITS;
+}
+
+// Half of each sample, rounded down, from a centred word.
 fn halved(word: u32) -> u32 {
-    return (word >> 1) & 0x7f7f7f7fu;
+    return ((word >> 1) & ~HIGH_BITS) ^ 0x40404040u;
 }
 
-// 128 less half of each byte, rounded up.
+// 128 less half of each sample, rounded up, from a centred word.
 fn negated_half(word: u32) -> u32 {
-    return HIGH_BITS - word + halved(word);
+    return HIGH_BITS - halved(word) - (word & 0x01010101u);
 }
 
-// 128 times the sum of max(a - b, 0) over four bytes. `order` is `halved(a) + negated_half(b)`.
+// 64 times the absolute differences of two centred words, given `halved(a) + negated_half(b)`.
 //
-// WGSL has no SAD, but it has a dot product. No byte of `order` overflows. Its high bit is set
-// where a is greater than b and clear where a is less, and where they are equal either will do.
-fn excess(a: u32, b: u32, order: u32) -> u32 {
-    return dot4U8Packed(order & HIGH_BITS, a) - dot4U8Packed(order & HIGH_BITS, b);
+// No byte of `order` overflows. Its high bit is set where a is greater than b and clear where a is
+// less, and where they are equal either will do. That bit turns a weight of 64 into -64.
+fn ordered_differences(a: u32, b: u32, order: u32) -> u32 {
+    let weights = (order & HIGH_BITS) | 0x40404040u;
+    return u32(dot4I8Packed(weights, b) - dot4I8Packed(weights, a));
 }
 
-// 64 times the sum of four bytes.
-fn byte_sum(word: u32) -> u32 {
-    return dot4U8Packed(word, 0x40404040u);
-}
-
-// 64 times the absolute differences of four bytes: |a - b| is 2 max(a - b, 0) + b - a.
+// 64 times the absolute differences of four samples.
 fn differences(a: u32, b: u32) -> u32 {
-    return excess(a, b, halved(a) + negated_half(b)) + byte_sum(b) - byte_sum(a);
+    return ordered_differences(centered(a), centered(b), halved(centered(a)) + negated_half(centered(b)));
 }
 
 // The word that starts `bits`, at most 31, into `low` and goes on in `high`.

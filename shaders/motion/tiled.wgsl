@@ -3,9 +3,7 @@
 // A workgroup has a few blocks of one row, and goes through their windows tile by tile. A tile is
 // stored column after column, with a word for each pixel: the four samples that start there. So
 // no offset needs a shift. An invocation takes DEPTH offsets one below the other, and each word
-// that it reads serves them all.
-//
-// A cost here is the SAD plus the sum of the current block, which is the same at every offset.
+// that it reads serves them all. Blocks and tiles are stored centred.
 
 // A key is a score above the rank of its dy, which is all that breaks ties in one column.
 const RANK_BITS = 9u;
@@ -55,7 +53,7 @@ fn load_block(block: i32, corner: vec2i, member: i32) {
         let top = corner.y + i32((strip >> shift) * ROWS + u32(at) % (ROWS / 4) * 4);
         var words: vec4u;
         for (var y = 0; y < 4; y++) { // unrolled
-            words[y] = edge_word(CURRENT, row_start(CURRENT, top + y), index);
+            words[y] = centered(edge_word(CURRENT, row_start(CURRENT, top + y), index));
         }
         blocks[block * block_quads() + at] = words;
     }
@@ -63,8 +61,8 @@ fn load_block(block: i32, corner: vec2i, member: i32) {
 
 // Stores the four columns that start `bits` into `words`, for one row.
 fn store_columns(at: i32, words: vec3u, bits: u32) {
-    let first = straddle(words.x, words.y, bits);
-    let second = straddle(words.y, words.z, bits);
+    let first = centered(straddle(words.x, words.y, bits));
+    let second = centered(straddle(words.y, words.z, bits));
     for (var k = 0; k < 4; k++) { // unrolled
         tiles[at + k * p.pitch] = straddle(first, second, 8 * u32(k));
     }
@@ -105,26 +103,17 @@ fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
     for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
         let words = blocks[strip + quad];
         for (var y = 0; y < 4; y++) { // unrolled
-            current[4 * quad + y] = vec2(words[y], halved(words[y]));
+            current[4 * quad + y] = vec2(words[y], negated_half(words[y]));
         }
     }
-    // The sum of the reference at an offset is the difference of two running sums.
-    var running = 0u;
     for (var row = 0; row < ROWS + DEPTH - 1; row++) { // unrolled
-        if row < DEPTH {
-            (*sums)[min(row, DEPTH - 1)] -= running;
-        }
         let word = tiles[column + row];
-        let negated = negated_half(word);
-        running += byte_sum(word);
+        let half = halved(word);
         for (var k = 0; k < DEPTH; k++) { // unrolled
             if u32(row - k) < ROWS {
                 let own = current[(row - k) & (ROWS - 1)];
-                (*sums)[k] += excess(own.x, word, own.y + negated);
+                (*sums)[k] += ordered_differences(word, own.x, half + own.y);
             }
-        }
-        if row >= ROWS - 1 {
-            (*sums)[max(row - ROWS + 1, 0)] += running;
         }
     }
 }

@@ -161,6 +161,9 @@ fn tiny() -> Vec<Spec> {
         exhaustive(70, 5, 1).block(BlockSize::B64X64),
         exhaustive(18, 10, 2).block(BlockSize::B8X4).deep(10).satd().with(refined).predicted(90),
         partitions(20, 17, 3).with(refined).predicted(30),
+        partitions(9, 9, 1).satd(),
+        // Windows inside the frame, for several blocks that share a GPU's work-group.
+        exhaustive(44, 8, 4).block(BlockSize::B8X8).of(Noise).predicted(9),
         pyramid(1, 1),
         pyramid(21, 14)
             .block(BlockSize::B8X8)
@@ -185,6 +188,13 @@ fn exhaustive_specs() -> Vec<Spec> {
             specs.push(exhaustive(18, side, 2));
         }
     }
+    // Around the blocks in a GPU's work-group, whose windows are shared unless they are predicted.
+    for columns in [4, 5, 6, 9, 10, 11, 14, 15, 16, 31, 32, 33] {
+        let row = exhaustive(8 * columns, 8, 16).block(BlockSize::B8X8).of(Speckle);
+        specs.extend([exhaustive(16 * columns, 16, 16), row.clone(), row.predicted(70)]);
+    }
+    // A window too large for one launch.
+    specs.push(exhaustive(64, 64, 33).block(BlockSize::B64X64).deep(9).of(Periodic));
     for range in [0, 1, 2, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64] {
         specs.push(exhaustive(40, 20, range));
         specs.push(exhaustive(24, 12, range).block(BlockSize::B8X8).of(Speckle));

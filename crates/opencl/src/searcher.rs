@@ -15,10 +15,6 @@ use crate::device::Device;
 use crate::planes::ClPlanes;
 use crate::vme::{self, HardwarePass};
 
-/// With an instruction for SAD, the search is so short that a larger group spends too long setting
-/// itself up.
-const SAD_GROUP: usize = 128;
-
 /// Equal pieces of one buffer.
 #[derive(Clone, Copy)]
 struct Slots<'a> {
@@ -48,8 +44,7 @@ impl Stage {
         lower: impl Fn(GroupLimits) -> Result<Vec<Launch>>,
     ) -> Result<Vec<Self>> {
         let (size, bytes) = (device.limits.group_size as usize, device.limits.local_bytes as usize);
-        let size = if device.nvidia { size.min(SAD_GROUP) } else { size };
-        let mut limits = GroupLimits { size, bytes };
+        let mut limits = GroupLimits { size, bytes, has_sad: device.nvidia };
         loop {
             let stages = lower(limits)?.into_iter().map(|launch| Self::new(device, launch));
             let stages = stages.collect::<Result<Vec<_>>>()?;

@@ -126,7 +126,8 @@ fn group_limits(gpu: &Gpu) -> GroupLimits {
     let limits = &gpu.limits;
     let size =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
-    GroupLimits { size: size as usize, bytes: limits.max_compute_workgroup_storage_size as usize }
+    let bytes = limits.max_compute_workgroup_storage_size as usize;
+    GroupLimits { size: size as usize, bytes, has_sad: false }
 }
 
 fn build_passes(gpu: &Gpu, plan: &Plan, predicted: bool) -> Result<Vec<Stage>> {

@@ -12,6 +12,8 @@ pub(super) const UNTILED_COST: u64 = 16;
 const ITEM_WORK: usize = 1 << 17;
 
 const GROUP: usize = 256;
+/// Every work-item has its own set-up to do, which counts where the search itself is quick.
+const SAD_GROUP: usize = 128;
 /// More shared memory than this would leave too few groups to take turns on a compute unit.
 const USEFUL_BYTES: usize = 48 << 10;
 /// With this, and a block of 64x64, a score and its rank still fit one word.
@@ -45,7 +47,8 @@ pub(super) fn launches(
         span: [window.range_x, window.range_y].map(|range| 2 * range as usize + 1),
         parts: if outputs.len() == 1 { 1 } else { 9 },
         predicted: window.predictors.is_some(),
-        group_size: limits.size(GROUP),
+        group_size: limits.size(if limits.has_sad { SAD_GROUP } else { GROUP }),
+        has_sad: limits.has_sad,
         words: limits.bytes.min(USEFUL_BYTES) / 4,
     };
     let tileable = is_packed(&plane, window.comparison.metric) && window.lambda <= MAX_LAMBDA;
@@ -65,6 +68,7 @@ struct Search {
     /// Whether each block has a window of its own. If not, neighbours' windows overlap.
     predicted: bool,
     group_size: usize,
+    has_sad: bool,
     /// Of shared memory.
     words: usize,
 }
@@ -169,11 +173,15 @@ impl Search {
         };
         let groups = [self.grid.columns.div_ceil(tiling.blocks), self.grid.rows];
         let rows = if self.parts == 1 { self.grid.block.height().min(16) } else { 8 };
+        // A block of ROWS x ROWS can do without loops, for the price of another program.
+        let square =
+            self.has_sad && [self.grid.block.width(), self.grid.block.height()] == [rows; 2];
         Launch::new(Kernel::Tiled, self.group_size, groups, &parameters)
             .with(&[
                 ("PARTS", self.parts),
                 ("DEPTH", self.depth()),
                 ("ROWS", rows),
+                ("SQUARE", square.into()),
                 ("MAX_BLOCKS", self.max_blocks()),
                 ("WINDOW_WORDS", self.window_words()),
                 ("BLOCK_WORDS", BLOCK_WORDS),
@@ -206,5 +214,42 @@ impl Search {
 
     fn differences(&self, offsets: usize) -> u64 {
         (self.grid.len() * self.grid.block.area()) as u64 * offsets as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::motion::{BlockSize, Region};
+
+    /// Most of these devices are not at hand, and a tile that overran would corrupt silently.
+    #[test]
+    fn every_tiling_fits_its_device() {
+        let blocks = [4, 8, 16, 32, 64].map(|side| BlockSize::new(side, side).unwrap());
+        for (bytes, group_size) in [(16_352, 256), (32 << 10, 16), (48 << 10, 128)] {
+            for (block, range, predicted) in blocks
+                .into_iter()
+                .flat_map(|block| [0, 5, 16, 33, 128].map(|range| (block, range)))
+                .flat_map(|(block, range)| [false, true].map(|predicted| (block, range, predicted)))
+            {
+                let search = Search {
+                    grid: Grid::covering(Region::new(0, 0, 1920, 1080), block),
+                    span: [2 * range + 1; 2],
+                    parts: 1,
+                    predicted,
+                    group_size,
+                    has_sad: false,
+                    words: bytes / 4,
+                };
+                let Some(tiling) = search.best_tiling() else {
+                    assert!(block.width() == 64 && bytes < 32 << 10, "{block} has no tiling");
+                    continue;
+                };
+                let last_window = if predicted { tiling.blocks - 1 } else { 0 };
+                let written = last_window * tiling.block_step + tiling.columns * tiling.pitch;
+                assert!(written <= search.window_words() && tiling.columns % 4 == 0);
+                assert!(tiling.blocks <= group_size && tiling.padded_span >= search.span[1]);
+            }
+        }
     }
 }

@@ -33,6 +33,8 @@ pub struct GroupLimits {
     pub size: usize,
     /// Bytes of shared memory.
     pub bytes: usize,
+    /// Whether four absolute differences are one instruction. Loops and set-up then matter more.
+    pub has_sad: bool,
 }
 
 impl GroupLimits {
