@@ -44,6 +44,8 @@ fn kernels_are_clean() {
         .env(INSIDE, "1")
         .env("OCL_ICD_VENDORS", driver)
         .env("OCLGRIND_LOG", &log)
+        // The optimiser makes instructions that the simulator lacks, and may hide a stray read.
+        .env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable")
         .env("OCLGRIND_MAX_ERRORS", "10")
         .envs(["OCLGRIND_DATA_RACES", "OCLGRIND_UNIFORM_WRITES"].map(|name| (name, "1")))
         .output()

@@ -46,7 +46,7 @@ KERNEL refine(global const uint *currents, global const uint *references, global
             wanted = member < size_and_count.y;
             vector = unpack_vector(best.y) + unpack_vector(p->directions[member]) * size_and_count.x;
         }
-        vector = clamp(vector, -p->limit, p->limit);
+        vector = clamp(vector, (int2)-p->limit, (int2)p->limit);
 
         uint score = UINT_MAX;
         if (wanted && in_grid) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use macroblock_core::memory::Planes;
-use macroblock_core::motion::launch::{self, GroupLimits, Kernel as Kind, Launch};
+use macroblock_core::motion::launch::{self, GroupLimits, Kernel as Kind, Launch, Tuning};
 use macroblock_core::motion::pass::{Pass, PlaneId};
 use macroblock_core::motion::{Compensation, MotionEstimator, Pair, Plan, Searcher};
 use macroblock_core::{FrameFormat, Result};
@@ -44,7 +44,8 @@ impl Stage {
         lower: impl Fn(GroupLimits) -> Result<Vec<Launch>>,
     ) -> Result<Vec<Self>> {
         let (size, bytes) = (device.limits.group_size as usize, device.limits.local_bytes as usize);
-        let mut limits = GroupLimits { size, bytes, has_sad: device.nvidia };
+        let tuning = if device.nvidia { Tuning::Overhead } else { Tuning::Differences };
+        let mut limits = GroupLimits { size, bytes, tuning };
         loop {
             let stages = lower(limits)?.into_iter().map(|launch| Self::new(device, launch));
             let stages = stages.collect::<Result<Vec<_>>>()?;

@@ -18,6 +18,7 @@ pub(crate) struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) limits: wgpu::Limits,
+    pub(crate) is_software: bool,
     pub(crate) pipelines: Pipelines,
     pub(crate) transfers: Transfers,
     /// The parameters of the launches being submitted. The lock keeps them with their submission.
@@ -48,6 +49,7 @@ impl Gpu {
             return Err(Error::new(ErrorKind::Unavailable, reason));
         }
         Ok(Self {
+            is_software: device.adapter_info().device_type == wgpu::DeviceType::Cpu,
             device,
             queue,
             limits,

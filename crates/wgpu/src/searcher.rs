@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use macroblock_core::Result;
 use macroblock_core::memory::Planes;
-use macroblock_core::motion::launch::{self, GroupLimits, Kernel, Launch};
+use macroblock_core::motion::launch::{self, GroupLimits, Kernel, Launch, Tuning};
 use macroblock_core::motion::pass::PlaneId;
 use macroblock_core::motion::{Compensation, MotionEstimator, Pair, Plan, Searcher};
 use macroblock_shaders::motion as sources;
@@ -127,7 +127,8 @@ fn group_limits(gpu: &Gpu) -> GroupLimits {
     let size =
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     let bytes = limits.max_compute_workgroup_storage_size as usize;
-    GroupLimits { size: size as usize, bytes, has_sad: false }
+    let tuning = if gpu.is_software { Tuning::Compiling } else { Tuning::Differences };
+    GroupLimits { size: size as usize, bytes, tuning }
 }
 
 fn build_passes(gpu: &Gpu, plan: &Plan, predicted: bool) -> Result<Vec<Stage>> {

@@ -1,7 +1,7 @@
 //! Chooses the kernel of an exhaustive search, and sizes its tiles for the device.
 
 use super::parameters::{self, Array, Divisor, Image};
-use super::{GroupLimits, Kernel, Launch, is_packed};
+use super::{GroupLimits, Kernel, Launch, Tuning, is_packed};
 use crate::motion::pass::{Vectors, Window};
 use crate::motion::{Grid, Metric, Plan};
 
@@ -47,8 +47,8 @@ pub(super) fn launches(
         span: [window.range_x, window.range_y].map(|range| 2 * range as usize + 1),
         parts: if outputs.len() == 1 { 1 } else { 9 },
         predicted: window.predictors.is_some(),
-        group_size: limits.size(if limits.has_sad { SAD_GROUP } else { GROUP }),
-        has_sad: limits.has_sad,
+        group_size: limits.size(if limits.tuning == Tuning::Overhead { SAD_GROUP } else { GROUP }),
+        tuning: limits.tuning,
         words: limits.bytes.min(USEFUL_BYTES) / 4,
     };
     let tileable = is_packed(&plane, window.comparison.metric) && window.lambda <= MAX_LAMBDA;
@@ -68,7 +68,7 @@ struct Search {
     /// Whether each block has a window of its own. If not, neighbours' windows overlap.
     predicted: bool,
     group_size: usize,
-    has_sad: bool,
+    tuning: Tuning,
     /// Of shared memory.
     words: usize,
 }
@@ -172,10 +172,11 @@ impl Search {
             padding: 0,
         };
         let groups = [self.grid.columns.div_ceil(tiling.blocks), self.grid.rows];
-        let rows = if self.parts == 1 { self.grid.block.height().min(16) } else { 8 };
+        let most_rows = if self.tuning == Tuning::Compiling { 4 } else { 16 };
+        let rows = if self.parts == 1 { self.grid.block.height().min(most_rows) } else { 8 };
         // A block of ROWS x ROWS can do without loops, for the price of another program.
-        let square =
-            self.has_sad && [self.grid.block.width(), self.grid.block.height()] == [rows; 2];
+        let square = self.tuning == Tuning::Overhead
+            && [self.grid.block.width(), self.grid.block.height()] == [rows; 2];
         Launch::new(Kernel::Tiled, self.group_size, groups, &parameters)
             .with(&[
                 ("PARTS", self.parts),
@@ -238,7 +239,7 @@ mod tests {
                     parts: 1,
                     predicted,
                     group_size,
-                    has_sad: false,
+                    tuning: Tuning::Differences,
                     words: bytes / 4,
                 };
                 let Some(tiling) = search.best_tiling() else {

@@ -33,8 +33,19 @@ pub struct GroupLimits {
     pub size: usize,
     /// Bytes of shared memory.
     pub bytes: usize,
-    /// Whether four absolute differences are one instruction. Loops and set-up then matter more.
-    pub has_sad: bool,
+    /// What kernels are tuned for.
+    pub tuning: Tuning,
+}
+
+/// What costs most time on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tuning {
+    /// Taking differences.
+    Differences,
+    /// Loops and set-up, since four absolute differences are one instruction.
+    Overhead,
+    /// Compiling long kernels, on a software device that keeps none between runs.
+    Compiling,
 }
 
 impl GroupLimits {
