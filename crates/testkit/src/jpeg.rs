@@ -1,6 +1,12 @@
-//! JPEG files for tests, made with no encoder.
+//! JPEG files for tests and benchmarks.
 
-/// A grey baseline JPEG file in which every pixel is `level`.
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use crate::{benchmark_clip, program};
+
+/// A grey baseline JPEG file in which every pixel is `level`. It needs no encoder.
 pub fn flat_jpeg(width: u16, height: u16, level: u8) -> Vec<u8> {
     let mut file = vec![0xFF, 0xD8];
     let mut segment = |code: u8, parts: &[&[u8]]| {
@@ -29,4 +35,31 @@ pub fn flat_jpeg(width: u16, height: u16, level: u8) -> Vec<u8> {
     }
     file.extend([0xFF, 0xD9]);
     file
+}
+
+/// Runs the [`program`] `name` with `input` on its standard input.
+///
+/// # Panics
+/// The program is there, but does not start.
+pub fn filter(name: &str, arguments: &[&str], input: &[u8]) -> Option<Output> {
+    let mut command = Command::new(program(name)?);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect("the program starts");
+    let mut stdin = child.stdin.take()?;
+    std::thread::scope(|scope| {
+        // A program may stop reading early.
+        scope.spawn(move || stdin.write_all(input));
+        Some(child.wait_with_output().expect("the program ends"))
+    })
+}
+
+/// Every eighth frame of the [`benchmark_clip`], as `cjpeg` encodes it with `arguments`.
+pub fn benchmark_jpegs(scratch: &Path, arguments: &[&str]) -> Option<Vec<Vec<u8>>> {
+    const HEADER: &str = "P6\n1920 1080\n255\n";
+    let mut ffmpeg = Command::new(program("ffmpeg")?);
+    ffmpeg.args(["-v", "error", "-nostdin", "-i"]).arg(benchmark_clip(scratch)?);
+    ffmpeg.args(["-vf", "framestep=8", "-c:v", "ppm", "-f", "image2pipe", "-"]);
+    let frames = ffmpeg.output().ok()?.stdout;
+    let encode = |frame| Some(filter("cjpeg", arguments, frame)?.stdout);
+    frames.chunks_exact(HEADER.len() + 3 * 1920 * 1080).map(encode).collect()
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 pub use driver::Machine;
-pub use jpeg::flat_jpeg;
+pub use jpeg::{benchmark_jpegs, filter, flat_jpeg};
 
 /// Says that the running test is skipped, where the test harness does not hide it.
 ///

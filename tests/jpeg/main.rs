@@ -1,0 +1,11 @@
+//! The JPEG and Motion-JPEG decoder, against libjpeg-turbo's programs and on damaged input.
+
+#![cfg(feature = "jpeg")]
+
+mod api;
+mod containers;
+mod corpus;
+mod damage;
+mod encoder;
+mod movies;
+mod support;
