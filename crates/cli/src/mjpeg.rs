@@ -31,7 +31,7 @@ impl Owned {
 }
 
 enum Feed {
-    File(MjpegReader<Input>),
+    File(Box<MjpegReader<Input>>),
     /// A thread waits on the pipe, so that finished pictures need not wait for the next frame.
     Live(Receiver<macroblock::Result<Owned>>),
     Ended(Option<Error>),
@@ -121,7 +121,8 @@ impl Mjpeg {
                 None => return Err(damage.hopeless()),
             }
         };
-        let feed = if file_bytes.is_some() { Feed::File(reader) } else { listen(reader)? };
+        let feed =
+            if file_bytes.is_some() { Feed::File(Box::new(reader)) } else { listen(reader)? };
         let (engine, options, stream) = (engine.clone(), options.clone(), None);
         let (number, given) = (damage.failed, 0);
         Ok(Self {

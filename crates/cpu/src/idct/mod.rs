@@ -4,12 +4,13 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 use macroblock_core::idct::{Coefficients, Idct, QuantTable};
 use macroblock_core::{Element, PlaneMut, Result};
 
-#[cfg(target_arch = "x86_64")]
 use crate::level::Isa;
 use crate::{Cpu, SimdLevel};
 
@@ -59,7 +60,10 @@ fn transform_pairs<T: Output>(
         // SAFETY: the level proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { avx2::transform(pairs, quantisers, rows) },
-        _ => portable::transform(pairs, quantisers, rows),
+        // SAFETY: the level proves that the processor has NEON.
+        #[cfg(target_arch = "aarch64")]
+        Isa::Neon => unsafe { neon::transform(pairs, quantisers, rows) },
+        Isa::Portable => portable::transform(pairs, quantisers, rows),
     }
 }
 

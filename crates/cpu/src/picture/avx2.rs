@@ -7,26 +7,33 @@ use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 
 use super::{MARGIN, portable};
 
+/// The two pixels of every second sample. Each 16-bit lane of the nearer and the farther row holds
+/// that sample `with_left` or `with_right` neighbour, so one multiplication blends them.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn two_pixels(with_left: [__m256i; 2], with_right: [__m256i; 2], bias: [__m256i; 2]) -> __m256i {
+    let filter = |[near, far]: [__m256i; 2], [left, right]: [i8; 2], bias| {
+        let near = _mm256_maddubs_epi16(near, cast([[3 * left, 3 * right]; 16]));
+        let far = _mm256_maddubs_epi16(far, cast([[left, right]; 16]));
+        _mm256_add_epi16(_mm256_add_epi16(near, far), bias)
+    };
+    let even = _mm256_srli_epi16::<4>(filter(with_left, [1, 3], bias[0]));
+    let odd = _mm256_slli_epi16::<4>(filter(with_right, [3, 1], bias[1]));
+    _mm256_or_si256(even, _mm256_and_si256(odd, _mm256_set1_epi16(!0xFF)))
+}
+
 #[target_feature(enable = "avx2")]
 pub(super) fn widen(rows: [&[u8]; 2], width: usize, bias: [u16; 2], output: &mut [u8]) {
-    let [even_bias, odd_bias] = [cast([bias[0]; 16]), cast([bias[1]; 16])];
+    let bias = [cast([bias[0]; 16]), cast([bias[1]; 16])];
     let targets = &mut output.as_chunks_mut::<64>().0[..width.div_ceil(32)];
     for (group, target) in targets.iter_mut().enumerate() {
-        let [near, far] = rows.map(|row| &row[MARGIN - 1 + 32 * group..][..34]);
-        // Each 16-bit lane holds two neighbouring samples, which one multiplication blends.
-        let filter = |offset: usize, [left, right]: [i8; 2], bias| {
-            let weigh = |row: &[u8], scale: i8| {
-                let samples = pod_read_unaligned(&row[offset..][..32]);
-                _mm256_maddubs_epi16(samples, cast([[scale * left, scale * right]; 16]))
-            };
-            _mm256_add_epi16(_mm256_add_epi16(weigh(near, 3), weigh(far, 1)), bias)
+        let start = MARGIN - 1 + 32 * group;
+        let (near, far) = (&rows[0][start..start + 34], &rows[1][start..start + 34]);
+        let at = |offset: usize| -> [__m256i; 2] {
+            [pod_read_unaligned(&near[offset..][..32]), pod_read_unaligned(&far[offset..][..32])]
         };
-        let two_pixels = |offset: usize| {
-            let even = _mm256_srli_epi16::<4>(filter(offset, [1, 3], even_bias));
-            let odd = _mm256_slli_epi16::<4>(filter(offset + 1, [3, 1], odd_bias));
-            _mm256_or_si256(even, _mm256_and_si256(odd, _mm256_set1_epi16(!0xFF)))
-        };
-        let (first, second) = (two_pixels(0), two_pixels(1));
+        let (left, own, right) = (at(0), at(1), at(2));
+        let (first, second) = (two_pixels(left, own, bias), two_pixels(own, right, bias));
         let low = _mm256_unpacklo_epi16(first, second);
         let high = _mm256_unpackhi_epi16(first, second);
         *target = cast([

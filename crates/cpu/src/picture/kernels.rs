@@ -6,9 +6,10 @@ use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2;
+#[cfg(target_arch = "aarch64")]
+use super::neon;
 use super::portable;
 use crate::SimdLevel;
-#[cfg(target_arch = "x86_64")]
 use crate::level::Isa;
 
 /// Doubles `width` samples with the 2x2 filter. `rows` are the nearer and the farther row, with
@@ -24,7 +25,10 @@ pub(super) fn widen(
         // SAFETY: the level proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { avx2::widen(rows, width, bias, output) },
-        _ => portable::widen(rows, width, bias, output),
+        // SAFETY: the level proves that the processor has NEON.
+        #[cfg(target_arch = "aarch64")]
+        Isa::Neon => unsafe { neon::widen(rows, width, bias, output) },
+        Isa::Portable => portable::widen(rows, width, bias, output),
     }
 }
 
@@ -40,6 +44,9 @@ pub(super) fn convert(
         // SAFETY: the level proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { avx2::convert(transform, format, rows, output) },
-        _ => portable::convert(transform, format, rows, output),
+        // SAFETY: the level proves that the processor has NEON.
+        #[cfg(target_arch = "aarch64")]
+        Isa::Neon => unsafe { neon::convert(transform, format, rows, output) },
+        Isa::Portable => portable::convert(transform, format, rows, output),
     }
 }

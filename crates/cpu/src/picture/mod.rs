@@ -3,6 +3,8 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod kernels;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 
 use macroblock_core::picture::{

@@ -37,8 +37,9 @@ pub(super) fn measure<R: Read>(input: &mut Input<R>, limit: usize) -> Result<Ext
     let (mut position, mut segment, mut in_scan) = (2, 2, false);
     loop {
         let data = input.fill(limit.min(position + 2))?;
-        let data = &data[..data.len().min(limit)];
         let on_marker = matches!(data.get(position..), Some([0xFF, SOF0..=0xFF, ..]));
+        let data = input.fill(limit.min(position + if in_scan || on_marker { 2 } else { 3 }))?;
+        let data = &data[..data.len().min(limit)];
         if !in_scan && !on_marker {
             // A picture that was cut inside a segment leaves the next one's start in it.
             if let Some(len) = find_swallowed(data, segment, position) {

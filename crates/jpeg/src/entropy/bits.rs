@@ -42,7 +42,9 @@ impl<'a> Bits<'a> {
     #[inline(always)]
     pub(super) fn refill(&mut self) {
         let Cursor { word, count, next } = &mut self.cursor;
-        match self.data.get(*next..).and_then(<[u8]>::first_chunk) {
+        // The mask changes nothing, but spares a check for overflow.
+        let start = *next & (usize::MAX >> 1);
+        match self.data.get(start..start + 8).and_then(<[u8]>::first_chunk) {
             Some(&bytes) => *word |= u64::from_be_bytes(bytes) >> *count,
             None => super::unlikely(),
         }

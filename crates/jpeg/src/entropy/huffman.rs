@@ -89,7 +89,7 @@ impl Huffman {
     /// no more than that are used up: a longer symbol refills.
     #[inline(always)]
     pub(super) fn read(&self, bits: &mut Bits<'_>) -> (u8, i16) {
-        let entry = &self.lookup[(bits.word() >> (64 - LOOKUP_BITS)) as usize];
+        let entry = self.lookup[(bits.word() >> (64 - LOOKUP_BITS)) as usize];
         if entry.len < SLOW {
             bits.skip(entry.len.into());
             return (entry.run, entry.value);
@@ -107,7 +107,7 @@ impl Huffman {
     }
 
     /// The length, run and size of the code that starts `prefix`.
-    #[inline(always)]
+    #[inline(never)]
     fn long_code(&self, prefix: u32) -> (u32, u8, u32) {
         let longer = self.ends[LOOKUP_BITS as usize..].iter().filter(|(end, _)| prefix >= *end);
         let len = LOOKUP_BITS + 1 + longer.count() as u32;

@@ -208,7 +208,7 @@ impl<'a, 'data> ScanReader<'a, 'data> {
             });
         }
         let (tables, predictions) = (&self.scratch.tables[..], &mut self.predictions);
-        let (bits, blocks) = (Bits::new(data, self.cursor), &mut *store.blocks);
+        let (bits, blocks) = (&Bits::new(data, self.cursor), &mut *store.blocks);
         let bits = match (self.parser.frame.progressive, scan.first, scan.refines) {
             (false, ..) => run.each_block(
                 bits,
@@ -276,9 +276,10 @@ impl Run<'_> {
     #[inline(never)]
     fn each_block<'a>(
         &self,
-        mut bits: Bits<'a>,
+        start: &Bits<'a>,
         mut decode: impl FnMut(&mut Bits<'a>, usize, usize),
     ) -> Bits<'a> {
+        let mut bits = *start;
         for x in self.columns.clone() {
             for (member, number) in self.blocks(x) {
                 decode(&mut bits, member, number);
@@ -294,12 +295,13 @@ impl Run<'_> {
     #[inline(never)]
     fn ac_band<'a>(
         &self,
-        mut bits: Bits<'a>,
+        start: &Bits<'a>,
         table: &Huffman,
         scan: &Scan,
         ended: &mut u32,
         store: &mut Store<'_>,
     ) -> Bits<'a> {
+        let mut bits = *start;
         let first = self.slots[0].first + self.y * self.slots[0].down;
         let numbers = first + self.columns.start..first + self.columns.end;
         let (blocks, masks) = (&mut store.blocks[numbers.clone()], &mut store.nonzero[numbers]);

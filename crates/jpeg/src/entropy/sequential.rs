@@ -5,8 +5,8 @@ use super::bits::Bits;
 use super::huffman::{Huffman, LOOKUP_BITS};
 use crate::tables::ZIGZAG;
 
-/// Symbols that one refill is enough for, after a DC symbol.
-const SYMBOLS_PER_REFILL: u32 = 56 / LOOKUP_BITS - 1;
+// One refill is enough for a DC symbol and four others.
+const _: () = assert!(5 * LOOKUP_BITS <= 56);
 
 /// Decodes into a block of zeros.
 #[inline(always)]
@@ -17,19 +17,29 @@ pub(super) fn block(
     block: &mut Block,
 ) {
     bits.refill();
-    *prediction = prediction.wrapping_add(dc.read(bits).1);
-    block[0] = *prediction;
-    let mut index = 0_u8;
-    loop {
-        for _ in 0..SYMBOLS_PER_REFILL {
-            // Runs of 16 and the end of the block store a zero on a zero, and need no branch.
-            let (run, value) = ac.read(bits);
+    let mut value = prediction.wrapping_add(dc.read(bits).1);
+    *prediction = value;
+    let (mut index, mut position) = (0_u8, 0);
+    // Each value is stored after the next look-up. Processors that do not let a load pass a store
+    // with an unknown address would otherwise wait for the zigzag table at every symbol.
+    // Runs of 16 and the end of the block store a zero on a zero, and need no branch.
+    macro_rules! symbol {
+        () => {
+            let (run, next) = ac.read(bits);
+            block[position % 64] = value;
             index += run + 1;
-            block[usize::from(ZIGZAG[usize::from(index)] & 63)] = value;
+            (position, value) = (usize::from(ZIGZAG[usize::from(index)]), next);
             if index >= 63 {
-                return;
+                break;
             }
-        }
+        };
+    }
+    loop {
+        symbol!();
+        symbol!();
+        symbol!();
+        symbol!();
         bits.refill();
     }
+    block[position % 64] = value;
 }
