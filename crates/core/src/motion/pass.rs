@@ -46,7 +46,7 @@ pub struct Derived {
 pub enum Filter {
     /// Half the size: the sum of 2x2 samples, plus 2, shifted right by 2.
     Halve,
-    /// The same size with most of the local brightness removed:
+    /// The same size with the local brightness removed:
     /// `DETAIL_BIAS + (DETAIL_CENTER * sample - sum) >> DETAIL_SHIFT`, limited to 0..=255, where
     /// `sum` covers the square that reaches [`DETAIL_RADIUS`] each way.
     Detail,
@@ -55,11 +55,11 @@ pub enum Filter {
 /// See [`Filter::Detail`].
 pub const DETAIL_RADIUS: i32 = 2;
 /// See [`Filter::Detail`].
-pub const DETAIL_CENTER: i32 = 28;
+pub const DETAIL_CENTER: i32 = 25;
 /// See [`Filter::Detail`].
-pub const DETAIL_SHIFT: u32 = 4;
+pub const DETAIL_SHIFT: u32 = 3;
 /// See [`Filter::Detail`].
-pub const DETAIL_BIAS: i32 = 104;
+pub const DETAIL_BIAS: i32 = 128;
 
 /// One word for each block of a grid, inside the words that a searcher keeps for each field.
 /// A word is a vector as [`MotionVector::to_bits`](super::MotionVector::to_bits) packs it.

@@ -47,6 +47,16 @@ impl Field<'_> {
         if negate { (-x << up, -y << up) } else { (x << up, y << up) }
     }
 
+    /// The words at some columns of one row.
+    #[inline(always)]
+    pub(super) fn gather<const N: usize>(self, array: &Vectors, row: usize, columns: &[u32; N]) -> [u32; N] {
+        let (row, mut words) = (&self.0[array.offset + row * array.grid.columns..], [0; N]);
+        for (word, &column) in words.iter_mut().zip(columns) {
+            *word = row[column as usize].load(Relaxed);
+        }
+        words
+    }
+
     pub(super) fn is_zero(self, array: &Vectors) -> bool {
         self.0[array.offset..][..array.grid.len()].iter().all(|word| word.load(Relaxed) == 0)
     }

@@ -2,6 +2,7 @@
 
 mod compensate;
 mod field;
+mod general;
 mod kernels;
 mod measure;
 mod padded;

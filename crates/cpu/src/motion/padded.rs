@@ -64,12 +64,23 @@ impl<'a, T: Element> Padded<'a, T> {
         })
     }
 
-    /// The samples at (`x`, `y`), which may be anywhere. Up to a margin's width and height of them
-    /// may be read: further out the plane no longer changes, so the position can be clamped.
+    /// Where the samples at (`x`, `y`) are, which may be anywhere. Up to a margin's width and height
+    /// of them may be read: further out the plane no longer changes, so the position is clamped.
+    #[inline(always)]
+    pub(super) fn locate(&self, x: i32, y: i32) -> u32 {
+        let x = x.min(self.width).max(-self.margin).wrapping_add(self.margin) as u32;
+        let y = y.min(self.height).max(-self.margin).wrapping_add(self.margin) as u32;
+        y.wrapping_mul(self.rows.stride as u32).wrapping_add(x)
+    }
+
+    /// The samples at a place that [`locate`](Self::locate) gave.
+    #[inline(always)]
+    pub(super) fn at(&self, place: u32) -> Rows<'a, T> {
+        self.rows.offset(place as usize, 0)
+    }
+
     #[inline(always)]
     pub(super) fn block(&self, x: i32, y: i32) -> Rows<'a, T> {
-        let x = x.min(self.width).max(-self.margin) + self.margin;
-        let y = y.min(self.height).max(-self.margin) + self.margin;
-        self.rows.offset(x as usize, y as usize)
+        self.at(self.locate(x, y))
     }
 }

@@ -1,15 +1,154 @@
 //! The refinement pass: a few candidates for each block, then steps around the best.
+//!
+//! Neighbouring blocks go through each candidate together, one in each lane. So everything but the
+//! costs is a loop that the compiler vectorises, and no block waits for its own last result.
 
+#![allow(clippy::needless_range_loop, reason = "many arrays share the index of the lane")]
+
+use macroblock_core::motion::MotionVector;
 use macroblock_core::motion::pass::{
-    MAX_TAPS, Penalty, RELATIVE_COST_LIMIT, Refine, STEP_DIRECTIONS, rate_bits,
+    MAX_TAPS, Penalty, RELATIVE_COST_LIMIT, Refine, STEP_DIRECTIONS, Vectors, rate_bits,
 };
 
 use super::field::{Field, Point, corner_and_center};
-use super::scorer::{BlockJob, Scorer};
+use super::scorer::{BlockJob, SLOTS as LANES, Scorer, fraction_of};
 
-/// Candidates whose penalties are worked out together, in one vector.
-const BATCH: usize = STEP_DIRECTIONS.len();
-type Batch = [i32; BATCH];
+type Lanes<T> = [T; LANES];
+
+/// A position or a vector for each lane.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Points {
+    x: Lanes<i32>,
+    y: Lanes<i32>,
+}
+
+impl Points {
+    const ZERO: Self = Self { x: [0; LANES], y: [0; LANES] };
+}
+
+/// The search of up to [`LANES`] blocks. Lanes past `len` are worked on but never scored.
+struct Search<'a> {
+    pass: &'a Refine,
+    len: usize,
+    /// Of the samples that are compared.
+    corners: Points,
+    /// The neighbours for smoothness, or the predictor first for the rate.
+    anchors: [Points; 4],
+    best: Points,
+    best_scores: Lanes<u32>,
+}
+
+impl Search<'_> {
+    /// How far each candidate is from the anchors, in the unit of the penalty.
+    #[inline(always)]
+    fn distances(&self, vectors: &Points) -> Lanes<u32> {
+        let mut distances = [0; LANES];
+        if let Penalty::Smoothness { cap, .. } = self.pass.penalty {
+            for i in 0..LANES {
+                for anchor in &self.anchors {
+                    let across = vectors.x[i].wrapping_sub(anchor.x[i]).unsigned_abs();
+                    let down = vectors.y[i].wrapping_sub(anchor.y[i]).unsigned_abs();
+                    distances[i] = across.wrapping_add(down).min(cap).wrapping_add(distances[i]);
+                }
+            }
+        } else {
+            let predictors = &self.anchors[0];
+            for i in 0..LANES {
+                distances[i] = rate_bits(vectors.x[i] - predictors.x[i]) + rate_bits(vectors.y[i] - predictors.y[i]);
+            }
+        }
+        distances
+    }
+
+    /// Scores a candidate in the lanes where it is `new`, and keeps it where it is better.
+    #[inline(always)]
+    fn consider(&mut self, scorer: &impl Scorer, vectors: &Points, new: &Lanes<bool>, whole: bool) {
+        // The rate is the same formula with no relative part and no shift.
+        let (lambda, relative, shift) = match self.pass.penalty {
+            Penalty::Smoothness { lambda, relative, .. } => (lambda, relative, 4),
+            Penalty::Rate { lambda } => (lambda, 0, 0),
+            _ => (0, 0, 0),
+        };
+        let distances = self.distances(vectors);
+        let (mut places, mut fractions, mut wanted) = ([0; LANES], [0; LANES], [false; LANES]);
+        for i in 0..LANES {
+            let (x, y) = (vectors.x[i], vectors.y[i]);
+            places[i] = scorer.locate(self.corners.x[i].wrapping_add(x >> 2), self.corners.y[i].wrapping_add(y >> 2));
+            fractions[i] = fraction_of((x, y));
+            wanted[i] = new[i] & (lambda.wrapping_mul(distances[i]) >> shift < self.best_scores[i]);
+        }
+
+        let (mut list, mut count) = ([0_u8; LANES], 0);
+        for i in 0..self.len.min(LANES) {
+            list[count % LANES] = i as u8;
+            count += usize::from(wanted[i]);
+        }
+        let mut costs = [0; LANES];
+        for &lane in &list[..count] {
+            let i = usize::from(lane) % LANES;
+            costs[i] = match whole {
+                true => scorer.whole_cost(i, places[i]),
+                false => scorer.interpolated_cost(i, places[i], fractions[i]),
+            };
+        }
+
+        for i in 0..LANES {
+            let weight = lambda.wrapping_add(costs[i].min(RELATIVE_COST_LIMIT).wrapping_mul(relative) >> 8);
+            let score = costs[i].wrapping_add(weight.wrapping_mul(distances[i]) >> shift);
+            let better = wanted[i] & (score < self.best_scores[i]);
+            self.best_scores[i] = select(better, score, self.best_scores[i]);
+            self.best.x[i] = select(better, vectors.x[i], self.best.x[i]);
+            self.best.y[i] = select(better, vectors.y[i], self.best.y[i]);
+        }
+    }
+
+    /// `vectors` plus `offset`, rounded down to `precision` and limited.
+    #[inline(always)]
+    fn moved(&self, mut vectors: Points, offset: Point, precision: i32) -> Points {
+        let limit = self.pass.limit;
+        for i in 0..LANES {
+            vectors.x[i] = (vectors.x[i].wrapping_add(offset.0) & -precision).min(limit).max(-limit);
+            vectors.y[i] = (vectors.y[i].wrapping_add(offset.1) & -precision).min(limit).max(-limit);
+        }
+        vectors
+    }
+}
+
+/// An `if` here would become a masked store, which is slow.
+#[inline(always)]
+fn select<T>(condition: bool, then: T, otherwise: T) -> T {
+    std::hint::select_unpredictable(condition, then, otherwise)
+}
+
+/// The candidates that have been tried. A repeated one can never win.
+struct Tried {
+    vectors: [Lanes<i32>; MAX_TAPS + 2],
+    count: usize,
+}
+
+impl Tried {
+    /// Adds a candidate, and returns where it is new.
+    #[inline(always)]
+    fn insert(&mut self, vectors: &Points) -> Lanes<bool> {
+        let (earlier, rest) = self.vectors.split_at_mut(self.count);
+        let (packed, mut repeats) = (&mut rest[0], [0_i32; LANES]);
+        for i in 0..LANES {
+            packed[i] = vectors.y[i] << 16 | vectors.x[i] & 0xFFFF;
+        }
+        for other in earlier {
+            for i in 0..LANES {
+                repeats[i] = repeats[i].wrapping_sub((other[i] == packed[i]).into());
+            }
+        }
+        self.count += 1;
+        let mut new = [false; LANES];
+        for i in 0..LANES {
+            new[i] = repeats[i] == 0;
+        }
+        new
+    }
+}
 
 /// One row of blocks.
 pub(super) struct RefineRow<'a> {
@@ -18,175 +157,84 @@ pub(super) struct RefineRow<'a> {
     pub(super) row: usize,
 }
 
-/// The search of one block.
-struct Search<'a, S> {
-    scorer: &'a S,
-    penalty: Penalty,
-    /// The neighbours for smoothness, or the predictor first for the rate.
-    anchors: [Point; 4],
-    best: Point,
-    best_score: u32,
-}
-
-impl<S: Scorer> Search<'_, S> {
-    /// How far each candidate is from the anchors, in the unit of the penalty.
-    #[inline(always)]
-    fn distances(&self, xs: &Batch, ys: &Batch) -> [u32; BATCH] {
-        let mut distances = [0_u32; BATCH];
-        if let Penalty::Smoothness { cap, .. } = self.penalty {
-            for (x, y) in self.anchors {
-                for i in 0..BATCH {
-                    let across = xs[i].wrapping_sub(x).unsigned_abs();
-                    let apart = across.wrapping_add(ys[i].wrapping_sub(y).unsigned_abs());
-                    distances[i] = distances[i].wrapping_add(apart.min(cap));
-                }
-            }
-        } else {
-            let (x, y) = self.anchors[0];
-            for i in 0..BATCH {
-                distances[i] = rate_bits(xs[i] - x) + rate_bits(ys[i] - y);
-            }
-        }
-        distances
-    }
-
-    #[inline(always)]
-    fn score(&self, cost: u32, distance: u32) -> u32 {
-        match self.penalty {
-            Penalty::Smoothness { lambda, relative, .. } => {
-                let weight = lambda + ((cost.min(RELATIVE_COST_LIMIT) * relative) >> 8);
-                cost + ((weight * distance) >> 4)
-            }
-            Penalty::Rate { lambda } => cost + lambda * distance,
-            _ => cost,
-        }
-    }
-
-    /// Tries the first `count` candidates. Which one wins is unpredictable, so nothing branches on it.
-    #[inline(always)]
-    fn consider(&mut self, xs: &Batch, ys: &Batch, count: usize) {
-        let distances = self.distances(xs, ys);
-        let mut least = u64::MAX;
-        for i in 0..count.min(BATCH) {
-            let score = self.score(self.scorer.cost((xs[i], ys[i])), distances[i]);
-            least = least.min(u64::from(score) << 32 | i as u64);
-        }
-        let (score, i) = ((least >> 32) as u32, least as usize % BATCH);
-        let better = score < self.best_score;
-        self.best = std::hint::select_unpredictable(better, (xs[i], ys[i]), self.best);
-        self.best_score = self.best_score.min(score);
-    }
-}
-
-/// The different candidates of a block, in order.
-struct Candidates {
-    xs: [Batch; 2],
-    ys: [Batch; 2],
-    count: usize,
-}
-
 impl RefineRow<'_> {
-    /// The seeds at `taps` from `cell`, then zeros.
+    /// The vectors of `array` at `tap` from the cell under each of `centers`, which share a row.
     #[inline(always)]
-    fn seeds<const N: usize>(&self, cell: (usize, usize), taps: &[Point]) -> ([i32; N], [i32; N]) {
-        let (seeds, up) = (&self.pass.seeds, self.pass.seeds.level - self.pass.output.level);
-        let (mut xs, mut ys) = ([0; N], [0; N]);
-        for ((tap, x), y) in taps.iter().zip(&mut xs).zip(&mut ys) {
-            let column = (cell.0 as i32 + tap.0).min(seeds.grid.columns as i32 - 1).max(0);
-            let row = (cell.1 as i32 + tap.1).min(seeds.grid.rows as i32 - 1).max(0);
-            let vector = self.field.vector(seeds, (column as usize, row as usize));
-            (*x, *y) = (vector.0 << up, vector.1 << up);
+    fn gather(&self, array: &Vectors, centers: &Points, tap: Point, sign: i32) -> Points {
+        let (grid, up) = (&array.grid, array.level - self.pass.output.level);
+        let row = (grid.cell_at(0, centers.y[0] >> up).1 as i32 + tap.1).min(grid.rows as i32 - 1).max(0);
+        let (shift, last) = (up + grid.block.width().ilog2(), grid.columns as i32 - 1);
+        let mut columns = [0; LANES];
+        for i in 0..LANES {
+            let own = (centers.x[i] >> shift).wrapping_sub(grid.first_column as i32).min(last).max(0);
+            columns[i] = own.wrapping_add(tap.0).min(last).max(0) as u32;
         }
-        (xs, ys)
-    }
-
-    #[inline(always)]
-    fn limited(&self, component: i32) -> i32 {
-        component.min(self.pass.limit).max(-self.pass.limit)
-    }
-
-    /// A repeated candidate can never win, so it is left out.
-    #[inline(always)]
-    fn candidates(&self, cell: (usize, usize), hint: Option<Point>) -> Candidates {
-        const { assert!(MAX_TAPS + 2 <= 2 * BATCH) };
-        let pass = self.pass;
-        let (mut xs, mut ys) = self.seeds::<{ 2 * BATCH }>(cell, pass.taps);
-        (xs[pass.taps.len()], ys[pass.taps.len()]) = hint.unwrap_or((0, 0));
-        let total = pass.taps.len() + usize::from(hint.is_some()) + usize::from(pass.try_zero);
-        let mut found = Candidates { xs: [[0; BATCH]; 2], ys: [[0; BATCH]; 2], count: 0 };
-        let mut seen = Seen::default();
-        for (&x, &y) in xs.iter().zip(&ys).take(total) {
-            let x = self.limited((x + pass.precision / 2) & -pass.precision);
-            let y = self.limited((y + pass.precision / 2) & -pass.precision);
-            let slot = found.count % (2 * BATCH);
-            (found.xs.as_flattened_mut()[slot], found.ys.as_flattened_mut()[slot]) = (x, y);
-            found.count += usize::from(seen.insert((x, y)));
+        let (words, mut vectors) = (self.field.gather(array, row as usize, &columns), Points::ZERO);
+        for i in 0..LANES {
+            let MotionVector { x, y } = MotionVector::from_bits(words[i]);
+            vectors.x[i] = i32::from(x).wrapping_mul(sign << up);
+            vectors.y[i] = i32::from(y).wrapping_mul(sign << up);
         }
-        found
+        vectors
     }
-}
 
-/// Remembers vectors without a search or a branch. It may forget one, which only costs time.
-struct Seen([u32; 32]);
-
-impl Default for Seen {
     #[inline(always)]
-    fn default() -> Self {
-        // No vector has a component of -32,768.
-        Self([1 << 31; 32])
-    }
-}
+    fn search(&self, scorer: &mut impl Scorer, first: usize, tried: &mut Tried) {
+        let (pass, grid) = (self.pass, &self.pass.output.grid);
+        let (len, (_, (left, top))) = (LANES.min(grid.columns - first), corner_and_center(grid, first, self.row));
+        let mut centers = Points { x: [0; LANES], y: [top; LANES] };
+        for i in 0..LANES {
+            centers.x[i] = left.wrapping_add((i as i32).wrapping_mul(grid.block.width() as i32));
+        }
+        let mut corners = Points { y: [top - pass.support.height() as i32 / 2; LANES], ..centers };
+        for i in 0..len {
+            corners.x[i] -= pass.support.width() as i32 / 2;
+            scorer.select(i, (corners.x[i], corners.y[i]));
+        }
+        let hints = match &pass.hints {
+            Some(array) => self.gather(array, &centers, (0, 0), if pass.negate_hints { -1 } else { 1 }),
+            None => Points::ZERO,
+        };
+        let mut search =
+            Search { pass, len, corners, anchors: [hints; 4], best: Points::ZERO, best_scores: [u32::MAX; LANES] };
+        if matches!(pass.penalty, Penalty::Smoothness { .. }) {
+            for side in 0..4 {
+                search.anchors[side] = self.gather(&pass.seeds, &centers, STEP_DIRECTIONS[side], 1);
+            }
+        }
 
-impl Seen {
-    /// Whether the vector is new.
-    #[inline(always)]
-    fn insert(&mut self, (x, y): Point) -> bool {
-        let key = (x << 16) as u32 | u32::from(y as u16);
-        std::mem::replace(&mut self.0[(key.wrapping_mul(0x9E37_79B1) >> 27) as usize], key) != key
+        tried.count = 0;
+        let half = (pass.precision / 2, pass.precision / 2);
+        for index in 0..pass.taps.len() + usize::from(pass.hints.is_some()) + usize::from(pass.try_zero) {
+            let seeds = match pass.taps.get(index) {
+                Some(&tap) => self.gather(&pass.seeds, &centers, tap, 1),
+                None if index == pass.taps.len() => hints,
+                None => Points::ZERO,
+            };
+            let vectors = search.moved(seeds, half, pass.precision);
+            search.consider(scorer, &vectors, &tried.insert(&vectors), pass.precision == 4);
+        }
+        let mut fractional = pass.precision != 4;
+        for step in &pass.steps {
+            fractional |= step.size % 4 != 0;
+            let start = search.best;
+            for (dx, dy) in &STEP_DIRECTIONS[..step.directions] {
+                let vectors = search.moved(start, (dx * step.size, dy * step.size), 1);
+                search.consider(scorer, &vectors, &[true; LANES], !fractional);
+            }
+        }
+        for i in 0..len {
+            self.field.set_vector(&pass.output, first + i, self.row, (search.best.x[i], search.best.y[i]));
+        }
     }
 }
 
 impl BlockJob for RefineRow<'_> {
     #[inline(always)]
     fn run(self, scorer: &mut impl Scorer) {
-        let Self { pass, field, row } = self;
-        let (output, up) = (&pass.output, pass.seeds.level - pass.output.level);
-        let reach = (pass.support.width() as i32 / 2, pass.support.height() as i32 / 2);
-        for column in 0..output.grid.columns {
-            let (_, center) = corner_and_center(&output.grid, column, row);
-            let cell = pass.seeds.grid.cell_at(center.0 >> up, center.1 >> up);
-            let hint = (pass.hints.as_ref())
-                .map(|hints| field.vector_at(hints, center, output.level, pass.negate_hints));
-            let mut anchors = [hint.unwrap_or((0, 0)); 4];
-            if matches!(pass.penalty, Penalty::Smoothness { .. }) {
-                let (xs, ys) = self.seeds::<4>(cell, &STEP_DIRECTIONS);
-                anchors = [(xs[0], ys[0]), (xs[1], ys[1]), (xs[2], ys[2]), (xs[3], ys[3])];
-            }
-            scorer.select((center.0 - reach.0, center.1 - reach.1));
-            let mut search = Search {
-                scorer,
-                penalty: pass.penalty,
-                anchors,
-                best: (0, 0),
-                best_score: u32::MAX,
-            };
-
-            // One loop over both kinds of round, so that the cost kernels are inlined once.
-            let Candidates { xs, ys, count } = self.candidates(cell, hint);
-            let batches = count.div_ceil(BATCH);
-            for round in 0..batches + pass.steps.len() {
-                if round < batches {
-                    search.consider(&xs[round], &ys[round], count - round * BATCH);
-                    continue;
-                }
-                let (step, mut xs, mut ys) = (pass.steps[round - batches], [0; BATCH], [0; BATCH]);
-                for (i, (dx, dy)) in STEP_DIRECTIONS.into_iter().enumerate() {
-                    xs[i] = self.limited(search.best.0 + dx * step.size);
-                    ys[i] = self.limited(search.best.1 + dy * step.size);
-                }
-                search.consider(&xs, &ys, step.directions);
-            }
-            field.set_vector(output, column, row, search.best);
+        let mut tried = Tried { vectors: [[0; LANES]; MAX_TAPS + 2], count: 0 };
+        for first in (0..self.pass.output.grid.columns).step_by(LANES) {
+            self.search(scorer, first, &mut tried);
         }
     }
 }

@@ -82,11 +82,12 @@ impl BlockJob for WindowRow<'_> {
                 residue = (middle.0 - predictor.0, middle.1 - predictor.1);
                 axes = AxisKeys::pair(window, residue);
             }
-            scorer.select(corner);
+            scorer.select(0, corner);
+            let (x, y) = (corner.0 + middle.0 / 4, corner.1 + middle.1 / 4);
             let mut best = u64::MAX;
             for (dy, y_key) in (-axes[1].range..).zip(axes[1].keys()) {
                 for (dx, x_key) in (-axes[0].range..).zip(axes[0].keys()) {
-                    let cost = scorer.whole_cost((middle.0 + 4 * dx, middle.1 + 4 * dy));
+                    let cost = scorer.whole_cost(0, scorer.locate(x + dx, y + dy));
                     best = best.min((u64::from(cost) << SCORE_SHIFT) + x_key + y_key);
                 }
             }

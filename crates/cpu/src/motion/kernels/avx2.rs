@@ -37,12 +37,33 @@ const fn vectors(side: usize) -> usize {
     (side * side).div_ceil(32)
 }
 
+/// The vectors of a tile, as [`Avx2::gather`] makes them.
 #[derive(Clone, Copy)]
-pub(super) struct Tile<const N: usize> {
-    plain: [__m256i; 8],
-    /// In each half, the even pixels and then the odd ones, as interpolation produces them.
-    split: [__m256i; 8],
+#[repr(align(32))]
+pub(super) struct Tile<const N: usize>([[u8; N]; N]);
+
+impl<const N: usize> Tile<N> {
+    #[inline(always)]
+    fn vector(&self, y: usize) -> __m256i {
+        let (bytes, mut vector) = (&self.0.as_flattened()[32 * y..], [0_u8; 32]);
+        vector[..32.min(N * N)].copy_from_slice(&bytes[..32.min(N * N)]);
+        bytemuck::cast(vector)
+    }
 }
+
+/// For each fraction, the weights of a pixel and the one right of it: in the upper row, and in
+/// the lower. Each pair is there twice, since broadcasting 32 bits needs no shuffle.
+static WEIGHTS: [[[u8; 4]; 2]; 16] = {
+    let (mut weights, mut fraction) = ([[[0; 4]; 2]; 16], 0);
+    while fraction < 16 {
+        let (right, below) = (fraction & 3, fraction >> 2);
+        let (left, above) = (4 - right, 4 - below);
+        let [a, b, c, d] = [left * above, right * above, left * below, right * below];
+        weights[fraction as usize] = [[a, b, a, b], [c, d, c, d]];
+        fraction += 1;
+    }
+    weights
+};
 
 impl Avx2 {
     /// Rows `y`, `y + vectors(N)` and so on in one vector. With that spacing, the rows under those
@@ -79,29 +100,6 @@ impl Avx2 {
             _mm_cvtsi128_si32(_mm_add_epi32(halves, _mm_unpackhi_epi64(halves, halves))) as u32
         })
     }
-
-    /// Weights for `vpmaddubsw`: `scale` shared between a pixel and the one right of it.
-    #[inline(always)]
-    fn pair_weights(self, right: u8, scale: u8) -> __m256i {
-        simd!(_mm256_set1_epi16(i16::from_le_bytes([(4 - right) * scale, right * scale])))
-    }
-
-    /// Rounds sums of sixteenths for the even and the odd pixels, and adds their SAD.
-    #[inline(always)]
-    fn add_rounded_sad(
-        self,
-        sums: __m256i,
-        split: __m256i,
-        even: __m256i,
-        odd: __m256i,
-    ) -> __m256i {
-        simd!({
-            let sixteenth = _mm256_set1_epi16(1 << 11);
-            let (even, odd) =
-                (_mm256_mulhrs_epi16(even, sixteenth), _mm256_mulhrs_epi16(odd, sixteenth));
-            self.add_sad(sums, split, _mm256_packus_epi16(even, odd))
-        })
-    }
 }
 
 impl Kernels for Avx2 {
@@ -110,13 +108,9 @@ impl Kernels for Avx2 {
     #[inline(always)]
     fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N> {
         let rows = Checked::<N, N, 0>::new(rows);
-        let mut tile = Tile { plain: [self.no_sums(); 8], split: [self.no_sums(); 8] };
-        for y in 0..vectors(N) {
-            tile.plain[y] = self.gather(rows, 0, y);
-            tile.split[y] = simd!({
-                let order = _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
-                _mm256_shuffle_epi8(tile.plain[y], _mm256_broadcastsi128_si256(order))
-            });
+        let mut tile = Tile([[0; N]; N]);
+        for (y, bytes) in tile.0.as_flattened_mut().chunks_exact_mut(32.min(N * N)).enumerate() {
+            bytes.copy_from_slice(&bytemuck::bytes_of(&self.gather(rows, 0, y))[..32.min(N * N)]);
         }
         tile
     }
@@ -126,7 +120,7 @@ impl Kernels for Avx2 {
         let reference = Checked::<N, N, 0>::new(reference);
         let mut sums = self.no_sums();
         for y in 0..vectors(N) {
-            sums = self.add_sad(sums, tile.plain[y], self.gather(reference, 0, y));
+            sums = self.add_sad(sums, tile.vector(y), self.gather(reference, 0, y));
         }
         self.total(sums)
     }
@@ -137,22 +131,25 @@ impl Kernels for Avx2 {
         self,
         tile: &Tile<N>,
         reference: Rows<'_, u8>,
-        (right, below): (u8, u8),
+        fraction: u8,
     ) -> u32 {
         let reference = Checked::<N, N, 1>::new(reference);
-        let (above, under) = (self.pair_weights(right, 4 - below), self.pair_weights(right, below));
+        let [above, under]: [i32; 2] = bytemuck::cast(WEIGHTS[usize::from(fraction) % 16]);
+        let (above, under) = simd!((_mm256_set1_epi32(above), _mm256_set1_epi32(under)));
         let mut upper = [self.gather(reference, 0, 0), self.gather(reference, 1, 0)];
         let mut sums = self.no_sums();
         for y in 0..vectors(N) {
             let lower = [self.gather(reference, 0, y + 1), self.gather(reference, 1, y + 1)];
             let mut mixed = upper;
             for parity in 0..2 {
-                mixed[parity] = simd!(_mm256_add_epi16(
-                    _mm256_maddubs_epi16(upper[parity], above),
-                    _mm256_maddubs_epi16(lower[parity], under),
-                ));
+                mixed[parity] = simd!({
+                    let top = _mm256_maddubs_epi16(upper[parity], above);
+                    let sixteenths = _mm256_add_epi16(top, _mm256_maddubs_epi16(lower[parity], under));
+                    _mm256_mulhrs_epi16(sixteenths, _mm256_set1_epi16(1 << 11))
+                });
             }
-            sums = self.add_rounded_sad(sums, tile.split[y], mixed[0], mixed[1]);
+            let predicted = simd!(_mm256_or_si256(mixed[0], _mm256_bslli_epi128::<1>(mixed[1])));
+            sums = self.add_sad(sums, tile.vector(y), predicted);
             upper = lower;
         }
         self.total(sums)

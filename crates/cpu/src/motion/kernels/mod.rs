@@ -32,12 +32,12 @@ pub(super) trait Kernels: Copy {
 
     fn sad<const N: usize>(self, tile: &Self::Tile<N>, reference: Rows<'_, u8>) -> u32;
 
-    /// The SAD against the reference moved by `fraction`, in quarter pixels from 0 to 3.
+    /// The SAD against the reference moved by `fraction & 3` quarters right and `fraction >> 2` down.
     fn interpolated_sad<const N: usize>(
         self,
         tile: &Self::Tile<N>,
         reference: Rows<'_, u8>,
-        fraction: (u8, u8),
+        fraction: u8,
     ) -> u32;
 
     /// One row of a strip.

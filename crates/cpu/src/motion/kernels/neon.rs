@@ -107,10 +107,11 @@ impl Kernels for Neon {
         self,
         tile: &[uint8x16_t; N],
         reference: Rows<'_, u8>,
-        (right, below): (u8, u8),
+        fraction: u8,
     ) -> u32 {
         let reference = Checked::<N, N, 1>::new(reference);
-        let (above, below) = (u16::from(4 - below), u16::from(below));
+        let (right, below) = (fraction & 3, u16::from(fraction >> 2));
+        let above = 4 - below;
         let (mut upper, [mut sums, _]) = (self.across(reference, 0, right), self.no_sums());
         for (y, &row) in tile[..vectors(N)].iter().enumerate() {
             let lower = self.across(reference, y + 1, right);

@@ -33,9 +33,9 @@ impl Kernels for Portable {
         self,
         tile: &[[u8; N]; N],
         reference: Rows<'_, u8>,
-        fraction: (u8, u8),
+        fraction: u8,
     ) -> u32 {
-        let (right, below) = (u16::from(fraction.0), u16::from(fraction.1));
+        let (right, below) = (u16::from(fraction & 3), u16::from(fraction >> 2));
         let across = |y: usize| -> [u16; N] {
             let (a, b) = (reference.array::<N>(0, y), reference.array::<N>(1, y));
             std::array::from_fn(|x| (4 - right) * u16::from(a[x]) + right * u16::from(b[x]))
