@@ -8,8 +8,7 @@ typedef struct {
     int tap_count, candidates, step_count, hint_sign;
     int support_width, support_height, satd, fractional;
     int unit, limit, smoothness;
-    uint lambda, relative, cap, cost_limit;
-    int padding;
+    uint lambda, relative, cap, cost_limit, least_score;
 } Parameters;
 
 KERNEL refine(global const uint *currents, global const uint *references, global uint *fields,
@@ -42,9 +41,9 @@ KERNEL refine(global const uint *currents, global const uint *references, global
             if (index < p->tap_count) vector = vector_at(field, p->seeds, center, unpack_vector(p->taps[index]));
             vector = (vector + p->unit / 2) & -p->unit;
         } else {
-            int2 size_and_count = unpack_vector(p->steps[turn - first_step]);
-            wanted = member < size_and_count.y;
-            vector = unpack_vector(best.y) + unpack_vector(p->directions[member]) * size_and_count.x;
+            int2 size_and_mask = unpack_vector(p->steps[turn - first_step]);
+            wanted = (size_and_mask.y >> member & 1) != 0;
+            vector = unpack_vector(best.y) + unpack_vector(p->directions[member]) * size_and_mask.x;
         }
         vector = clamp(vector, (int2)-p->limit, (int2)p->limit);
 
@@ -59,7 +58,7 @@ KERNEL refine(global const uint *currents, global const uint *references, global
                 score += p->lambda * (rate_bits(vector.x - hint.x) + rate_bits(vector.y - hint.y));
             }
         }
-        offers[turn & 1][lane] = (uint2)(score, pack_vector(vector));
+        offers[turn & 1][lane] = (uint2)(max(score, p->least_score), pack_vector(vector));
         barrier(CLK_LOCAL_MEM_FENCE);
         #pragma unroll
         for (int other = 0; other < TEAM; other++) {

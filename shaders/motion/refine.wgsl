@@ -24,6 +24,7 @@ struct Parameters {
     relative: u32,
     cap: u32,
     cost_limit: u32,
+    least_score: u32,
 }
 
 // A score and its vector. Rounds alternate between the halves, so one barrier serves each.
@@ -59,10 +60,10 @@ fn refine(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_in
             vector = (vector + (p.unit >> 1)) & vec2(-p.unit);
         } else {
             let index = turn - first_step;
-            let size_and_count = unpack_vector(p.steps[index >> 2][index & 3]);
+            let size_and_mask = unpack_vector(p.steps[index >> 2][index & 3]);
             let direction = unpack_vector(p.directions[member >> 2][member & 3]);
-            wanted = member < size_and_count.y;
-            vector = unpack_vector(best.y) + direction * size_and_count.x;
+            wanted = ((size_and_mask.y >> u32(member)) & 1) != 0;
+            vector = unpack_vector(best.y) + direction * size_and_mask.x;
         }
         vector = clamp(vector, vec2(-p.limit), vec2(p.limit));
 
@@ -79,7 +80,7 @@ fn refine(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_in
             }
         }
         let own = (turn & 1) * GROUP + i32(lane);
-        offers[own] = vec2(score, pack_vector(vector));
+        offers[own] = vec2(max(score, p.least_score), pack_vector(vector));
         workgroupBarrier();
         for (var other = 0; other < TEAM; other++) { // unrolled
             let offer = offers[own - member + other];

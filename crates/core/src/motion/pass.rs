@@ -153,8 +153,17 @@ pub const STEP_DIRECTIONS: [(i32, i32); 8] =
 pub struct Step {
     /// The length of the step, in quarter pixels.
     pub size: i32,
-    /// How many of [`STEP_DIRECTIONS`] are tried: 4 or 8.
-    pub directions: usize,
+    /// Bit `i` says whether direction `i` of [`STEP_DIRECTIONS`] is tried.
+    pub directions: u8,
+}
+
+impl Step {
+    /// What each candidate adds to the best vector, in order.
+    pub fn offsets(self) -> impl Iterator<Item = (i32, i32)> {
+        let tried =
+            (0..).zip(STEP_DIRECTIONS).filter(move |(bit, _)| self.directions >> bit & 1 != 0);
+        tried.map(move |(_, (x, y))| (x * self.size, y * self.size))
+    }
 }
 
 /// Picks the best of a few candidates for each block, and then improves it by steps.
@@ -189,6 +198,8 @@ pub struct Refine {
     pub limit: i32,
     /// What is added to the cost.
     pub penalty: Penalty,
+    /// A lower score counts as this, so a match that is good enough ends the search.
+    pub floor: u32,
     /// The rounds that follow the candidates.
     pub steps: Vec<Step>,
 }

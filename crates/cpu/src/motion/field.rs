@@ -49,7 +49,12 @@ impl Field<'_> {
 
     /// The words at some columns of one row.
     #[inline(always)]
-    pub(super) fn gather<const N: usize>(self, array: &Vectors, row: usize, columns: &[u32; N]) -> [u32; N] {
+    pub(super) fn gather<const N: usize>(
+        self,
+        array: &Vectors,
+        row: usize,
+        columns: &[u32; N],
+    ) -> [u32; N] {
         let (row, mut words) = (&self.0[array.offset + row * array.grid.columns..], [0; N]);
         for (word, &column) in words.iter_mut().zip(columns) {
             *word = row[column as usize].load(Relaxed);

@@ -21,9 +21,13 @@ impl BlockJob for MeasureRow<'_> {
             let (corner, center) = corner_and_center(grid, column, row);
             let (index, (x, y)) =
                 (row * grid.columns + column, field.vector(&output.vectors, (column, row)));
-            let (place, still) = (scorer.locate(corner.0 + (x >> 2), corner.1 + (y >> 2)), scorer.locate(corner.0, corner.1));
+            let (place, still) = (
+                scorer.locate(corner.0 + (x >> 2), corner.1 + (y >> 2)),
+                scorer.locate(corner.0, corner.1),
+            );
             scorer.select(0, corner);
-            field.set(output.costs + index, scorer.interpolated_cost(0, place, fraction_of((x, y))));
+            field
+                .set(output.costs + index, scorer.interpolated_cost(0, place, fraction_of((x, y))));
             field.set(output.zero_costs + index, scorer.whole_cost(0, still));
             field.set(output.textures + index, scorer.texture(0));
             if let (Some(offset), Some(reverse)) = (output.inconsistencies, reverse) {

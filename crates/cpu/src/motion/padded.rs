@@ -79,6 +79,12 @@ impl<'a, T: Element> Padded<'a, T> {
         self.rows.offset(place as usize, 0)
     }
 
+    /// Where the sample `down` rows below a place would be, also outside the plane.
+    #[inline(always)]
+    pub(super) fn address(&self, place: u32, down: usize) -> *const T {
+        self.rows.data.as_ptr().wrapping_add(place as usize + down * self.rows.stride)
+    }
+
     #[inline(always)]
     pub(super) fn block(&self, x: i32, y: i32) -> Rows<'a, T> {
         self.at(self.locate(x, y))

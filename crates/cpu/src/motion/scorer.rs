@@ -1,8 +1,8 @@
 //! The cost of one block at one vector, for every size, depth and metric.
 
+use macroblock_core::Result;
 use macroblock_core::memory::HostPlane;
 use macroblock_core::motion::{BlockSize, Metric};
-use macroblock_core::Result;
 
 use super::field::Point;
 use super::general::WithGeneral;
@@ -31,6 +31,19 @@ pub(super) trait Scorer {
 
     /// The cost at a [fraction](fraction_of) past the place, which may be zero.
     fn interpolated_cost(&self, slot: usize, place: u32, fraction: u8) -> u32;
+
+    /// The cost half a pixel right of the place, or below it.
+    #[inline(always)]
+    fn halfway_cost(&self, slot: usize, place: u32, down: bool) -> u32 {
+        self.interpolated_cost(slot, place, if down { 8 } else { 2 })
+    }
+
+    /// Asks for one row of what the block under this one will read. The processor cannot follow
+    /// so many rows at once by itself.
+    #[inline(always)]
+    fn prefetch_below(&self, slot: usize, place: u32, row: usize) {
+        let _ = (slot, place, row);
+    }
 
     /// The block's cost against its own frame, one pixel right plus one pixel down.
     fn texture(&self, slot: usize) -> u32;
@@ -105,7 +118,11 @@ impl<K: Kernels, const N: usize, const SINGLE: bool> Tiles<'_, K, N, SINGLE> {
         let (current, mut sum) = (self.planes[0].at(self.places[slot]), 0);
         for y in (0..self.size.height()).step_by(N) {
             for x in (0..self.size.width()).step_by(N) {
-                sum += self.tile_cost(&self.kernels.tile(current.offset(x, y)), other.offset(x, y), fraction);
+                sum += self.tile_cost(
+                    &self.kernels.tile(current.offset(x, y)),
+                    other.offset(x, y),
+                    fraction,
+                );
             }
         }
         sum
@@ -134,6 +151,22 @@ impl<K: Kernels, const N: usize, const SINGLE: bool> Scorer for Tiles<'_, K, N, 
     #[inline(always)]
     fn interpolated_cost(&self, slot: usize, place: u32, fraction: u8) -> u32 {
         self.cost(slot, self.planes[1].at(place), Some(fraction))
+    }
+
+    #[inline(always)]
+    fn halfway_cost(&self, slot: usize, place: u32, down: bool) -> u32 {
+        match SINGLE {
+            true => self.kernels.halfway_sad(&self.tiles[slot], self.planes[1].at(place), down),
+            false => self.interpolated_cost(slot, place, if down { 8 } else { 2 }),
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_below(&self, slot: usize, place: u32, row: usize) {
+        if SINGLE {
+            self.kernels.prefetch(self.planes[0].address(self.places[slot], N + row % N));
+            self.kernels.prefetch(self.planes[1].address(place, N + row % N));
+        }
     }
 
     #[inline(always)]

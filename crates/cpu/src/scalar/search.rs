@@ -1,7 +1,7 @@
 //! What each pass computes for one block.
 
 use macroblock_core::motion::pass::{
-    Penalty, RELATIVE_COST_LIMIT, Refine, STEP_DIRECTIONS, Vectors, Window, rate_bits,
+    Penalty, RELATIVE_COST_LIMIT, Refine, Vectors, Window, rate_bits,
 };
 use macroblock_core::motion::{BlockSize, MotionVector};
 
@@ -83,7 +83,7 @@ impl Block<'_> {
         let mut best = (u32::MAX, (0, 0));
         let consider = |best: &mut (u32, Point), (x, y): Point| {
             let vector = (x.clamp(-pass.limit, pass.limit), y.clamp(-pass.limit, pass.limit));
-            let score = score(vector);
+            let score = score(vector).max(pass.floor);
             if score < best.0 {
                 *best = (score, vector);
             }
@@ -95,8 +95,8 @@ impl Block<'_> {
         }
         for step in &pass.steps {
             let (x, y) = best.1;
-            for (dx, dy) in &STEP_DIRECTIONS[..step.directions] {
-                consider(&mut best, (x + dx * step.size, y + dy * step.size));
+            for (dx, dy) in step.offsets() {
+                consider(&mut best, (x + dx, y + dy));
             }
         }
         best.1

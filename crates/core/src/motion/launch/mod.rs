@@ -259,7 +259,7 @@ fn refine(plan: &Plan, pass: &pass::Refine, limits: GroupLimits) -> Launch {
         relative,
         cap,
         cost_limit: pass::RELATIVE_COST_LIMIT,
-        padding: 0,
+        least_score: pass.floor,
     };
     for (word, &tap) in parameters.taps.iter_mut().zip(pass.taps) {
         *word = pack(tap);

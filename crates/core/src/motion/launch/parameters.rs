@@ -146,7 +146,7 @@ pub(super) struct Refine {
     /// Packed like vectors.
     pub(super) taps: [u32; 32],
     pub(super) directions: [u32; 8],
-    /// The size, and the number of directions.
+    /// The size, and the mask of directions.
     pub(super) steps: [u32; 16],
     pub(super) tap_count: i32,
     /// The taps, the hint if there is one, and zero if it is tried.
@@ -166,7 +166,7 @@ pub(super) struct Refine {
     pub(super) relative: u32,
     pub(super) cap: u32,
     pub(super) cost_limit: u32,
-    pub(super) padding: i32,
+    pub(super) least_score: u32,
 }
 
 const _: () = assert!(MAX_TAPS <= 32 && MAX_STEPS <= 16);

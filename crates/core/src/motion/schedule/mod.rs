@@ -1,5 +1,6 @@
 //! Which passes each search runs. This is written once, for all backends.
 
+mod presets;
 mod pyramid;
 
 use super::pass::{Comparison, Measure, Pass, Penalty, PlaneId, Refine, Step, Vectors, Window};
@@ -107,6 +108,7 @@ fn add_subpel_pass(
         precision,
         limit: UNLIMITED,
         penalty: Penalty::Rate { lambda: window.lambda },
-        steps: sizes.map(|size| Step { size, directions: 8 }).collect(),
+        floor: 0,
+        steps: sizes.map(|size| Step { size, directions: 0xFF }).collect(),
     }));
 }

@@ -144,7 +144,8 @@ impl Kernels for Avx2 {
             for parity in 0..2 {
                 mixed[parity] = simd!({
                     let top = _mm256_maddubs_epi16(upper[parity], above);
-                    let sixteenths = _mm256_add_epi16(top, _mm256_maddubs_epi16(lower[parity], under));
+                    let sixteenths =
+                        _mm256_add_epi16(top, _mm256_maddubs_epi16(lower[parity], under));
                     _mm256_mulhrs_epi16(sixteenths, _mm256_set1_epi16(1 << 11))
                 });
             }
@@ -153,6 +154,27 @@ impl Kernels for Avx2 {
             upper = lower;
         }
         self.total(sums)
+    }
+
+    #[inline(always)]
+    fn halfway_sad<const N: usize>(
+        self,
+        tile: &Tile<N>,
+        reference: Rows<'_, u8>,
+        down: bool,
+    ) -> u32 {
+        let (reference, mut sums) = (Checked::<N, N, 1>::new(reference), self.no_sums());
+        for y in 0..vectors(N) {
+            let other = self.gather(reference, usize::from(!down), y + usize::from(down));
+            let mean = simd!(_mm256_avg_epu8(self.gather(reference, 0, y), other));
+            sums = self.add_sad(sums, tile.vector(y), mean);
+        }
+        self.total(sums)
+    }
+
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        simd!(_mm_prefetch::<_MM_HINT_T1>(address.cast()));
     }
 
     type Pixels = __m256i;

@@ -40,6 +40,23 @@ pub(super) trait Kernels: Copy {
         fraction: u8,
     ) -> u32;
 
+    /// The SAD against the mean of the reference and its samples one to the right, or one down.
+    #[inline(always)]
+    fn halfway_sad<const N: usize>(
+        self,
+        tile: &Self::Tile<N>,
+        reference: Rows<'_, u8>,
+        down: bool,
+    ) -> u32 {
+        self.interpolated_sad(tile, reference, if down { 8 } else { 2 })
+    }
+
+    /// Asks for memory that will soon be read. Any address is harmless.
+    #[inline(always)]
+    fn prefetch(self, address: *const u8) {
+        let _ = address;
+    }
+
     /// One row of a strip.
     type Pixels: Copy;
     /// The SAD of each group of a strip, over at most 16 rows.

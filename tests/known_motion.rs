@@ -1,0 +1,358 @@
+//! Searches of generated scenes whose motion is known, and of costs worked out by hand.
+//!
+//! Small scenes run on `scalar`. Large ones run on `cpu`, which the conformance cases tie to it.
+
+use macroblock::{
+    BackendKind, BlockSize, Engine, Metric, MotionField, MotionOptions, MotionVector, PlaneBuf,
+    Preset, Region, Sample, Search, Subpel, Subsampling,
+};
+
+const PRESETS: [Preset; 3] = [Preset::Fast, Preset::Balanced, Preset::Accurate];
+
+fn engine(backend: BackendKind) -> Engine {
+    Engine::builder().require(backend).build().unwrap()
+}
+
+fn exhaustive() -> MotionOptions {
+    MotionOptions::new().with_search(Search::Exhaustive)
+}
+
+fn search<T: Sample>(
+    on: BackendKind,
+    current: &PlaneBuf<T>,
+    reference: &PlaneBuf<T>,
+    options: &MotionOptions,
+) -> MotionField {
+    engine(on).estimate_motion(&current.as_plane(), &reference.as_plane(), options).unwrap()
+}
+
+/// An endless picture with detail at every scale, at a position in quarter pixels.
+fn landscape(x: i32, y: i32) -> u8 {
+    let octave = |bits: u32| {
+        let knot = |dx: i32, dy: i32| {
+            let seed = ((x >> bits) + dx).wrapping_mul(73_856_093)
+                ^ ((y >> bits) + dy).wrapping_mul(19_349_663);
+            let mixed = (seed as u32 ^ bits).wrapping_mul(0x9E37_79B1);
+            ((mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B) >> 24) as i32
+        };
+        let mix = |a: i32, b: i32, at: i32| a + (((b - a) * (at & ((1 << bits) - 1))) >> bits);
+        mix(mix(knot(0, 0), knot(1, 0), x), mix(knot(0, 1), knot(1, 1), x), y)
+    };
+    ((octave(4) + octave(6) + octave(8)) / 3) as u8
+}
+
+/// The landscape, seen from `vector` quarter pixels further on.
+fn view((width, height): (usize, usize), vector: (i32, i32)) -> PlaneBuf {
+    PlaneBuf::from_fn(width, height, |x, y| {
+        landscape(4 * x as i32 + vector.0, 4 * y as i32 + vector.1)
+    })
+    .unwrap()
+}
+
+/// The share of the blocks whose match is in the frame that are within `slack` of `vector`.
+fn share_right(field: &MotionField, vector: (i32, i32), slack: i32) -> f64 {
+    let format = field.format().unwrap();
+    let within = |at: usize, side: usize, by: i32, size: usize| {
+        4 * at as i32 + by >= 0 && 4 * (at + side) as i32 + by <= 4 * size as i32
+    };
+    let visible: Vec<_> = field
+        .blocks()
+        .filter(|block| within(block.region.x, block.region.width, vector.0.min(0), format.width()))
+        .filter(|block| within(block.region.x, block.region.width, vector.0.max(0), format.width()))
+        .filter(|block| within(block.region.y, block.region.height, vector.1, format.height()))
+        .collect();
+    assert!(!visible.is_empty());
+    let error = |found: MotionVector| {
+        (i32::from(found.x) - vector.0).abs().max((i32::from(found.y) - vector.1).abs())
+    };
+    visible.iter().filter(|block| error(block.vector) <= slack).count() as f64
+        / visible.len() as f64
+}
+
+#[test]
+fn exhaustive_search_finds_a_shift_with_its_sign() {
+    let size = (128, 128);
+    for block in
+        [BlockSize::B8X8, BlockSize::B16X8, BlockSize::B16X16, BlockSize::B32X32, BlockSize::B64X64]
+    {
+        for vector in [(20, -12), (-24, 24)] {
+            let options = exhaustive().with_block(block).with_range(6);
+            let field =
+                search(BackendKind::Scalar, &view(size, vector), &view(size, (0, 0)), &options);
+            assert_eq!(share_right(&field, vector, 0), 1.0, "{block} {vector:?}");
+        }
+    }
+}
+
+#[test]
+fn refinement_finds_every_fraction() {
+    let (size, reference) = ((64, 64), view((64, 64), (0, 0)));
+    for vector in (0..16).map(|fraction| (4 + fraction % 4, -8 + fraction / 4)) {
+        for options in
+            [exhaustive().with_range(3).with_subpel(Subpel::Quarter), MotionOptions::new()]
+        {
+            let field = search(BackendKind::Scalar, &view(size, vector), &reference, &options);
+            assert!(share_right(&field, vector, 0) > 0.7, "{vector:?}: {:?}", field.vectors());
+            assert_eq!(share_right(&field, vector, 1), 1.0, "{vector:?}: {:?}", field.vectors());
+        }
+    }
+}
+
+#[test]
+fn vectors_keep_to_the_precision_and_the_range() {
+    let (current, reference) = (view((96, 64), (37, -21)), view((96, 64), (0, 0)));
+    for preset in PRESETS {
+        for subpel in [Subpel::Whole, Subpel::Half] {
+            let options =
+                MotionOptions::new().with_preset(preset).with_subpel(subpel).with_range(7);
+            let field = search(BackendKind::Cpu, &current, &reference, &options);
+            let components: Vec<_> =
+                field.vectors().iter().flat_map(|v| [v.x, v.y]).map(i32::from).collect();
+            assert!(
+                components.iter().all(|v| v % subpel.step() == 0 && v.abs() <= 28),
+                "{components:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_default_search_follows_long_motion_at_1080p() {
+    let (size, reference) = ((1920, 1080), view((1920, 1080), (0, 0)));
+    for vector in [(4 * 128, -4 * 128), (-4 * 200 + 1, 4 * 37 + 2)] {
+        let current = view(size, vector);
+        for preset in PRESETS {
+            let field = search(
+                BackendKind::Cpu,
+                &current,
+                &reference,
+                &MotionOptions::new().with_preset(preset),
+            );
+            let share = share_right(&field, vector, 1);
+            assert!(share > 0.97, "{preset:?} {vector:?}: {share}");
+        }
+    }
+}
+
+#[test]
+fn a_small_fast_object_keeps_its_own_vector() {
+    let background = view((960, 544), (0, 0));
+    let with_balls = |offset: (i32, i32)| {
+        let mut frame = background.clone();
+        for ball in 0..12 {
+            let center = (130 + ball % 4 * 227 + offset.0, 100 + ball / 4 * 165 + offset.1);
+            for (x, y) in (0..48 * 48)
+                .map(|i| (i % 48 - 24, i / 48 - 24))
+                .filter(|(x, y)| x * x + y * y < 24 * 24)
+            {
+                let at = (center.1 + y) * 960 + center.0 + x;
+                frame.data_mut()[at as usize] =
+                    landscape(8 * x + 9000 * (ball + 1), 8 * y) / 2 + 128;
+            }
+        }
+        frame
+    };
+    let current = with_balls((0, 0));
+    for offset in [(27, -18), (-45, 30)] {
+        let field = search(BackendKind::Cpu, &current, &with_balls(offset), &MotionOptions::new());
+        let vector_at = |x: usize, y: usize| field.get(x / 16, y / 16).unwrap().vector;
+        let expected = MotionVector::new(4 * offset.0 as i16, 4 * offset.1 as i16);
+        let kept = (0..12)
+            .filter(|ball| vector_at(130 + ball % 4 * 227, 100 + ball / 4 * 165) == expected)
+            .count();
+        assert!(kept >= 10, "{offset:?}: {kept} of 12 balls");
+        assert_eq!(vector_at(20, 20), MotionVector::ZERO);
+    }
+}
+
+#[test]
+fn a_flat_patch_moves_with_its_surroundings_and_is_not_trusted() {
+    let frame = |shift: i32| {
+        let flat = |x: i32, y: i32| (200..360).contains(&x) && (100..260).contains(&y);
+        let at = |x: i32, y: i32| if flat(x, y) { 90 } else { landscape(4 * x, 4 * y) };
+        PlaneBuf::from_fn(640, 368, |x, y| at(x as i32 + shift, y as i32)).unwrap()
+    };
+    let field = search(BackendKind::Cpu, &frame(9), &frame(0), &MotionOptions::new());
+    assert!(share_right(&field, (36, 0), 8) > 0.99);
+    assert_eq!(field.get(17, 11).unwrap().confidence, 0.0);
+    assert!(field.get(5, 5).unwrap().confidence > 0.8);
+}
+
+#[test]
+fn flat_and_identical_frames_give_zero_vectors() {
+    let flat = |level: u8| PlaneBuf::from_fn(70, 37, |_, _| level).unwrap();
+    let textured = view((70, 37), (0, 0));
+    let pyramids = PRESETS.map(|preset| MotionOptions::new().with_preset(preset));
+    for options in pyramids.into_iter().chain([exhaustive().with_subpel(Subpel::Quarter)]) {
+        for (current, reference) in
+            [(&flat(16), &flat(16)), (&flat(0), &flat(255)), (&textured, &textured)]
+        {
+            let field = search(BackendKind::Scalar, current, reference, &options);
+            assert_eq!(field.vectors(), [MotionVector::ZERO; 5 * 3], "{options:?}");
+        }
+    }
+}
+
+#[test]
+fn ties_go_to_the_shortest_vector_then_up_then_left() {
+    let board =
+        |phase: usize| PlaneBuf::from_fn(48, 48, |x, y| ((x + y + phase) % 2 * 200) as u8).unwrap();
+    let stripes =
+        |phase: usize| PlaneBuf::from_fn(48, 48, |x, _| ((x + phase) % 2 * 200) as u8).unwrap();
+    let middle = |current, reference| {
+        search(BackendKind::Scalar, &current, &reference, &exhaustive().with_range(3)).vectors()[4]
+    };
+    assert_eq!(middle(board(1), board(0)), MotionVector::new(0, -4));
+    assert_eq!(middle(stripes(1), stripes(0)), MotionVector::new(-4, 0));
+}
+
+#[test]
+fn costs_do_not_overflow_and_edge_blocks_are_scored_whole() {
+    let flat = |level: u16| PlaneBuf::from_fn(65, 1, |_, _| level).unwrap();
+    let options = exhaustive().with_block(BlockSize::B64X64).with_range(1).with_lambda(16_383);
+    for (metric, cost) in [(Metric::Sad, 4096 * 65_535), (Metric::Satd, 2048 * 65_535)] {
+        let field = search(
+            BackendKind::Scalar,
+            &flat(0),
+            &flat(65_535),
+            &options.clone().with_metric(metric),
+        );
+        assert_eq!((field.costs(), field.zero_costs()), (&[cost; 2][..], &[cost; 2][..]));
+    }
+}
+
+#[test]
+fn one_bright_sample_has_the_expected_measures() {
+    let spike = PlaneBuf::from_fn(8, 8, |x, y| if (x, y) == (2, 5) { 10_u8 } else { 0 }).unwrap();
+    let (black, options) = (PlaneBuf::new(8, 8).unwrap(), exhaustive().with_block(BlockSize::B8X8));
+    let sad = search(BackendKind::Scalar, &spike, &black, &options);
+    assert_eq!((sad.costs(), sad.textures()), (&[10][..], &[40][..]));
+    // The spike spreads over all sixteen coefficients of its tile.
+    assert_eq!(
+        search(BackendKind::Scalar, &spike, &black, &options.with_metric(Metric::Satd)).costs(),
+        [80]
+    );
+}
+
+#[test]
+fn lambda_trades_cost_against_the_bits_of_the_vector() {
+    // A move of one pixel costs 7 + 1 bits against 1 + 1, and saves a cost of 2 * 30.
+    let dot = |at: usize| {
+        PlaneBuf::from_fn(16, 16, |x, y| if (x, y) == (at, 8) { 30_u8 } else { 0 }).unwrap()
+    };
+    let found = |lambda: u32| {
+        let field = search(
+            BackendKind::Scalar,
+            &dot(7),
+            &dot(8),
+            &exhaustive().with_range(1).with_lambda(lambda),
+        );
+        (field.vectors()[0], field.costs()[0])
+    };
+    assert_eq!(found(9), (MotionVector::new(4, 0), 0));
+    assert_eq!(found(10), (MotionVector::ZERO, 60));
+}
+
+#[test]
+fn predictors_carry_both_searches_past_their_reach() {
+    let (size, vector) = ((2000, 16), MotionVector::new(4 * 900, 0));
+    let (current, reference) = (view(size, (4 * 900, 0)), view(size, (0, 0)));
+    for (options, near) in [(exhaustive().with_range(4), 4 * 897), (MotionOptions::new(), 4 * 900)]
+    {
+        let (predictors, mut field) = ([MotionVector::new(near, 0); 125], MotionField::default());
+        let (engine, planes) =
+            (engine(BackendKind::Cpu), (current.as_plane(), reference.as_plane()));
+        engine
+            .estimate_motion_into(&planes.0, &planes.1, &options, Some(&predictors), &mut field)
+            .unwrap();
+        assert_eq!(field.vectors()[..60], [vector; 60]);
+        engine.estimate_motion_into(&planes.0, &planes.1, &options, None, &mut field).unwrap();
+        assert!(!field.vectors().contains(&vector), "the predictors outlived their call");
+    }
+}
+
+#[test]
+fn deep_samples_move_as_their_top_bits_do() {
+    let deep = |plane: &PlaneBuf| {
+        PlaneBuf::from_fn(160, 96, |x, y| u16::from(plane.data()[160 * y + x]) << 2).unwrap()
+    };
+    let (current, reference) = (deep(&view((160, 96), (-70, 33))), deep(&view((160, 96), (0, 0))));
+    let [current, reference] =
+        [&current, &reference].map(|plane| plane.as_plane().with_bit_depth(10).unwrap());
+    let field = engine(BackendKind::Scalar)
+        .estimate_motion(&current, &reference, &MotionOptions::new())
+        .unwrap();
+    assert!(share_right(&field, (-70, 33), 1) > 0.95);
+}
+
+#[test]
+fn a_region_gives_its_part_of_the_whole_field() {
+    let (current, reference) = (view((100, 80), (9, 14)), view((100, 80), (0, 0)));
+    let whole = search(BackendKind::Scalar, &current, &reference, &exhaustive().with_range(4));
+    let options = exhaustive().with_range(4).with_region(Region::new(30, 17, 20, 40));
+    let part = search(BackendKind::Scalar, &current, &reference, &options);
+    assert_eq!(part.grid().region(), Region::new(16, 16, 48, 48));
+    for block in part.blocks() {
+        assert_eq!(Some(block), whole.get(block.region.x / 16, block.region.y / 16));
+    }
+}
+
+#[test]
+fn partitions_equal_separate_searches() {
+    let (current, reference) = (view((64, 48), (9, 14)), view((64, 48), (0, 0)));
+    let options = exhaustive().with_range(5).with_subpel(Subpel::Quarter).with_lambda(2);
+    let found = engine(BackendKind::Cpu)
+        .estimate_partitions(&current.as_plane(), &reference.as_plane(), &options)
+        .unwrap();
+    for field in [found.p16x16, found.p16x8, found.p8x16, found.p8x8] {
+        let options = options.clone().with_block(field.grid().block);
+        assert_eq!(field, search(BackendKind::Scalar, &current, &reference, &options));
+    }
+}
+
+#[test]
+fn the_consistency_check_marks_what_the_reference_does_not_show() {
+    let (size, reference) = ((320, 192), view((320, 192), (0, 0)));
+    let at = |x: usize, y: usize| match (128..192).contains(&x) && (64..128).contains(&y) {
+        true => landscape(4 * x as i32 + 50_000, 4 * y as i32),
+        false => landscape(4 * x as i32 + 20, 4 * y as i32),
+    };
+    let current = PlaneBuf::from_fn(size.0, size.1, at).unwrap();
+    let field =
+        search(BackendKind::Cpu, &current, &reference, &exhaustive().with_consistency_check(true));
+    assert_eq!(field.get(3, 3).unwrap().inconsistency, Some(0));
+    let patch = (0..16).map(|i| field.get(8 + i % 4, 4 + i / 4).unwrap());
+    assert!(
+        patch.filter(|block| block.inconsistency > Some(8) && block.confidence < 0.2).count() >= 10
+    );
+    assert_eq!(
+        search(BackendKind::Cpu, &current, &reference, &exhaustive()).inconsistencies(),
+        None
+    );
+}
+
+#[test]
+fn the_residual_adds_up_to_the_reported_costs() {
+    let (current, reference) = (view((96, 64), (13, -7)), view((96, 64), (0, 0)));
+    let field = search(BackendKind::Scalar, &current, &reference, &MotionOptions::new());
+    let (mut residual, planes) =
+        (PlaneBuf::new(96, 64).unwrap(), (current.as_plane(), reference.as_plane()));
+    engine(BackendKind::Scalar)
+        .residual(&planes.0, &planes.1, &field, Subsampling::None, &mut residual.as_plane_mut())
+        .unwrap();
+    let total: u32 = residual.data().iter().map(|value| u32::from(value.unsigned_abs())).sum();
+    assert_eq!(total, field.costs().iter().sum());
+}
+
+#[test]
+fn chroma_moves_in_eighths() {
+    let luma = PlaneBuf::<u8>::new(8, 8).unwrap().as_plane().format().unwrap();
+    let field =
+        MotionField::from_vectors(luma, BlockSize::B8X8, vec![MotionVector::new(3, 8)]).unwrap();
+    let (chroma, mut moved) =
+        (PlaneBuf::from_fn(4, 4, |x, y| (16 * x + y) as u8).unwrap(), PlaneBuf::new(4, 4).unwrap());
+    engine(BackendKind::Scalar)
+        .predict(&chroma.as_plane(), &field, Subsampling::Chroma420, &mut moved.as_plane_mut())
+        .unwrap();
+    assert_eq!(moved.as_plane().row(0), [7, 23, 39, 49]);
+}
