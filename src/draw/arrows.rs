@@ -56,7 +56,7 @@ pub(super) fn arrow(
     let width = (full_length / 22.0).clamp(1.3, 4.0);
     let pen = Pen { colour, width, outline: 0.5 + 0.3 * width, opacity };
     let length = vector.0.hypot(vector.1);
-    if length < 1.5 * width {
+    if length < width {
         let dot = Pen { colour: [235; 3], opacity: 0.45 * opacity, ..pen };
         return picture.stroke(&[(center, center)], dot);
     }

@@ -135,14 +135,14 @@ impl Painter {
 
         match self.options.style {
             Style::Arrows => {
-                let scale = self.scale(speeds, 2.0);
+                let scale = self.scale(speeds, 2.0, 2.0);
                 // Dimmed, so that the arrows are the brightest thing in the picture.
                 self.picture.fill(size, greys.map(|grey| [16 + grey / 2 + grey / 4; 3]));
                 let full_length = arrows::draw(&mut self.picture, field, motion, scale);
                 legend::arrow(&mut self.picture, scale, full_length);
             }
             Style::Color => {
-                let scale = self.scale(speeds, 2.0);
+                let scale = self.scale(speeds, 2.0, 1.0);
                 self.picture.fill(size, greys.map(|grey| [grey; 3]));
                 self.tint_blocks(field, 0.88, |block| {
                     let (x, y) = motion(block);
@@ -151,7 +151,7 @@ impl Painter {
                 legend::wheel(&mut self.picture, scale);
             }
             Style::Cost => {
-                let scale = self.scale(field.blocks().map(|block| error(&block)), 4.0);
+                let scale = self.scale(field.blocks().map(|block| error(&block)), 4.0, 1.0);
                 self.picture.fill(size, greys.map(|grey| [grey; 3]));
                 self.tint_blocks(field, 0.78, |block| palette::heat(error(block) / scale));
                 legend::bar(&mut self.picture, palette::heat, 0.0, scale);
@@ -163,7 +163,7 @@ impl Painter {
                 let level = |&value: &T::Residual| value.into() as f32 / (1 << shift) as f32;
                 // A prime step, so that the sample follows no pattern in the picture.
                 let sample = residual.data().iter().step_by(31).map(|v| 2.0 * level(v).abs());
-                let scale = self.scale(sample, 16.0);
+                let scale = self.scale(sample, 16.0, 1.0);
                 let grey = |position: f32| -> Rgb { [(255.0 * position + 0.5) as u8; 3] };
                 let greys = residual.data().iter().map(|v| grey(0.5 + level(v) * (0.5 / scale)));
                 self.picture.fill(size, greys);
@@ -173,8 +173,8 @@ impl Painter {
         Ok(&self.picture)
     }
 
-    fn scale(&mut self, values: impl Iterator<Item = f32>, least: f32) -> f32 {
-        self.options.scale.unwrap_or_else(|| self.auto_scale.follow(values, least))
+    fn scale(&mut self, values: impl Iterator<Item = f32>, least: f32, overshoot: f32) -> f32 {
+        self.options.scale.unwrap_or_else(|| self.auto_scale.follow(values, least, overshoot))
     }
 
     /// Lets a little of the frame show through, so that one can tell what a block lies on.

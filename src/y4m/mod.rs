@@ -20,12 +20,15 @@
 //! ```
 
 mod header;
+mod odd_chroma;
 mod reader;
 mod writer;
 
 pub use header::Header;
 pub use reader::Reader;
 pub use writer::Writer;
+
+const MARKER: &[u8] = b"FRAME";
 
 /// The longest header line of a clip or a frame, in bytes.
 pub const MAX_HEADER_BYTES: usize = 1 << 20;

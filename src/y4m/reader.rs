@@ -4,7 +4,8 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, IoSliceMut, Read, Seek};
 
 use super::header::SIGNATURE;
-use super::{Header, MAX_HEADER_BYTES};
+use super::odd_chroma::OddChroma;
+use super::{Header, MARKER, MAX_HEADER_BYTES};
 use crate::device_planes::check_size;
 use crate::{Error, ErrorKind, PlaneBuf, PlaneMut, Result, Sample};
 
@@ -18,6 +19,8 @@ pub struct Reader<R> {
     skip: fn(&mut BufReader<R>, u64) -> io::Result<()>,
     header: Header,
     frame_bytes: u64,
+    /// For the clips that FFmpeg may have written wrongly.
+    odd_chroma: Option<OddChroma>,
     line: Vec<u8>,
     frames: u64,
     truncated: bool,
@@ -56,7 +59,8 @@ impl<R: Read> Reader<R> {
         let sizes = header.plane_sizes().chain(header.plane_sizes().take(alpha.into()));
         let samples: u64 = sizes.map(|(width, height)| (width * height) as u64).sum();
         let frame_bytes = samples * header.format().element().bytes() as u64;
-        Ok(Self { input, skip: discard, header, frame_bytes, line, frames: 0, truncated: false })
+        let (odd_chroma, frames, truncated) = (OddChroma::of(&header), 0, false);
+        Ok(Self { input, skip: discard, header, frame_bytes, odd_chroma, line, frames, truncated })
     }
 
     /// What all frames share.
@@ -92,12 +96,17 @@ impl<R: Read> Reader<R> {
             return Ok(false);
         }
         let (mut sizes, mut left) = (self.header.plane_sizes(), self.frame_bytes);
-        for mut plane in planes {
+        for (index, mut plane) in planes.into_iter().enumerate() {
             let Some((width, height)) = sizes.next() else {
                 return Err(Error::new(ErrorKind::InvalidArgument, "the clip has fewer planes"));
             };
             check_size((plane.width(), plane.height()), (width, height))?;
-            let read = read_rows(&mut self.input, plane.as_bytes_mut());
+            let read = match &mut self.odd_chroma {
+                Some(chroma) if index > 0 => {
+                    chroma.read_plane(&mut self.input, index - 1, plane.as_bytes_mut())
+                }
+                _ => read_rows(&mut self.input, plane.as_bytes_mut()),
+            };
             if !self.is_whole(read)? {
                 return Ok(false);
             }
@@ -108,16 +117,23 @@ impl<R: Read> Reader<R> {
             }
             left -= (width * height * size_of::<T>()) as u64;
         }
-        let skipped = if left > 0 { (self.skip)(&mut self.input, left) } else { Ok(()) };
+        let skipped = match &mut self.odd_chroma {
+            Some(chroma) => chroma.pass_over(&mut self.input, left),
+            None if left > 0 => (self.skip)(&mut self.input, left),
+            None => Ok(()),
+        };
         self.frames += 1;
         self.is_whole(skipped)
     }
 
     /// Reads the line that starts a frame, or returns false at the end.
     fn read_marker(&mut self) -> Result<bool> {
-        const MARKER: &[u8] = b"FRAME";
         self.line.clear();
-        self.input.by_ref().take(MARKER.len() as u64).read_to_end(&mut self.line)?;
+        self.line.extend(self.odd_chroma.iter_mut().flat_map(OddChroma::take_overrun));
+        self.input
+            .by_ref()
+            .take((MARKER.len() - self.line.len()) as u64)
+            .read_to_end(&mut self.line)?;
         // Text tools leave a line end after the last frame.
         if self.line.len() < MARKER.len() && self.line.trim_ascii().is_empty() {
             return Ok(false);

@@ -55,7 +55,11 @@ pub fn error(message: impl Display) {
 
 fn print(line: &str) {
     // With standard error closed there is nowhere left to complain.
-    let write = || drop(io::stderr().write_all(line.as_bytes()));
+    let _ = beside_bar(|| io::stderr().write_all(line.as_bytes()));
+}
+
+/// Runs `write` with the progress bar out of the way.
+pub fn beside_bar<R>(write: impl FnOnce() -> R) -> R {
     match &*BAR.lock().unwrap_or_else(PoisonError::into_inner) {
         Some(bar) => bar.suspend(write),
         None => write(),

@@ -106,7 +106,8 @@ fn wheel(point: Point) -> f32 {
 
 fn ball(point: Point) -> f32 {
     let light = 1.0 - length((point.0 + 20.0, point.1 + 20.0)) / 130.0;
-    light * (0.25 + 0.7 * grain((point.0, point.1 + 900.0)))
+    let rim = (length(point) - 54.0).clamp(0.0, 1.0);
+    light * (0.55 + 0.55 * grain((point.0, point.1 + 900.0))) * (1.0 - 0.65 * rim)
 }
 
 /// Texture at several scales, from 0 to 1.

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use macroblock::analysis::CameraMotion;
 use macroblock::draw::{self, Painter};
 use macroblock::{MotionOptions, StreamOptions};
 
@@ -77,6 +78,10 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         report,
         "vectors  {close:.1}% within 1 px of the true motion; median error {median:.2} px"
     )?;
+    let (camera, pan) = (CameraMotion::measure(&field, &current, &reference)?, SCENE.pan());
+    let (found, truth) =
+        (format!("({:.2}, {:.2})", camera.dx, camera.dy), format!("({:.2}, {:.2})", pan.0, pan.1));
+    writeln!(report, "camera   the picture moved {found} px; the truth is {truth}")?;
 
     let mut painter = Painter::new(&engine, &draw::Options::new().with_style(args.style.into()));
     let mut picture = Output::create(&args.output, &[])?;

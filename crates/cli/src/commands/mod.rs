@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod analyze;
 mod completions;
 mod decode;
 mod demo;
@@ -18,6 +19,8 @@ pub enum Command {
     Motion(Box<motion::Args>),
     /// Decode a JPEG file or a Motion-JPEG stream
     Decode(decode::Args),
+    /// Report camera motion and scene cuts
+    Analyze(analyze::Args),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
     /// Run the conformance cases on every device
@@ -32,6 +35,7 @@ impl Command {
             Self::Demo(args) => demo::run(&args, engine),
             Self::Motion(args) => motion::run(&args, engine),
             Self::Decode(args) => decode::run(&args, engine),
+            Self::Analyze(args) => analyze::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Completions(args) => completions::run(&args),

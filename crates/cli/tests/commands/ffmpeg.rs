@@ -1,0 +1,126 @@
+//! Video that is read through ffmpeg.
+
+use std::process::Command;
+
+use macroblock_testkit::program;
+
+use crate::npz::Npz;
+use crate::support::{Folder, finish, plane, y4m};
+
+/// Runs ffmpeg in `folder`, or returns false if there is none.
+fn ffmpeg(folder: &Folder, line: &str) -> bool {
+    let Some(ffmpeg) = program("ffmpeg") else { return false };
+    let mut command = Command::new(ffmpeg);
+    command.args(["-v", "error", "-y"]).args(line.split_whitespace()).current_dir(folder.path(""));
+    assert!(command.status().unwrap().success(), "{line}");
+    true
+}
+
+/// A folder with `clip.y4m` in 4:2:0, whose luma goes beyond video's range at both ends.
+fn with_wide_range_clip(tags: &str) -> Folder {
+    let stretch = |sample: u8| sample.saturating_sub(64).saturating_mul(2);
+    let frame =
+        |time| plane(64, 48, time).into_iter().map(stretch).chain(plane(64, 24, 0)).collect();
+    let folder = Folder::new();
+    folder.write("clip.y4m", y4m(&format!("W64 H48 F25:1 {tags}"), (0..6).map(frame)));
+    folder
+}
+
+#[test]
+fn luma_arrives_as_stored() {
+    for tags in ["XCOLORRANGE=LIMITED", "XCOLORRANGE=FULL"] {
+        let folder = with_wide_range_clip(tags);
+        let expected = folder.motion("clip.y4m");
+        // Y4M cannot carry the last two layouts, so ffmpeg has to convert them.
+        for layout in ["yuv420p", "yuv440p", "yuva420p"] {
+            let keep_range =
+                if layout == "yuv420p" { "" } else { "-vf scale=in_range=pc:out_range=pc" };
+            if !ffmpeg(
+                &folder,
+                &format!("-i clip.y4m {keep_range} -pix_fmt {layout} -c:v ffv1 v.mkv"),
+            ) {
+                return;
+            }
+            assert!(folder.motion("v.mkv") == expected, "{tags} {layout}");
+        }
+        let piped = folder.pipe("motion - -o - --format npz", folder.read("v.mkv")).succeeds();
+        assert!(Npz::parse(&piped.stdout) == expected);
+    }
+}
+
+#[test]
+fn deep_video_of_odd_width_keeps_its_depth() {
+    let folder = Folder::new();
+    let luma = |time| plane(65, 49, time).into_iter().map(|v| u16::from(v) * 4 + 1);
+    let frame = |time| luma(time).chain([513; 2 * 33 * 25]).flat_map(u16::to_le_bytes).collect();
+    folder.write("clip.y4m", y4m("W65 H49 F25:1 C420p10", (0..3).map(frame)));
+    if ffmpeg(&folder, "-i clip.y4m -c:v ffv1 v.mkv") {
+        assert!(folder.motion("v.mkv") == folder.motion("clip.y4m"));
+        let residual = |input| {
+            folder.run(&format!("motion {input} --residual r.npz")).succeeds();
+            Npz::parse(&folder.read("r.npz"))
+        };
+        assert!(residual("v.mkv") == residual("clip.y4m"));
+    }
+}
+
+#[test]
+fn a_variable_frame_rate_repeats_no_frame() {
+    let folder = with_wide_range_clip("");
+    if ffmpeg(&folder, "-i clip.y4m -vf setpts=N*N*3/25/TB -c:v ffv1 v.mkv") {
+        assert!(folder.motion("v.mkv") == folder.motion("clip.y4m"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn names_mean_nothing_to_ffmpeg() {
+    let folder = with_wide_range_clip("");
+    if !ffmpeg(&folder, "-i clip.y4m -c:v ffv1 v.mkv") {
+        return;
+    }
+    let expected = folder.run("motion clip.y4m -o - --format csv").succeeds().stdout;
+    for name in ["take 12:30.MKV", "-i", "pipe:0", "видео $HOME 'x'.y4m", "wrong.png"] {
+        folder.write(name, folder.read("v.mkv"));
+        let child = folder.command("motion -o - --format csv --").arg(name).spawn().unwrap();
+        assert!(finish(child).succeeds().stdout == expected, "{name}");
+    }
+}
+
+#[test]
+fn what_is_not_video_fails_with_ffmpegs_words() {
+    let folder = Folder::new();
+    if ffmpeg(&folder, "-f lavfi -i sine=d=0.1 sound.wav") {
+        folder.write("junk.mp4", plane(64, 64, 0));
+        folder.run("motion junk.mp4 -o out.npz").fails(1, &["junk.mp4", "ffmpeg", "Invalid data"]);
+        folder.run("motion sound.wav -o out.npz").fails(1, &["sound.wav", "video"]);
+        assert_eq!(folder.names(), ["junk.mp4", "sound.wav"]);
+    }
+}
+
+#[test]
+fn a_missing_ffmpeg_is_explained() {
+    let folder = Folder::new();
+    folder.write("clip.mp4", plane(64, 64, 0));
+    let child = folder.command("motion clip.mp4 -o out.npz").env("PATH", folder.path("")).spawn();
+    finish(child.unwrap()).fails(1, &["clip.mp4", "ffmpeg", "not on the PATH"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_ffmpeg_that_fails_midway_leaves_the_old_output() {
+    let folder = Folder::with_clip();
+    // Written by a child, so that no other test's process inherits the file while it is open.
+    folder
+        .write("script", "#!/bin/sh\n/bin/cat clip.y4m\necho 'the decoder gave up' >&2\nexit 3\n");
+    let mut install = Command::new("install");
+    assert!(
+        install.args(["script", "ffmpeg"]).current_dir(folder.path("")).status().unwrap().success()
+    );
+    folder.write("clip.mp4", plane(64, 64, 0));
+    folder.write("out.npz", "earlier");
+    let before = folder.names();
+    let child = folder.command("motion clip.mp4 -o out.npz").env("PATH", folder.path("")).spawn();
+    finish(child.unwrap()).fails(1, &["clip.mp4", "the decoder gave up"]);
+    assert_eq!((folder.read("out.npz"), folder.names()), (b"earlier".to_vec(), before));
+}

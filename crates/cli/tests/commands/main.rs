@@ -1,0 +1,13 @@
+//! The `motion`, `analyze`, `demo`, `verify` and `bench` commands, run as a user runs them.
+
+mod analyze;
+mod ffmpeg;
+mod frames;
+mod images;
+mod npz;
+mod options;
+mod others;
+mod outputs;
+#[cfg(unix)]
+mod safety;
+mod support;

@@ -1,0 +1,38 @@
+//! The commands that need no input.
+
+use crate::support::{Folder, decode_png};
+
+#[test]
+fn demo_finds_the_known_motion_and_draws_it() {
+    let folder = Folder::new();
+    let run = folder.run("demo").succeeds();
+    let line = run.text().lines().find_map(|line| line.strip_prefix("vectors")).unwrap();
+    let close: f64 = line.split_once('%').unwrap().0.trim().parse().unwrap();
+    assert!(close > 90.0, "{}", run.text());
+    let (width, height, _) = decode_png(&folder.read("macroblock-demo.png"));
+    assert_eq!((width, height), (640, 360));
+}
+
+#[test]
+fn verify_reports_each_device() {
+    let folder = Folder::new();
+    let run = folder.run("verify --quick --only idct").succeeds();
+    assert!(
+        run.text().starts_with("ok      cpu (") && run.text().contains(", 0 failed"),
+        "{}",
+        run.text()
+    );
+    folder.run("verify --only nonsense").fails(2, &["no case"]);
+}
+
+#[test]
+fn every_command_has_examples_and_completions() {
+    let folder = Folder::new();
+    let completions = folder.run("completions bash").succeeds();
+    for command in ["demo", "motion", "decode", "analyze", "devices", "verify", "completions"] {
+        let help = folder.run(&format!("{command} --help")).succeeds();
+        let examples = help.text().split_once("Examples:").map_or("", |(_, examples)| examples);
+        assert!(examples.contains(&format!("macroblock {command}")), "{command}");
+        assert!(completions.text().contains(command));
+    }
+}
