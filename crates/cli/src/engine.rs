@@ -101,14 +101,6 @@ impl EngineArgs {
         }
         Ok(each)
     }
-
-    /// An engine for each device that the flags allow and that opens. There is at least one.
-    pub fn open_each(&self) -> Outcome<Vec<Engine>> {
-        let (opened, failed): (Vec<_>, Vec<_>) =
-            self.try_each()?.into_iter().map(|(_, engine)| engine).partition(Result::is_ok);
-        let engines = if opened.is_empty() { failed } else { opened };
-        Ok(engines.into_iter().collect::<macroblock::Result<_>>()?)
-    }
 }
 
 /// Cards are known by numbers such as 4090 too, and no machine has that many devices.

@@ -1,7 +1,7 @@
 //! Why a command stopped, and the exit status for it.
 
 use std::error::Error as _;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io;
 use std::process::ExitCode;
 
@@ -40,13 +40,22 @@ impl Failure {
 
     /// Prints the message, and returns the exit status.
     pub fn report(self) -> ExitCode {
-        let (message, status) = match self {
-            Self::Failed(message) | Self::FormatChanged(message) => (message, 1),
-            Self::Usage(message) => (message, 2),
+        let status = match self {
+            Self::Failed(_) | Self::FormatChanged(_) => 1,
+            Self::Usage(_) => 2,
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };
-        console::error(message);
+        console::error(self);
         ExitCode::from(status)
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Failed(text) | Self::Usage(text) | Self::FormatChanged(text) => text,
+            Self::ClosedPipe => "the pipe was closed",
+        })
     }
 }
 

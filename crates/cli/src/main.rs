@@ -1,8 +1,5 @@
 //! The macroblock command line.
 
-// Some of the shared parts have no command that uses them yet.
-#![allow(dead_code)]
-
 mod clip;
 mod colour;
 mod commands;

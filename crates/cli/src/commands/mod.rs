@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod analyze;
+mod bench;
 mod completions;
 mod decode;
 mod demo;
@@ -25,6 +26,8 @@ pub enum Command {
     Devices(devices::Args),
     /// Run the conformance cases on every device
     Verify(verify::Args),
+    /// Compare the speed of the devices
+    Bench(bench::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -38,6 +41,7 @@ impl Command {
             Self::Analyze(args) => analyze::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
+            Self::Bench(args) => bench::run(&args, engine),
             Self::Completions(args) => completions::run(&args),
         }
     }

@@ -26,10 +26,31 @@ fn verify_reports_each_device() {
 }
 
 #[test]
+fn bench_measures_each_operation_both_ways() {
+    let folder = Folder::with_clip();
+    let run = folder.run("bench clip.y4m --json --threads 1").succeeds();
+    let report: serde_json::Value = serde_json::from_slice(&run.stdout).unwrap();
+    let (device, positive) =
+        (&report["devices"][0], |value: &serde_json::Value| value.as_f64().unwrap() > 0.0);
+    assert!(device["backend"] == "cpu" && positive(&device["start_up_seconds"]), "{report}");
+    for (index, operation) in
+        ["default_search", "exhaustive_search", "idct", "jpeg"].into_iter().enumerate()
+    {
+        let result = &device["results"][index];
+        assert!(result["operation"] == operation && result["width"] == 96, "{result}");
+        assert!(positive(&result["resident_fps"]) && positive(&result["host_to_host_fps"]));
+    }
+    folder.write("one.pgm", "P5 1 1 255 x");
+    folder.run("bench one.pgm").fails(1, &["one.pgm", "two frames"]);
+}
+
+#[test]
 fn every_command_has_examples_and_completions() {
     let folder = Folder::new();
     let completions = folder.run("completions bash").succeeds();
-    for command in ["demo", "motion", "decode", "analyze", "devices", "verify", "completions"] {
+    for command in
+        ["demo", "motion", "decode", "analyze", "devices", "verify", "bench", "completions"]
+    {
         let help = folder.run(&format!("{command} --help")).succeeds();
         let examples = help.text().split_once("Examples:").map_or("", |(_, examples)| examples);
         assert!(examples.contains(&format!("macroblock {command}")), "{command}");

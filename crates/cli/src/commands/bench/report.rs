@@ -1,0 +1,98 @@
+//! The figures as a table or as JSON.
+
+use serde_json::{Value, json};
+
+use super::rounds::Operation;
+use super::workload::Workload;
+use super::{Measured, Missing, Rates};
+
+impl Missing {
+    fn describe(&self) -> String {
+        match self {
+            Self::OutOfTime => "not measured: out of time".to_owned(),
+            Self::Failed(reason) => format!("failed: {reason}"),
+        }
+    }
+}
+
+pub(super) fn table(workload: &Workload, devices: &[Measured]) -> String {
+    let ((width, height), name) = (workload.size(), &workload.name);
+    let kilobytes = workload.jpeg_bytes().div_ceil(1000);
+    let mut lines =
+        vec![format!("{name}: {width}x{height}, {kilobytes} kB a frame as JPEG"), String::new()];
+    lines.push(format!("{:>10}  device", "start-up"));
+    let label = |index: usize| {
+        format!("{} {}", char::from(b'A' + (index % 26) as u8), devices[index].device.backend)
+    };
+    for (index, Measured { device, start_up, .. }) in devices.iter().enumerate() {
+        let start_up =
+            start_up.map_or("-".to_owned(), |time| format!("{:.2} s", time.as_secs_f64()));
+        lines.push(format!(
+            "{start_up:>10}  {}: {} ({})",
+            label(index),
+            device.name,
+            device.device_type
+        ));
+    }
+    lines.push(format!("\n{:36}{:>12}{:>14}", "frames a second", "resident", "host to host"));
+    let mut part = None;
+    for operation in Operation::ALL {
+        lines.push(operation.names().1.to_owned());
+        for (index, device) in devices.iter().enumerate() {
+            let figures = match &device.results[operation as usize] {
+                Ok(Rates { size, frames_a_second }) => {
+                    let share = (size.0 * size.1) as f64 / workload.area();
+                    let mark = if share < 1.0 { "~" } else { "" };
+                    part = part.or((share < 1.0).then_some(size));
+                    let [resident, host] =
+                        frames_a_second.map(|rate| mark.to_owned() + &figure(rate * share));
+                    format!("{resident:>12}{host:>14}")
+                }
+                Err(missing) => missing.describe(),
+            };
+            lines.push(format!("  {:34}{figures}", label(index)));
+        }
+    }
+    lines.extend(part.map(|(width, height)| {
+        format!("\n~ measured on a {width}x{height} part, and scaled by area")
+    }));
+    lines.join("\n") + "\n"
+}
+
+/// At least three significant digits.
+fn figure(rate: f64) -> String {
+    let decimals = (2.0 - rate.log10().floor()).clamp(0.0, 4.0) as usize;
+    format!("{rate:.decimals$}")
+}
+
+pub(super) fn json(workload: &Workload, devices: &[Measured]) -> String {
+    let result = |(operation, result): (Operation, &Result<Rates, Missing>)| match result {
+        Ok(Rates { size, frames_a_second: [resident, host] }) => json!({
+            "operation": operation.names().0,
+            "width": size.0,
+            "height": size.1,
+            "resident_fps": resident,
+            "host_to_host_fps": host,
+        }),
+        Err(missing) => json!({ "operation": operation.names().0, "error": missing.describe() }),
+    };
+    let device = |Measured { device, start_up, results }: &Measured| {
+        json!({
+            "backend": device.backend.name(),
+            "name": device.name,
+            "type": device.device_type.to_string(),
+            "driver": device.driver,
+            "start_up_seconds": start_up.map(|time| time.as_secs_f64()),
+            "results": Operation::ALL.into_iter().zip(results).map(result).collect::<Value>(),
+        })
+    };
+    let report = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "input": workload.name,
+        "width": workload.size().0,
+        "height": workload.size().1,
+        "jpeg_bytes": workload.jpeg_bytes(),
+        "devices": devices.iter().map(device).collect::<Value>(),
+    });
+    format!("{report:#}\n")
+}

@@ -1,0 +1,154 @@
+//! The frames that are worked on, also as JPEG files.
+
+use std::path::Path;
+
+use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use macroblock::jpeg::{self, DecodeOptions, FrameCoefficients};
+use macroblock::{BackendKind, ElementType, Engine, FrameFormat, PlaneBuf, Sample, Subsampling};
+
+use crate::failure::{About, Failure, Outcome};
+use crate::input;
+use crate::scene::Scene;
+use crate::source::{self, FrameSource};
+
+const SCENE: Scene = Scene { width: 1920, height: 1080 };
+/// The frames that are read or made. Rounds go through them to and fro.
+const FRAMES: usize = 5;
+/// The size of the part that slow devices get.
+const PART: (usize, usize) = (256, 144);
+const JPEG_QUALITY: u8 = 85;
+/// A batch holds no more pixels than this.
+const BATCH_PIXELS: f64 = 140e6;
+
+/// 8-bit Y, Cb and Cr for each pixel, row after row.
+type Pixels = Vec<[u8; 3]>;
+
+pub struct Workload {
+    pub name: String,
+    pub format: FrameFormat,
+    lumas: Vec<PlaneBuf>,
+    jpegs: Vec<Vec<u8>>,
+    /// Those of the first JPEG file.
+    pub coefficients: FrameCoefficients,
+}
+
+impl Workload {
+    /// The frames of `input` or of the scene, and the same cut down to their middle.
+    pub fn whole_and_part(input: Option<&Path>) -> Outcome<[Self; 2]> {
+        let (name, (size, frames)) = match input {
+            Some(path) => (input::name_of(path), read(path)?),
+            None => ("a generated scene".to_owned(), generate()?),
+        };
+        let part = (size.0.min(PART.0), size.1.min(PART.1));
+        let middle = |frame: &Pixels| -> Pixels {
+            let rows = frame.chunks(size.0).skip((size.1 - part.1) / 2).take(part.1);
+            rows.flat_map(|row| &row[(size.0 - part.0) / 2..][..part.0]).copied().collect()
+        };
+        let parts: Vec<_> = frames.iter().map(middle).collect();
+        Ok([Self::new(&name, size, &frames).about(&name)?, Self::new(&name, part, &parts)?])
+    }
+
+    fn new(name: &str, (width, height): (usize, usize), frames: &[Pixels]) -> Outcome<Self> {
+        let luma = |frame: &Pixels| {
+            PlaneBuf::from_vec(frame.iter().map(|pixel| pixel[0]).collect(), width, height)
+        };
+        let encode = |frame: &Pixels| {
+            let side = |length| {
+                u16::try_from(length).map_err(|_| Failure::new("it is too large for JPEG"))
+            };
+            let mut file = Vec::new();
+            let mut encoder = Encoder::new(&mut file, JPEG_QUALITY);
+            encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
+            encoder
+                .encode(frame.as_flattened(), side(width)?, side(height)?, ColorType::Ycbcr)
+                .map_err(Failure::new)?;
+            Ok(file)
+        };
+        let jpegs = frames.iter().map(encode).collect::<Outcome<Vec<_>>>()?;
+        Ok(Self {
+            name: name.to_owned(),
+            format: FrameFormat::new(width, height, 8)?,
+            lumas: frames.iter().map(luma).collect::<Result<_, _>>()?,
+            coefficients: jpeg::read_coefficients(&jpegs[0], &DecodeOptions::new())?,
+            jpegs,
+        })
+    }
+
+    pub fn size(&self) -> (usize, usize) {
+        (self.format.width(), self.format.height())
+    }
+
+    pub fn area(&self) -> f64 {
+        (self.format.width() * self.format.height()) as f64
+    }
+
+    /// The most frames that one batch may hold.
+    pub fn most_in_memory(&self) -> usize {
+        ((BATCH_PIXELS / self.area()) as usize).max(1)
+    }
+
+    /// The luma at `time`, which may be any number: neighbours in time are neighbours in the clip.
+    pub fn luma(&self, time: usize) -> macroblock::Plane<'_> {
+        let period = 2 * self.lumas.len() - 2;
+        self.lumas[(time % period).min(period - time % period)].as_plane()
+    }
+
+    pub fn jpeg(&self, time: usize) -> &[u8] {
+        &self.jpegs[time % self.jpegs.len()]
+    }
+
+    pub fn jpeg_bytes(&self) -> usize {
+        self.jpegs.iter().map(Vec::len).sum::<usize>() / self.jpegs.len()
+    }
+}
+
+/// The scene, tinted, and with a camera's noise: perfect matches would flatter a search.
+fn generate() -> Outcome<((usize, usize), Vec<Pixels>)> {
+    let (mut frames, mut state) = (Vec::new(), 1_u32);
+    for time in 0..FRAMES as u32 {
+        let pixel = |&luma: &u8| {
+            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            [luma.saturating_add((state >> 30) as u8), 96 + luma / 4, 150 - luma / 6]
+        };
+        frames.push(SCENE.frame(time)?.data().iter().map(pixel).collect());
+    }
+    Ok(((SCENE.width, SCENE.height), frames))
+}
+
+fn read(path: &Path) -> Outcome<((usize, usize), Vec<Pixels>)> {
+    let mut source = source::open(path, &Engine::builder().require(BackendKind::Cpu).build()?)?;
+    let format = source.header().format();
+    let frames = match format.element() {
+        ElementType::U8 => read_frames::<u8>(&mut *source)?,
+        _ => read_frames::<u16>(&mut *source)?,
+    };
+    if frames.len() < 2 {
+        return Err(
+            Failure::new("a benchmark needs at least two frames").about(input::name_of(path))
+        );
+    }
+    Ok(((format.width(), format.height()), frames))
+}
+
+fn read_frames<T: Sample>(source: &mut dyn FrameSource) -> Outcome<Vec<Pixels>> {
+    let header = source.header().clone();
+    let (format, (across, down)) =
+        (header.format(), header.chroma().unwrap_or(Subsampling::None).shifts());
+    let (mut planes, mut frames) = (header.new_frame::<T>()?, Vec::new());
+    while frames.len() < FRAMES && source::read_frame(source, &mut planes)? {
+        let sample = |plane: usize, x: usize, y: usize| {
+            planes.get(plane).map_or(128, |p| {
+                (p.data()[y * p.width() + x].into() >> (format.bit_depth() - 8)) as u8
+            })
+        };
+        let pixel = |x, y| {
+            [sample(0, x, y), sample(1, x >> across, y >> down), sample(2, x >> across, y >> down)]
+        };
+        frames.push(
+            (0..format.height())
+                .flat_map(|y| (0..format.width()).map(move |x| pixel(x, y)))
+                .collect(),
+        );
+    }
+    Ok(frames)
+}
