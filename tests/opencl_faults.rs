@@ -254,6 +254,7 @@ fn many_threads_may_start_at_once() {
         assert_eq!(engine.last_device().unwrap().name, "Alpha");
     };
     thread::scope(|scope| (0..8).for_each(|index| _ = scope.spawn(move || run(index % 2 == 0))));
+    assert!(alpha.handles() > 0);
     drop(shared);
     assert_eq!(alpha.handles(), 0);
 }
