@@ -114,6 +114,12 @@ impl Selector {
         }
     }
 
+    /// `work` for a stream that is expected to end after `frames`. A brief one counts as one call.
+    pub(crate) fn lasting(&self, work: Work, frames: Option<u64>) -> Work {
+        let brief = frames.is_some_and(|frames| self.crossover.is_brief(work, frames));
+        Work { streamed: work.streamed && !brief, ..work }
+    }
+
     /// The backend that holds device-resident planes and fields.
     pub(crate) fn resident(&self) -> Arc<dyn Backend> {
         match &self.fixed {

@@ -61,7 +61,7 @@ impl StreamOptions {
         Self { delay: Some(delay), ..self }
     }
 
-    /// Says about how many frames will come, so that a single pair does not wait for a GPU to
+    /// Says about how many frames will come, so that a short clip does not wait for a GPU to
     /// start. It is only a hint: any number may be pushed.
     #[must_use]
     pub fn with_expected_frames(self, frames: u64) -> Self {
@@ -197,7 +197,9 @@ impl Engine {
     ) -> Result<MotionStream> {
         options.validate()?;
         let long = stream.expected_frames.is_none_or(|frames| frames > 2);
-        let ring = self.shared.selector.run(search_work(format, options, long), |backend| {
+        let work = search_work(format, options, long);
+        let work = self.shared.selector.lasting(work, stream.expected_frames);
+        let ring = self.shared.selector.run(work, |backend| {
             let usual = if long { self.default_delay(backend.info(), format) } else { 0 };
             let delay = stream.delay.unwrap_or(usual);
             let slots = delay.saturating_add(2);

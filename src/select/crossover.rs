@@ -1,7 +1,7 @@
 //! When a GPU is faster than the host, and when it is worth starting one.
 //!
-//! The figures come from a discrete GPU and an AVX2 processor. They only have to be right to
-//! within a small factor: near a crossover, either choice costs about the same.
+//! The figures are from `benches/crossover.rs`, on an H200 beside a Xeon. They only have to be
+//! right to within a small factor: near a crossover, either choice costs about the same.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,9 +10,9 @@ use super::{Operation, Work};
 /// Nanoseconds to load a driver, open a device and test it, with its kernels cached.
 const START: f64 = 500e6;
 /// A stream whose frames take one thread fewer nanoseconds than this does not start a GPU.
-const SMALL_FRAME: f64 = 0.5e6;
+const SMALL_FRAME: f64 = 0.7e6;
 /// What each thread after the first adds to the host's speed, in a stream and in one call.
-const SCALING: [f64; 2] = [0.6, 0.3];
+const SCALING: [f64; 2] = [0.6, 0.35];
 
 /// Nanoseconds for a frame, and for each unit of [`Work::size`].
 #[derive(Clone, Copy)]
@@ -29,9 +29,9 @@ impl Cost {
 fn costs(operation: Operation) -> Option<[Cost; 3]> {
     match operation {
         Operation::ExhaustiveSearch | Operation::HardwareSearch => {
-            Some([Cost(0.0, 0.0066), Cost(30e3, 0.00005), Cost(150e3, 0.0002)])
+            Some([Cost(0.0, 0.0042), Cost(25e3, 0.00003), Cost(55e3, 0.0001)])
         }
-        Operation::PyramidSearch => Some([Cost(0.0, 2.9), Cost(40e3, 0.06), Cost(350e3, 0.25)]),
+        Operation::PyramidSearch => Some([Cost(0.0, 8.5), Cost(40e3, 0.03), Cost(170e3, 0.1)]),
         Operation::Idct | Operation::Compensation => None,
         #[cfg(feature = "jpeg")]
         Operation::Jpeg => None,
@@ -64,6 +64,11 @@ impl Crossover {
             return one_thread >= SMALL_FRAME;
         }
         self.missed.fetch_add(saved.min(START) as u64, Ordering::Relaxed) as f64 + saved >= START
+    }
+
+    /// Whether one host thread would finish `frames` frames of `work` before a GPU had started.
+    pub(super) fn is_brief(&self, work: Work, frames: u64) -> bool {
+        self.estimate(work).0 * (frames as f64) < START
     }
 
     /// What a frame of `work` takes one host thread, and what a running GPU saves on all threads.
@@ -109,6 +114,8 @@ mod tests {
     #[test]
     fn a_stream_or_one_huge_call_starts_a_gpu() {
         assert!(Crossover::new(16).wants_gpu(pyramid(1920, 1080, true)));
+        assert!(Crossover::new(16).is_brief(pyramid(1920, 1080, true), 10));
+        assert!(!Crossover::new(16).is_brief(pyramid(1920, 1080, true), 100));
         let size = 7680 * 4320 * 257 * 257;
         let huge = Work { operation: Operation::ExhaustiveSearch, size, streamed: false };
         assert!(Crossover::new(16).wants_gpu(huge));

@@ -242,7 +242,7 @@ fn a_device_node_that_cannot_be_opened() {
 #[test]
 fn a_device_that_runs_out_of_memory() {
     let Some(machine) = machine() else { return };
-    machine.driver("Alpha", &["largest_buffer=100000"]);
+    machine.driver("Alpha", &["largest_buffer=60000"]);
     motion(&machine)
         .says(&["takes over from opencl (Alpha)", "CL_MEM_OBJECT_ALLOCATION_FAILURE"])
         .ran_on("cpu");
@@ -265,14 +265,14 @@ fn a_device_that_is_lost_in_mid_stream() {
 fn no_driver_is_loaded_for_the_cpu_or_for_small_work() {
     let Some(machine) = machine() else { return };
     machine.driver("Alpha", &[]);
-    for flags in ["--backend cpu", "--backend scalar --range 2", "--device 1", "--frames 2"] {
-        clip(&machine, 640, 480);
-        let ran =
-            run(macroblock(&machine), &format!("motion clip.y4m -o out.csv --threads 1 {flags}"));
-        assert_eq!((ran.status, ran.err.lines().count()), (Some(0), 1), "{}", ran.err);
+    for flags in ["--backend cpu", "--device 1", "--frames 2"] {
+        let mut command = macroblock(&machine);
+        command.arg("--quiet");
+        let ran = try_motion(&machine, command, flags);
+        assert_eq!((ran.status, &*ran.err), (Some(0), ""));
     }
-    clip(&machine, 96, 64);
-    run(macroblock(&machine), "motion clip.y4m -o out.csv").ran_on("cpu");
+    clip(&machine, 640, 480);
+    run(macroblock(&machine), "motion clip.y4m -o brief.csv --threads 1").ran_on("cpu");
     assert_eq!(run(macroblock(&machine), "devices --backend cpu").status, Some(0));
     assert_eq!(machine.count("Alpha", "loaded"), 0);
     motion(&machine).ran_on("opencl (Alpha)");

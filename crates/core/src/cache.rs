@@ -85,3 +85,19 @@ impl Cache {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_cache_deletes_only_its_own_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, other) = (Cache::new(folder.path()), folder.path().join("notes.txt"));
+        fs::write(&other, "mine").unwrap();
+        (0..MAX_ENTRIES + 5).for_each(|key| cache.store(&key, b"value"));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), MAX_ENTRIES + 1);
+        assert_eq!(cache.load(&(MAX_ENTRIES + 4)).unwrap(), b"value");
+        assert!(other.exists());
+    }
+}

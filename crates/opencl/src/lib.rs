@@ -3,8 +3,6 @@
 //! The OpenCL library is loaded by the first call of [`discover`], so a program that uses this
 //! crate also starts where none is installed. The kernels need OpenCL 1.2.
 
-#![allow(dead_code, unused_imports)] // Until the kernels use the whole host layer.
-
 mod backend;
 mod cl;
 mod device;

@@ -62,10 +62,11 @@ pub fn clip(machine: &Machine, width: usize, height: usize) {
     fs::write(machine.path("clip.y4m"), bytes).unwrap();
 }
 
-/// Searches a clip with `command`, whatever comes of it.
-pub fn try_motion(machine: &Machine, command: Command, flags: &str) -> Ran {
+/// Searches a clip with `command`, whatever comes of it. It is on standard input, so its length is unknown.
+pub fn try_motion(machine: &Machine, mut command: Command, flags: &str) -> Ran {
     clip(machine, 256, 160);
-    run(command, &format!("motion clip.y4m -o - --format csv {SEARCH} {flags}"))
+    command.stdin(fs::File::open(machine.path("clip.y4m")).unwrap());
+    run(command, &format!("motion - -o - --format csv {SEARCH} {flags}"))
 }
 
 /// Searches a clip under `auto`, and asserts that the result is `scalar`'s.

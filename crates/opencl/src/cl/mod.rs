@@ -23,5 +23,5 @@ pub use foreign::{SharedBuffer, SharedQueue};
 pub(crate) use intel::{Accelerator, Image, NoBuffer};
 pub(crate) use memory::{Buffer, Pinned, Rows};
 pub(crate) use platform::{Context, DeviceId, Platform};
-pub(crate) use program::{Argument, Kernel, Local, Program, Value};
+pub(crate) use program::{Argument, Kernel, Program, Value};
 pub(crate) use queue::{Event, Queue};

@@ -105,7 +105,7 @@ impl Program {
 }
 
 /// What can be passed to a kernel: a [`Buffer`], a number, an array of numbers (for a vector
-/// type), a [`Value`] or a [`Local`].
+/// type) or a [`Value`].
 pub(crate) trait Argument {
     /// Calls `set` with what `clSetKernelArg` needs.
     fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()>;
@@ -114,18 +114,9 @@ pub(crate) trait Argument {
 /// A `#[repr(C)]` struct that a kernel takes by value.
 pub(crate) struct Value<'a, T: Pod>(pub(crate) &'a T);
 
-/// So many bytes of `local` memory.
-pub(crate) struct Local(pub(crate) usize);
-
 impl<T: Pod> Argument for Value<'_, T> {
     fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
         set(size_of::<T>(), ptr::from_ref(self.0).cast())
-    }
-}
-
-impl Argument for Local {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        set(self.0, ptr::null())
     }
 }
 
