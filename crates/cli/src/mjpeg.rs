@@ -121,6 +121,7 @@ impl Mjpeg {
                 None => return Err(damage.hopeless()),
             }
         };
+        damage.unreported = damage.unreported.map(|error| error.context("frame 0"));
         let feed =
             if file_bytes.is_some() { Feed::File(Box::new(reader)) } else { listen(reader)? };
         let (engine, options, stream) = (engine.clone(), options.clone(), None);

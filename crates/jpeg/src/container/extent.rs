@@ -7,7 +7,7 @@ use macroblock_core::Result;
 use super::FrameSpan;
 use super::input::Input;
 use crate::FieldOrder;
-use crate::marker::{self, APP0, APP2, EOI, SOF0, SOI, SOS, read_u16};
+use crate::marker::{self, APP0, APP2, EOI, SOF0, SOI, read_u16};
 
 /// What the walk over one picture found.
 #[derive(Clone, Copy, Default)]
@@ -33,20 +33,23 @@ pub(super) fn starts_picture(bytes: &[u8]) -> bool {
 /// further than `limit`.
 pub(super) fn measure<R: Read>(input: &mut Input<R>, limit: usize) -> Result<Extent> {
     let mut extent = Extent::default();
-    // `segment` is where the last segment starts. After it comes a marker, unless `in_scan`.
-    let (mut position, mut segment, mut in_scan) = (2, 2, false);
+    // The last segment, until it has been searched: where it starts, and whether it is metadata.
+    let (mut position, mut unchecked) = (2, None);
     loop {
         let data = input.fill(limit.min(position + 2))?;
         let on_marker = matches!(data.get(position..), Some([0xFF, SOF0..=0xFF, ..]));
-        let data = input.fill(limit.min(position + if in_scan || on_marker { 2 } else { 3 }))?;
-        let data = &data[..data.len().min(limit)];
-        if !in_scan && !on_marker {
-            // A picture that was cut inside a segment leaves the next one's start in it.
-            if let Some(len) = find_swallowed(data, segment, position) {
+        // A picture that was cut inside a segment leaves the next one's start in it.
+        if let Some((start, is_metadata)) = unchecked.take() {
+            // Metadata may hold a thumbnail that starts alike, but not as far as this segment.
+            let alike = if is_metadata && on_marker { start + 2 } else { 4 };
+            let end = limit.min(position + if on_marker { 2 } else { 3 });
+            let data = input.fill(end)?;
+            if let Some(len) = find_swallowed(&data[..end.min(data.len())], start, alike) {
                 return Ok(Extent { len, ..extent });
             }
-            in_scan = true;
         }
+        let data = input.window();
+        let data = &data[..data.len().min(limit)];
         if data.len() < position + 2 {
             return Ok(Extent { len: data.len(), ..extent });
         }
@@ -58,8 +61,9 @@ pub(super) fn measure<R: Read>(input: &mut Input<R>, limit: usize) -> Result<Ext
         match found.code {
             EOI => return Ok(Extent { len: position, whole: true, ..extent }),
             SOI => return Ok(Extent { len: position - 2, ..extent }),
-            _ => segment = position,
+            code => unchecked = Some((position, code >= APP0)),
         }
+        let segment = position;
         let len = read_u16(input.fill(limit.min(position + 2))?, position).unwrap_or(2).max(2);
         position += len;
         let data = input.fill(limit.min(position))?;
@@ -69,22 +73,20 @@ pub(super) fn measure<R: Read>(input: &mut Input<R>, limit: usize) -> Result<Ext
             APP2 => extent.has_attachments |= payload.starts_with(b"MPF\0"),
             code if marker::is_frame(code) => {
                 if extent.size.is_some() {
-                    let len = find_swallowed(data, 2, segment).unwrap_or(found.bytes.start);
+                    let len = find_swallowed(&data[..segment], 2, 4).unwrap_or(found.bytes.start);
                     return Ok(Extent { len, ..extent });
                 }
                 extent.size = read_u16(payload, 3).zip(read_u16(payload, 1));
             }
             _ => {}
         }
-        in_scan = found.code == SOS && payload.len() <= 12;
     }
 }
 
-/// Looks between `from` and `to` for a picture that starts as the one at the start of `data` does.
-/// A thumbnail starts differently: it has no Exif segment of its own.
-fn find_swallowed(data: &[u8], from: usize, to: usize) -> Option<usize> {
-    let within = data.get(from..data.len().min(to + 3))?;
-    Some(from + memchr::memmem::find(within, data.get(..4)?)?)
+/// Looks after `from` for a picture whose first `alike` bytes are those of `data`.
+fn find_swallowed(data: &[u8], from: usize, alike: usize) -> Option<usize> {
+    let rest = data.get(from..).filter(|rest| rest.len() >= alike)?;
+    Some(from + memchr::memmem::find(rest, &data[..alike])?)
 }
 
 /// Looks for two fields in the `len` bytes of a container's frame that start the window. Each field
