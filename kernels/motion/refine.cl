@@ -1,5 +1,6 @@
 // Picks the best of a few candidates for each block, and improves it by steps. A block has a TEAM
-// of work-items, and in each round every one of them scores one vector.
+// of work-items, and which score the vectors of a round side by side. Where a round has few vectors,
+// several work-items share one, and each takes a band of its rows.
 
 typedef struct {
     Image plane;
@@ -13,8 +14,9 @@ typedef struct {
 
 KERNEL refine(global const uint *currents, global const uint *references, global uint *fields,
               Batch batch, constant Parameters *p) {
-    // A score and its vector. Rounds alternate between the halves, so one barrier serves each.
-    local uint2 offers[2][GROUP];
+    local uint band_costs[GROUP];
+    // A score and its vector.
+    local uint2 offers[GROUP];
     Matcher matcher = {SLOT(currents, 0), SLOT(references, 1), p->plane, p->satd != 0, p->fractional != 0};
     global uint *field = SLOT(fields, 2);
     uint lane = get_local_id(0), member = lane % TEAM;
@@ -31,25 +33,38 @@ KERNEL refine(global const uint *currents, global const uint *references, global
     uint2 best = (uint2)(UINT_MAX, 0);
     int first_step = (p->candidates + TEAM - 1) / TEAM;
     for (int turn = 0; turn < first_step + p->step_count; turn++) {
+        // The candidates of this round, or the directions of its step, as bits.
+        int2 size_and_mask = (int2)(0, (1 << clamp(p->candidates - turn * TEAM, 0, TEAM)) - 1);
+        if (turn >= first_step) size_and_mask = unpack_vector(p->steps[turn - first_step]);
+        uint mask = size_and_mask.y, count = popcount(mask);
+        // Bands are at least four rows high.
+        uint shift = min(count > TEAM / 2 ? 0 : count > TEAM / 4 ? 1 : 2, support.y >> 3);
+        uint rank = member >> shift, band = member - (rank << shift);
+        ROLLED for (uint earlier = 0; earlier < rank; earlier++) mask &= mask - 1;
+
         int2 vector = 0;
-        bool wanted;
         if (turn < first_step) {
-            int index = turn * TEAM + member;
-            wanted = index < p->candidates;
+            int index = turn * TEAM + rank;
             // Where there are no hints, `hint` is the zero that takes their place in the order.
             if (index == p->tap_count) vector = hint;
             if (index < p->tap_count) vector = vector_at(field, p->seeds, center, unpack_vector(p->taps[index]));
             vector = (vector + p->unit / 2) & -p->unit;
-        } else {
-            int2 size_and_mask = unpack_vector(p->steps[turn - first_step]);
-            wanted = (size_and_mask.y >> member & 1) != 0;
-            vector = unpack_vector(best.y) + unpack_vector(p->directions[member]) * size_and_mask.x;
+        } else if (mask != 0) {
+            int2 direction = unpack_vector(p->directions[31 - clz(mask & -mask)]);
+            vector = unpack_vector(best.y) + direction * size_and_mask.x;
         }
         vector = clamp(vector, (int2)-p->limit, (int2)p->limit);
 
+        bool wanted = in_grid && mask != 0;
+        if (wanted) {
+            int2 size = (int2)(support.x, support.y >> shift);
+            band_costs[lane] = cost(matcher, center - support / 2 + (int2)(0, band * size.y), size, vector);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
         uint score = UINT_MAX;
-        if (wanted && in_grid) {
-            score = cost(matcher, center - support / 2, support, vector);
+        if (wanted && band == 0) {
+            score = 0;
+            ROLLED for (uint other = 0; other < 1 << shift; other++) score += band_costs[lane + other];
             if (p->smoothness) {
                 uint pull = min(apart(vector, left), p->cap) + min(apart(vector, right), p->cap) +
                             min(apart(vector, above), p->cap) + min(apart(vector, below), p->cap);
@@ -58,11 +73,11 @@ KERNEL refine(global const uint *currents, global const uint *references, global
                 score += p->lambda * (rate_bits(vector.x - hint.x) + rate_bits(vector.y - hint.y));
             }
         }
-        offers[turn & 1][lane] = (uint2)(max(score, p->least_score), pack_vector(vector));
+        offers[lane] = (uint2)(max(score, p->least_score), pack_vector(vector));
         barrier(CLK_LOCAL_MEM_FENCE);
         #pragma unroll
         for (int other = 0; other < TEAM; other++) {
-            uint2 offer = offers[turn & 1][lane - member + other];
+            uint2 offer = offers[lane - member + other];
             if (offer.x < best.x) best = offer;
         }
     }

@@ -19,6 +19,8 @@ const MAX_U32 = 0xffffffffu;
 // Bytes 0 and 2 of a word.
 const EVEN_BYTES = 0x00ff00ffu;
 const HIGH_BITS = 0x80808080u;
+// 64 in each byte.
+const WEIGHTS = 0x40404040u;
 
 struct Image {
     width: i32,
@@ -58,15 +60,17 @@ fn negated_half(word: u32) -> u32 {
 // 64 times the absolute differences of two centred words, given `halved(a) + negated_half(b)`.
 //
 // No byte of `order` overflows. Its high bit is set where a is greater than b and clear where a is
-// less, and where they are equal either will do. That bit turns a weight of 64 into -64.
-fn ordered_differences(a: u32, b: u32, order: u32) -> u32 {
-    let weights = (order & HIGH_BITS) | 0x40404040u;
+// less, and where they are equal either will do. That bit turns a byte of `positive`, which is
+// WEIGHTS, into -64.
+fn ordered_differences(a: u32, b: u32, order: u32, positive: u32) -> u32 {
+    let weights = (order & HIGH_BITS) | positive;
     return u32(dot4I8Packed(weights, b) - dot4I8Packed(weights, a));
 }
 
 // 64 times the absolute differences of four samples.
 fn differences(a: u32, b: u32) -> u32 {
-    return ordered_differences(centered(a), centered(b), halved(centered(a)) + negated_half(centered(b)));
+    let order = halved(centered(a)) + negated_half(centered(b));
+    return ordered_differences(centered(a), centered(b), order, WEIGHTS);
 }
 
 // The word that starts `bits`, at most 31, into `low` and goes on in `high`.

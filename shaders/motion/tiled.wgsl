@@ -23,6 +23,7 @@ struct Parameters {
     columns: i32,
     pitch: i32,
     block_step: i32,
+    zero: u32,
 }
 
 // Each block, as strips of one word by ROWS rows, left to right and then down.
@@ -99,6 +100,8 @@ fn load_tile(tile: i32, corner: vec2i, member: i32, team: i32) {
 
 // Adds 64 times the cost of one strip of a block at DEPTH offsets.
 fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
+    // One instruction can mask and set bits only if no more than one of its operands is a constant.
+    let weights = WEIGHTS + p.zero;
     var current: array<vec2u, ROWS>;
     for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
         let words = blocks[strip + quad];
@@ -112,7 +115,7 @@ fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
         for (var k = 0; k < DEPTH; k++) { // unrolled
             if u32(row - k) < ROWS {
                 let own = current[(row - k) & (ROWS - 1)];
-                (*sums)[k] += ordered_differences(word, own.x, half + own.y);
+                (*sums)[k] += ordered_differences(word, own.x, half + own.y, weights);
             }
         }
     }

@@ -15,7 +15,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 /// A thread copies about this much at a time.
-const PIECE_BYTES: usize = 16 << 10;
+const PIECE_BYTES: usize = 32 << 10;
 /// Less than this is copied by the caller alone.
 const SHARED_BYTES: usize = 512 << 10;
 /// More threads than this add no bandwidth.
@@ -89,11 +89,38 @@ impl Job {
             // SAFETY: These bytes lie inside row `y` of both.
             unsafe {
                 let source = self.source.add(y * source_stride + x);
-                ptr::copy_nonoverlapping(source, self.target.add(y * target_stride + x), bytes);
+                copy_bytes(source, self.target.add(y * target_stride + x), bytes);
             }
             at += bytes;
         }
     }
+}
+
+/// Copies without first reading the target into the cache, where only a device wants it.
+///
+/// # Safety
+/// As for [`ptr::copy_nonoverlapping`].
+unsafe fn copy_bytes(source: *const u8, target: *mut u8, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if bytes >= 1024 && (target.addr() | bytes).is_multiple_of(16) {
+        use std::arch::x86_64::{
+            _MM_HINT_T1, _mm_loadu_si128, _mm_prefetch, _mm_sfence, _mm_stream_si128,
+        };
+        // SAFETY: Every x86-64 has SSE2, the target is aligned, a prefetch may name any address,
+        // and the fence orders the streaming stores before whatever follows.
+        return unsafe {
+            for at in (0..bytes).step_by(16) {
+                if at % 64 == 0 {
+                    // The processor's own prefetcher stops at the end of each page.
+                    _mm_prefetch::<_MM_HINT_T1>(source.wrapping_add(at + 4096).cast());
+                }
+                _mm_stream_si128(target.add(at).cast(), _mm_loadu_si128(source.add(at).cast()));
+            }
+            _mm_sfence();
+        };
+    }
+    // SAFETY: The caller vouches for both.
+    unsafe { ptr::copy_nonoverlapping(source, target, bytes) }
 }
 
 static CREW: Crew = Crew::new();
