@@ -2,25 +2,16 @@
 
 #![cfg(feature = "opencl")]
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 use macroblock::conformance::{Outcome, Tier, cases};
 use macroblock_core::Backend;
 use macroblock_opencl::OpenCl;
-use macroblock_testkit::{program, skip};
+use macroblock_testkit::oclgrind_driver;
 
 /// Set for the copy of this test that runs on the simulator.
 const INSIDE: &str = "MACROBLOCK_INSIDE_OCLGRIND";
-
-/// The `oclgrind` wrapper cannot reach a library that is loaded at run time, but its driver can.
-fn driver(wrapper: &Path) -> Option<PathBuf> {
-    let prefix = fs::canonicalize(wrapper).ok()?.parent()?.parent()?.to_owned();
-    let folders = ["lib/oclgrind", "lib64/oclgrind", "lib", "lib64"];
-    let files = folders.map(|folder| prefix.join(folder).join("liboclgrind-rt-icd.so"));
-    files.into_iter().find(|file| file.is_file())
-}
 
 fn run_small_cases() {
     let backend = OpenCl::open(0).unwrap();
@@ -35,8 +26,7 @@ fn kernels_are_clean() {
     if env::var_os(INSIDE).is_some() {
         return run_small_cases();
     }
-    let Some(wrapper) = program("oclgrind") else { return };
-    let Some(driver) = driver(&wrapper) else { return skip("Oclgrind has no ICD library") };
+    let Some(driver) = oclgrind_driver() else { return };
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("findings");
     let output = Command::new(env::current_exe().unwrap())

@@ -31,7 +31,7 @@ fn costs(operation: Operation) -> Option<[Cost; 3]> {
         Operation::ExhaustiveSearch | Operation::HardwareSearch => {
             Some([Cost(0.0, 0.0042), Cost(25e3, 0.00003), Cost(55e3, 0.0001)])
         }
-        Operation::PyramidSearch => Some([Cost(0.0, 8.5), Cost(40e3, 0.03), Cost(170e3, 0.1)]),
+        Operation::PyramidSearch => Some([Cost(0.0, 3.0), Cost(40e3, 0.03), Cost(170e3, 0.1)]),
         Operation::Idct | Operation::Compensation => None,
         #[cfg(feature = "jpeg")]
         Operation::Jpeg => None,
@@ -66,9 +66,10 @@ impl Crossover {
         self.missed.fetch_add(saved.min(START) as u64, Ordering::Relaxed) as f64 + saved >= START
     }
 
-    /// Whether one host thread would finish `frames` frames of `work` before a GPU had started.
+    /// Whether one host thread would finish `frames` frames of `work` well before a GPU had
+    /// started. A close case goes to the GPU, which leaves the cores to other work.
     pub(super) fn is_brief(&self, work: Work, frames: u64) -> bool {
-        self.estimate(work).0 * (frames as f64) < START
+        self.estimate(work).0 * (frames as f64) < START / 2.0
     }
 
     /// What a frame of `work` takes one host thread, and what a running GPU saves on all threads.

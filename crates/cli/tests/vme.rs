@@ -54,6 +54,25 @@ fn every_mode_passes_however_the_unknowns_turn_out() {
 }
 
 #[test]
+fn the_kernels_around_the_hardware_are_clean_under_oclgrind() {
+    let (Some(machine), Some(oclgrind)) = (machine(), macroblock_testkit::oclgrind_driver()) else {
+        return;
+    };
+    let forward = format!("forward={}", oclgrind.display());
+    let mut command =
+        macroblock(machine.driver("Intel", &["vme=on", "vme_order=nested", &forward]));
+    command.env("OCLGRIND_LOG", machine.path("findings"));
+    // The optimiser makes instructions that the simulator lacks.
+    command.env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable");
+    command.envs(["OCLGRIND_DATA_RACES", "OCLGRIND_UNIFORM_WRITES"].map(|name| (name, "1")));
+    command.args(["verify", "--only", "vme 4x4 range 4 whole sad region"]);
+    let ran = run(command, "--backend opencl");
+    assert!(ran.out.contains("1 passed, 0 failed"), "{}{}", ran.out, ran.err);
+    // The file exists only if the simulator was loaded.
+    assert_eq!(std::fs::read_to_string(machine.path("findings")).unwrap(), "");
+}
+
+#[test]
 fn verify_catches_hardware_that_misbehaves() {
     let Some(machine) = machine() else { return };
     for (switch, message) in [

@@ -11,7 +11,7 @@ static cl_device_id real_device;
 static cl_context real_context;
 
 static void open_pocl(void) {
-    void *library = dlopen(POCL_LIBRARY, RTLD_LAZY);
+    void *library = dlopen(text("forward", POCL_LIBRARY), RTLD_LAZY);
     void *(*find)(const char *) = library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
     clIcdGetPlatformIDsKHR_fn list = find ? find("clIcdGetPlatformIDsKHR") : NULL;
     cl_platform_id real;

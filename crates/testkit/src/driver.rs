@@ -5,6 +5,7 @@
 //! | Switch | Effect |
 //! |---|---|
 //! | `type=cpu\|integrated`, `units=N`, `version=TEXT`, `driver=TEXT` | what the device says it is |
+//! | `forward=LIBRARY` | the driver that runs kernels, in place of PoCL |
 //! | `load=crash` | what loading the library does |
 //! | `list=crash\|hang\|exit\|error\|empty\|no-platform` | what listing its devices does |
 //! | `info=error\|huge` | what asking for the device's name does |

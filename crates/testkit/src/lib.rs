@@ -33,6 +33,20 @@ pub fn program(name: &str) -> Option<PathBuf> {
     found
 }
 
+/// Finds Oclgrind's driver, or reports a [`skip`]. The `oclgrind` wrapper cannot reach a library
+/// that is loaded at run time, but its driver can.
+pub fn oclgrind_driver() -> Option<PathBuf> {
+    let wrapper = program("oclgrind")?.canonicalize().ok()?;
+    let prefix = wrapper.parent()?.parent()?;
+    let folders = ["lib/oclgrind", "lib64/oclgrind", "lib", "lib64"];
+    let files = folders.map(|folder| prefix.join(folder).join("liboclgrind-rt-icd.so"));
+    let found = files.into_iter().find(|file| file.is_file());
+    if found.is_none() {
+        skip("Oclgrind has no ICD library");
+    }
+    found
+}
+
 /// Finds public test material, or reports a [`skip`]. The material is in the folder that
 /// `MACROBLOCK_SHARED` names, or else in `shared` beside the checkout.
 pub fn shared(relative: &str) -> Option<PathBuf> {
