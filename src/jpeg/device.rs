@@ -139,6 +139,10 @@ impl DeviceDecoder {
             let message = format!("{} is no GPU backend", backend.info());
             return Ok(vec![Err(Error::new(ErrorKind::Unsupported, message)); pictures.len()]);
         };
+        decoder.tuning_mut().serial_bytes = match options.entropy() {
+            Entropy::Device => usize::MAX,
+            _ => Tuning::default().serial_bytes,
+        };
         let planes = if let Sink::Planes(planes, _) = &sink { Some(&**planes) } else { None };
         let mut located = vec![Ok(Vec::new()); pictures.len()];
         threads.for_each_chunk(&mut located, 1, |index, fields| {
@@ -179,6 +183,7 @@ impl DeviceDecoder {
         for (verdict, (picture, _)) in verdicts.into_iter().zip(origins) {
             let (kind, message) = match verdict {
                 Verdict::Decoded => continue,
+                Verdict::Resistant => (ErrorKind::Unsupported, "a scan does not synchronise"),
                 Verdict::Damaged => (ErrorKind::InvalidData, "a scan is damaged"),
                 Verdict::TooLarge => {
                     (ErrorKind::LimitExceeded, "the picture does not fit its buffers")

@@ -104,7 +104,6 @@ fn a_lost_device_costs_no_frame() {
     let frames = (0..20).map(|time| photo((640, 400), time, &["-quality", "20"]));
     let Some(frames) = frames.collect::<Option<Vec<_>>>() else { return };
     let (line, folder) = ("motion --format csv --preset fast --threads 1", machine.path("."));
-    fs::write(machine.path("in"), frames.concat()).unwrap();
     let expected = run_on(&frames.concat(), line, BackendKind::Cpu);
     let motion = || {
         let before = machine.count("Alpha", "launch");
@@ -112,10 +111,13 @@ fn a_lost_device_costs_no_frame() {
         machine.count("Alpha", "launch") - before
     };
     machine.driver("Alpha", &[]);
-    // The first run also tests the device.
+    let decoded = run_on(&frames.concat(), "decode --format y4m --gray", BackendKind::Cpu);
+    fs::write(machine.path("in"), decoded.output.unwrap()).unwrap();
     motion();
+    let programs = machine.count("Alpha", "compiled");
+    fs::write(machine.path("in"), frames.concat()).unwrap();
     let launches = motion();
-    assert!(machine.count("Alpha", "launch jpeg_blocks") >= 4, "the device decodes nothing");
+    assert_eq!(machine.count("Alpha", "compiled"), programs + 2, "one for codes, one for pixels");
     for (losses, launch) in (1..).zip([launches / 3, 2 * launches / 3, launches]) {
         machine.set("Alpha", &[&format!("lose_at_launch={launch}")]);
         motion();

@@ -200,8 +200,11 @@ fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier)
 
         for (number, ((made, verdict), found)) in made.iter().zip(verdicts).zip(found).enumerate() {
             let recipe = made.recipe;
-            let expected =
-                if recipe.damage.is_some() { Verdict::Damaged } else { Verdict::Decoded };
+            let expected = match recipe.damage {
+                Some(_) => Verdict::Damaged,
+                None if tuning.serial_bytes == 0 => Verdict::Resistant,
+                None => Verdict::Decoded,
+            };
             if verdict != expected {
                 return Err(wrong(format!("frame {number} is {verdict:?}: {recipe:?}")));
             }
@@ -221,6 +224,7 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     let long = Tuning { piece_shifts: (13, 13), join_shift: 1, ..usual };
     // Mending gives up at once, which leaves it all to the serial pass.
     let serial = Tuning { piece_shifts: (8, 8), run_in_periods: 0, budget: 256, ..usual };
+    let impatient = Tuning { serial_bytes: 0, ..serial };
     let mut add = |name: &str, recipes: &[Recipe], sink, tuning, tier| {
         cases.push(case(name, recipes, sink, tuning, tier));
     };
@@ -275,6 +279,8 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     let clip: Vec<_> = damaged(new(131, 67)).chain([new(131, 67); 4]).collect();
     add("clip to planes", &clip, Planes, &usual, Tier::Standard);
     add("clip mended serially", &clip, Planes, &serial, Tier::Standard);
+
+    add("clip that needs serial mending", &clip[4..], Planes, &impatient, Tier::Standard);
 
     let flat = Recipe { spectrum: Spectrum::Zero, ..new(1280, 720) };
     let shortest = Recipe { codes: Codes::Shortest, factors: &[21, 11, 11], ..flat };

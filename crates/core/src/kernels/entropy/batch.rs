@@ -43,7 +43,7 @@ pub(super) struct BatchFrame<'a> {
 pub(super) struct BatchScan<'a> {
     /// Its frame's place in the batch.
     pub(super) frame: usize,
-    coded: &'a CodedScan<'a>,
+    pub(super) coded: &'a CodedScan<'a>,
     shape: ScanShape,
     tables: usize,
     /// Where its segments start. Its bits follow them.

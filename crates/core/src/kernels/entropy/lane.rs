@@ -10,6 +10,9 @@ use crate::memory::Planes;
 use crate::picture::{MAX_COMPONENTS, Picture};
 use crate::{Plane, Result};
 
+/// The most launches that go to a device at once, since a watchdog may time them together.
+const SUBMISSION: usize = 64;
+
 /// The bytes of a picture that is on its way to the host.
 pub(super) fn output_bytes(picture: &Picture) -> usize {
     (output_pitch(picture) * picture.height()).next_multiple_of(ALIGNMENT)
@@ -88,16 +91,20 @@ impl Lane {
         }
     }
 
-    /// Reads the frames' flags. Returns the most pieces in a scan whose pieces do not agree yet.
+    /// Reads the frames' flags. Returns the most pieces in a scan that is to be mended serially.
     fn judge(&mut self, job: &mut Job<'_, '_>, batch: &Batch<'_>) -> Result<usize> {
         let mut unsettled = 0;
         self.state.current()?.read(&mut |bytes| {
             let is_set = |frame, flag| bytes[4 * (STATUS_WORDS * frame + flag)..][..4] != [0; 4];
             for scan in &batch.scans {
-                if is_set(scan.frame, STATUS_UNSETTLED) {
+                let flags = [STATUS_UNSETTLED, STATUS_DAMAGED].map(|flag| is_set(scan.frame, flag));
+                job.verdicts[batch.frames[scan.frame].index] = match flags {
+                    [true, _] => Verdict::Resistant,
+                    [_, true] => Verdict::Damaged,
+                    _ => Verdict::Decoded,
+                };
+                if flags[0] && scan.coded.data.len() <= job.tuning.serial_bytes {
                     unsettled = unsettled.max(scan.pieces);
-                } else if !is_set(scan.frame, STATUS_DAMAGED) {
-                    job.verdicts[batch.frames[scan.frame].index] = Verdict::Decoded;
                 }
             }
             Ok(())
@@ -116,22 +123,24 @@ impl Lane {
         let memory = [input, Memory::Buffer(state, 0), Memory::Buffer(samples, 0)];
         add_entropy_launches(&mut launches, batch, job.tuning, serial, &memory);
 
+        let submit =
+            |all: &[Launch<'_>]| all.chunks(SUBMISSION).try_for_each(|some| launcher.launch(some));
         match &job.target {
             Target::Pixels(_) => {
                 let bytes =
                     batch.frames.iter().map(|frame| output_bytes(&frame.coded.picture)).sum();
                 let output = self.output.fit(launcher, bytes)?;
                 add_host_pixels(&mut launches, batch, samples, output);
-                launcher.launch(&launches)?;
+                submit(&launches)?;
                 output.download(bytes)?;
             }
             Target::Components(_) => {
-                launcher.launch(&launches)?;
+                submit(&launches)?;
                 samples.download(batch.samples_bytes)?;
             }
             Target::Planes(planes, places) => {
                 add_resident_pixels(&mut launches, batch, samples, (launcher, &**planes, places))?;
-                launcher.launch(&launches)?;
+                submit(&launches)?;
             }
         }
         state.download(4 * STATUS_WORDS * batch.frames.len())

@@ -60,8 +60,8 @@ pub enum Target<'a> {
     Pixels(&'a mut dyn FnMut(usize, &Plane<'_>) -> Result<()>),
     /// To the host: the frame's place, a component's place, and its samples.
     Components(&'a mut dyn FnMut(usize, usize, &Plane<'_>) -> Result<()>),
-    /// To planes that every picture fits, with a place for each frame. What the place of a
-    /// [damaged](Verdict::Damaged) frame holds afterwards is undefined.
+    /// To planes that every picture fits, with a place for each frame. What the place of a frame
+    /// that was not decoded holds afterwards is undefined.
     Planes(&'a mut dyn Planes, &'a [Destination]),
 }
 
@@ -83,6 +83,8 @@ pub enum Verdict {
     Damaged,
     /// It does not fit the device's buffers or launches.
     TooLarge,
+    /// It does not synchronise, and is longer than [`Tuning::serial_bytes`].
+    Resistant,
 }
 
 /// How the work is cut up. Nothing here changes a result.
@@ -101,6 +103,8 @@ pub struct Tuning {
     /// A work-item that has mended so many symbols starts on no other piece. This keeps launches
     /// to milliseconds, and within the 65,535 turns that lavapipe gives an invocation's loops.
     pub budget: usize,
+    /// The longest scan that is mended from start to end, which is slower than the host.
+    pub serial_bytes: usize,
 }
 
 impl Default for Tuning {
@@ -112,6 +116,7 @@ impl Default for Tuning {
             run_in_periods: 24,
             join_shift: 4,
             budget: 1 << 15,
+            serial_bytes: 1 << 20,
         }
     }
 }
@@ -136,6 +141,11 @@ impl EntropyDecoder {
     /// Allocates and compiles nothing yet.
     pub fn new(launcher: Arc<dyn Launcher>, tuning: Tuning) -> Self {
         Self { launcher, tuning, lanes: Default::default() }
+    }
+
+    /// How later calls cut up their work.
+    pub fn tuning_mut(&mut self) -> &mut Tuning {
+        &mut self.tuning
     }
 
     /// Decodes what it can of `frames`, and waits for the verdict on each.
