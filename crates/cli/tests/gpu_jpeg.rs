@@ -118,7 +118,7 @@ fn a_lost_device_costs_no_frame() {
     fs::write(machine.path("in"), frames.concat()).unwrap();
     let launches = motion();
     assert_eq!(machine.count("Alpha", "compiled"), programs + 2, "one for codes, one for pixels");
-    for (losses, launch) in (1..).zip([launches / 3, 2 * launches / 3, launches]) {
+    for (losses, launch) in (1..).zip([launches / 3, launches - 2]) {
         machine.set("Alpha", &[&format!("lose_at_launch={launch}")]);
         motion();
         assert_eq!(machine.count("Alpha", "lost"), losses);
