@@ -58,10 +58,9 @@ fn to_fields(
     host: &Engine,
     files: &[Vec<u8>],
     format: FrameFormat,
+    stream: &StreamOptions,
 ) -> Result<f64> {
-    let open = |engine: &Engine| {
-        engine.motion_stream(format, &MotionOptions::new(), &StreamOptions::new())
-    };
+    let open = |engine: &Engine| engine.motion_stream(format, &MotionOptions::new(), stream);
     let (mut stream, mut reference) = (open(engine)?, open(host)?);
     for file in &files[..2] {
         stream.push_jpeg(file, &on_device())?;
@@ -130,7 +129,13 @@ fn main() -> Result<()> {
             );
         }
         println!("  resident IDCT: {:.0} GB/s", idct(&engine, &host, &files[0], format)? / 1e9);
-        println!("  to motion fields: {:.0} frames/s", to_fields(&engine, &host, &files, format)?);
+        for (name, stream) in [
+            ("the default delay", StreamOptions::new()),
+            ("a delay of 63", StreamOptions::new().with_delay(63)),
+        ] {
+            let rate = to_fields(&engine, &host, &files, format, &stream)?;
+            println!("  to motion fields, with {name}: {rate:.0} frames/s");
+        }
     }
     Ok(())
 }

@@ -290,10 +290,18 @@ impl MotionStream {
         let slot = self.free_slot()?;
         self.persist(self.pushed + 1, |stream| stream.ring.frames.upload(slot))?;
         self.count_frame();
+        self.launch_early(1)
+    }
+
+    /// Starts the pairs that are waiting, if there are at least `least` and the device gains.
+    fn launch_early(&mut self, least: usize) -> Result<()> {
         // A GPU works on one half of the ring while the other fills. The host has nothing to
         // overlap with, so it waits for a pull and spreads the whole ring over its threads.
         let waiting = (self.pushed - 1 - self.ring.launched) as usize;
-        if self.device().device_type != DeviceType::Cpu && 2 * waiting > self.delay() {
+        if self.device().device_type != DeviceType::Cpu
+            && 2 * waiting > self.delay()
+            && waiting >= least
+        {
             self.persist(self.pushed, Self::launch)?;
         }
         Ok(())

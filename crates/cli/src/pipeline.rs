@@ -11,6 +11,11 @@ use crate::failure::{About, Failure, Outcome};
 use crate::predictors::Predictors;
 use crate::source::read_frame;
 
+/// Compressed frames take little host memory, and decode faster in larger batches. So many pairs
+/// may be in flight, with no more than so many samples on the device.
+const COMPRESSED_DELAY: usize = 63;
+const COMPRESSED_SAMPLES: usize = 128 << 20;
+
 /// How much of each frame a consumer looks at.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Keep {
@@ -132,6 +137,17 @@ impl<'a, T: Sample> Pipeline<'a, T> {
 
         let is_on_gpu = stream.device().device_type != DeviceType::Cpu;
         if is_on_gpu && self.job.keep == Keep::Nothing && self.clip.source.compressed().is_some() {
+            let delay =
+                COMPRESSED_DELAY.min(COMPRESSED_SAMPLES / (format.width() * format.height()));
+            if !self.clip.source.is_live() && delay > stream.delay() {
+                drop(stream);
+                let reopened = self.engine.motion_stream(
+                    format,
+                    &self.job.options,
+                    &options.with_delay(delay),
+                );
+                stream = reopened.about(&self.clip.name)?;
+            }
             return self.stream_compressed(stream, consumer);
         }
         let mut ending = Ok(false);

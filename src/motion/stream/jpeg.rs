@@ -7,6 +7,9 @@ use super::MotionStream;
 use crate::jpeg::{DecodeReport, check_fit, launcher_of};
 use crate::motion::session::check_sample;
 
+/// A GPU takes nearly as long to decode fewer frames than this.
+const LEAST_BATCH: usize = 16;
+
 /// The compressed frame of one slot. It is kept so that another backend can decode it again.
 #[derive(Default)]
 pub(super) struct Compressed {
@@ -31,7 +34,8 @@ impl MotionStream {
     /// Adds the luma of a JPEG picture as the next frame, whatever output `options` name. On a GPU,
     /// only the compressed bytes of a sequential picture cross the bus.
     ///
-    /// Frames are decoded in batches. One that fails only then, as damage does in strict mode,
+    /// Frames are decoded in batches, so a GPU gains from a [delay](crate::StreamOptions::with_delay)
+    /// of up to about 63. A frame that fails only when it is decoded, as damage does in strict mode,
     /// makes [`pull`](Self::pull) fail once for each of its pairs, and the stream goes on.
     ///
     /// ```
@@ -82,9 +86,8 @@ impl MotionStream {
         kept.data.extend_from_slice(picture.data());
         (kept.frame, kept.fields) = (Some(self.pushed), picture.fields());
         (kept.options, kept.outcome) = (options, None);
-        // Decoding waits for a pull: a whole ring takes a GPU little longer than half of one.
         self.count_frame();
-        Ok(())
+        self.launch_early(LEAST_BATCH)
     }
 
     /// How the decoding of `frame` went, if it came from [`push_jpeg`](Self::push_jpeg). This is
