@@ -227,6 +227,45 @@ fn a_lost_device_hands_its_stream_to_the_next() {
     }
 }
 
+/// Flat frames of different levels, so that each pair's cost says which two it was made of.
+#[cfg(feature = "jpeg")]
+fn jpeg_stream(engine: &Engine) -> Result<Vec<PairMotion>> {
+    let (format, options) = (FrameFormat::new(40, 24, 8)?, StreamOptions::new().with_delay(2));
+    let (mut stream, mut pairs) =
+        (engine.motion_stream(format, &exhaustive(), &options)?, Vec::new());
+    for time in 0..9 {
+        let file = macroblock_testkit::flat_jpeg(40, 24, 3 * time * time);
+        stream.push_jpeg(&file, &Default::default())?;
+        pairs.extend(stream.pull()?.cloned());
+    }
+    while let Some(pair) = stream.drain()? {
+        pairs.push(pair.clone());
+    }
+    Ok(pairs)
+}
+
+#[cfg(feature = "jpeg")]
+#[test]
+fn compressed_frames_outlive_a_lost_device() {
+    let test = "compressed_frames_outlive_a_lost_device";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
+    let expected = jpeg_stream(&scalar()).unwrap();
+    for launch in (1..).step_by(3) {
+        alpha.plan(0, 0, 0);
+        let (engine, told) = preferring_opencl();
+        assert_eq!(engine.device().name, "Alpha");
+        alpha.plan(0, 0, launch);
+        assert_eq!(jpeg_stream(&engine).unwrap(), expected);
+        if alpha.launches() < launch {
+            assert!(launch > 18, "the stream makes only {launch} launches");
+            break;
+        }
+        assert!(matches!(told.lock().unwrap()[..], [Event::FellBack { .. }]));
+        drop(engine);
+        assert_eq!(alpha.handles(), 0);
+    }
+}
+
 #[test]
 fn a_required_device_does_not_fall_back() {
     let test = "a_required_device_does_not_fall_back";

@@ -101,7 +101,7 @@ fn motion_treats_a_rough_clip_as_the_host_does() {
 #[test]
 fn a_lost_device_costs_no_frame() {
     let Some(machine) = Machine::new(env!("CARGO_TARGET_TMPDIR")) else { return };
-    let frames = (0..36).map(|time| photo((640, 400), time, &["-quality", "20"]));
+    let frames = (0..6).map(|time| photo((640, 400), time, &["-quality", "20"]));
     let Some(frames) = frames.collect::<Option<Vec<_>>>() else { return };
     let (line, folder) = ("motion --format csv --preset fast --threads 1", machine.path("."));
     let expected = run_on(&frames.concat(), line, BackendKind::Cpu);
