@@ -18,7 +18,7 @@ typedef struct {
     Image plane;
     Window window;
     Divisor blocks, team, across;
-    int bands, padded_span, columns, pitch, block_step, zero;
+    int bands, padded_span, columns, pitch, block_step, padding;
 } Parameters;
 
 // The quotient and the remainder.

@@ -19,8 +19,6 @@ const MAX_U32 = 0xffffffffu;
 // Bytes 0 and 2 of a word.
 const EVEN_BYTES = 0x00ff00ffu;
 const HIGH_BITS = 0x80808080u;
-// 64 in each byte.
-const WEIGHTS = 0x40404040u;
 
 struct Image {
     width: i32,
@@ -41,36 +39,32 @@ fn select_slot(slot: u32) {
     starts = p.strides * i32(slot);
 }
 
-// WGSL has no SAD, but it has a dot product of signed bytes. So samples are compared "centred",
-// which is less 128.
-fn centered(word: u32) -> u32 {
-    return word ^ HIGH_BITS;
-}
-
-// Half of each sample, rounded down, from a centred word.
+// Half of each byte, rounded down.
 fn halved(word: u32) -> u32 {
-    return ((word >> 1) & ~HIGH_BITS) ^ 0x40404040u;
+    return (word >> 1) & 0x7f7f7f7fu;
 }
 
-// 128 less half of each sample, rounded up, from a centred word.
+// 128 less half of each byte, rounded up.
 fn negated_half(word: u32) -> u32 {
-    return HIGH_BITS - halved(word) - (word & 0x01010101u);
+    return HIGH_BITS - word + halved(word);
 }
 
-// 64 times the absolute differences of two centred words, given `halved(a) + negated_half(b)`.
+// 128 times the sum of max(a - b, 0) over four bytes. `order` is `halved(a) + negated_half(b)`.
 //
-// No byte of `order` overflows. Its high bit is set where a is greater than b and clear where a is
-// less, and where they are equal either will do. That bit turns a byte of `positive`, which is
-// WEIGHTS, into -64.
-fn ordered_differences(a: u32, b: u32, order: u32, positive: u32) -> u32 {
-    let weights = (order & HIGH_BITS) | positive;
-    return u32(dot4I8Packed(weights, b) - dot4I8Packed(weights, a));
+// WGSL has no SAD, but it has a dot product. No byte of `order` overflows. Its high bit is set
+// where a is greater than b and clear where a is less, and where they are equal either will do.
+fn excess(a: u32, b: u32, order: u32) -> u32 {
+    return dot4U8Packed(order & HIGH_BITS, a) - dot4U8Packed(order & HIGH_BITS, b);
 }
 
-// 64 times the absolute differences of four samples.
+// 64 times the sum of four bytes.
+fn byte_sum(word: u32) -> u32 {
+    return dot4U8Packed(word, 0x40404040u);
+}
+
+// 64 times the absolute differences of four bytes: |a - b| is 2 max(a - b, 0) + b - a.
 fn differences(a: u32, b: u32) -> u32 {
-    let order = halved(centered(a)) + negated_half(centered(b));
-    return ordered_differences(centered(a), centered(b), order, WEIGHTS);
+    return excess(a, b, halved(a) + negated_half(b)) + byte_sum(b) - byte_sum(a);
 }
 
 // The word that starts `bits`, at most 31, into `low` and goes on in `high`.

@@ -66,9 +66,12 @@ fn packed_strip_cost(m: Matcher, corner: vec2i, height: i32, vector: vec2i) -> u
     let moved = corner + whole_pixels(vector);
     var sum = 0u;
     if !m.fractional {
-        for (var y = 0; y < height; y++) {
-            let current = fetch(CURRENT, corner.x, corner.y + y).words;
-            sum += strip_differences(current, fetch(m.frame, moved.x, moved.y + y).words);
+        // Narrow strips take four rows a round, so that their loads are in flight together.
+        for (var top = 0; top < height; top += 4 / STRIP) {
+            for (var y = 0; y < 4 / STRIP; y++) { // unrolled
+                let current = fetch(CURRENT, corner.x, corner.y + top + y).words;
+                sum += strip_differences(current, fetch(m.frame, moved.x, moved.y + top + y).words);
+            }
         }
         return sum >> 6;
     }

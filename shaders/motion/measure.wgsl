@@ -20,12 +20,15 @@ fn measure_at_rest(corner: vec2i, height: i32) -> vec2u {
     var sums = vec2u(0);
     if PACKED == 1 {
         var here = fetch(CURRENT, corner.x, corner.y);
-        for (var y = corner.y; y < corner.y + height; y++) {
-            let below = fetch(CURRENT, corner.x, y + 1);
-            let word = here.words.x;
-            sums.x += differences(word, fetch(REFERENCE, corner.x, y).words.x);
-            sums.y += differences(word, straddle(word, here.after.x, 8)) + differences(word, below.words.x);
-            here = below;
+        for (var top = corner.y; top < corner.y + height; top += 4) {
+            for (var y = 0; y < 4; y++) { // unrolled
+                let below = fetch(CURRENT, corner.x, top + y + 1);
+                let word = here.words.x;
+                sums.x += differences(word, fetch(REFERENCE, corner.x, top + y).words.x);
+                sums.y += differences(word, straddle(word, here.after.x, 8));
+                sums.y += differences(word, below.words.x);
+                here = below;
+            }
         }
         return sums >> vec2u(6);
     }

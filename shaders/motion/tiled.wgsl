@@ -3,7 +3,10 @@
 // A workgroup has a few blocks of one row, and goes through their windows tile by tile. A tile is
 // stored column after column, with a word for each pixel: the four samples that start there. So
 // no offset needs a shift. An invocation takes DEPTH offsets one below the other, and each word
-// that it reads serves them all. Blocks and tiles are stored centred.
+// that it reads serves them all.
+//
+// A cost here is twice the `excess` of the reference, less its sum, plus 255 for each sample. That
+// is never negative, and differs from the SAD by the same amount at every offset.
 
 // A key is a score above the rank of its dy, which is all that breaks ties in one column.
 const RANK_BITS = 9u;
@@ -23,7 +26,6 @@ struct Parameters {
     columns: i32,
     pitch: i32,
     block_step: i32,
-    zero: u32,
 }
 
 // Each block, as strips of one word by ROWS rows, left to right and then down.
@@ -54,7 +56,7 @@ fn load_block(block: i32, corner: vec2i, member: i32) {
         let top = corner.y + i32((strip >> shift) * ROWS + u32(at) % (ROWS / 4) * 4);
         var words: vec4u;
         for (var y = 0; y < 4; y++) { // unrolled
-            words[y] = centered(edge_word(CURRENT, row_start(CURRENT, top + y), index));
+            words[y] = edge_word(CURRENT, row_start(CURRENT, top + y), index);
         }
         blocks[block * block_quads() + at] = words;
     }
@@ -62,8 +64,8 @@ fn load_block(block: i32, corner: vec2i, member: i32) {
 
 // Stores the four columns that start `bits` into `words`, for one row.
 fn store_columns(at: i32, words: vec3u, bits: u32) {
-    let first = centered(straddle(words.x, words.y, bits));
-    let second = centered(straddle(words.y, words.z, bits));
+    let first = straddle(words.x, words.y, bits);
+    let second = straddle(words.y, words.z, bits);
     for (var k = 0; k < 4; k++) { // unrolled
         tiles[at + k * p.pitch] = straddle(first, second, 8 * u32(k));
     }
@@ -100,8 +102,6 @@ fn load_tile(tile: i32, corner: vec2i, member: i32, team: i32) {
 
 // Adds 64 times the cost of one strip of a block at DEPTH offsets.
 fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
-    // One instruction can mask and set bits only if no more than one of its operands is a constant.
-    let weights = WEIGHTS + p.zero;
     var current: array<vec2u, ROWS>;
     for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
         let words = blocks[strip + quad];
@@ -109,14 +109,23 @@ fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
             current[4 * quad + y] = vec2(words[y], negated_half(words[y]));
         }
     }
+    // The sum of the reference at an offset is the difference of two running sums.
+    var running = 0u;
     for (var row = 0; row < ROWS + DEPTH - 1; row++) { // unrolled
+        if row < DEPTH {
+            (*sums)[min(row, DEPTH - 1)] += running;
+        }
         let word = tiles[column + row];
         let half = halved(word);
+        running += byte_sum(word);
         for (var k = 0; k < DEPTH; k++) { // unrolled
             if u32(row - k) < ROWS {
                 let own = current[(row - k) & (ROWS - 1)];
-                (*sums)[k] += ordered_differences(word, own.x, half + own.y, weights);
+                (*sums)[k] += excess(word, own.x, half + own.y);
             }
+        }
+        if row >= ROWS - 1 {
+            (*sums)[max(row - ROWS + 1, 0)] -= running;
         }
     }
 }
@@ -126,7 +135,10 @@ fn try_band(key: i32, span: i32, bias: i32, block: i32, column: i32) {
     var quarters: array<vec4u, DEPTH>;
     let size = select(vec2(8), block_size(p.window.blocks), PARTS == 1);
     for (var quarter = 0; quarter < min(PARTS, 4); quarter++) {
-        var sums = array<u32, DEPTH>();
+        var sums: array<u32, DEPTH>;
+        for (var k = 0; k < DEPTH; k++) { // unrolled
+            sums[k] = 64 * 255 * u32(size.x * size.y);
+        }
         var strip = block + 4 * quarter;
         let start = column + 8 * ((quarter & 1) * p.pitch + (quarter >> 1));
         for (var top = 0; top < size.y; top += ROWS) {

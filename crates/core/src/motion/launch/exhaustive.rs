@@ -169,7 +169,7 @@ impl Search {
             columns: tiling.columns as i32,
             pitch: tiling.pitch as i32,
             block_step: tiling.block_step as i32,
-            zero: 0,
+            padding: 0,
         };
         let groups = [self.grid.columns.div_ceil(tiling.blocks), self.grid.rows];
         let most_rows = if self.tuning == Tuning::Compiling { 4 } else { 16 };

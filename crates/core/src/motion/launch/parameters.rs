@@ -133,8 +133,7 @@ pub(super) struct Tiled {
     pub(super) pitch: i32,
     /// Words from one block's window to the next one's.
     pub(super) block_step: i32,
-    /// A zero that a compiler cannot see.
-    pub(super) zero: i32,
+    pub(super) padding: i32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
