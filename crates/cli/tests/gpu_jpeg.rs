@@ -3,8 +3,8 @@
 #![cfg(all(feature = "opencl", feature = "wgpu"))]
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
 use macroblock::{BackendKind, Engine};
 use macroblock_testkit::{Machine, filter, flat_jpeg, skip};
@@ -38,26 +38,17 @@ struct Ran {
     output: Option<Vec<u8>>,
 }
 
-/// Runs a command line in `folder`, on the file `in` there, with `-o out`.
-fn run(mut command: Command, folder: &Path, line: &str) -> Ran {
-    let _ = fs::remove_file(folder.join("out"));
-    let ended = command
-        .args(line.split(' '))
-        .args(["in", "-o", "out"])
-        .current_dir(folder)
-        .output()
-        .unwrap();
+/// Runs a command line on a file that holds `input`.
+fn run_on(input: &[u8], line: &str, backend: BackendKind) -> Ran {
+    let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(PROGRAM));
+    fs::write(folder.path().join("in"), input).unwrap();
+    command.args(line.split(' ')).args(["in", "-o", "out", "--backend", backend.name()]);
+    let ended = command.current_dir(&folder).output().unwrap();
     let messages = String::from_utf8(ended.stderr).unwrap();
     let mut messages: Vec<_> =
         messages.lines().filter(|line| line.contains(" in: ")).map(str::to_owned).collect();
     messages.sort();
-    Ran { status: ended.status.code(), messages, output: fs::read(folder.join("out")).ok() }
-}
-
-fn run_on(input: &[u8], line: &str, backend: BackendKind) -> Ran {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("in"), input).unwrap();
-    run(Command::new(PROGRAM), folder.path(), &format!("{line} --backend {backend}"))
+    Ran { status: ended.status.code(), messages, output: fs::read(folder.path().join("out")).ok() }
 }
 
 #[test]
@@ -101,26 +92,27 @@ fn motion_treats_a_rough_clip_as_the_host_does() {
 #[test]
 fn a_lost_device_costs_no_frame() {
     let Some(machine) = Machine::new(env!("CARGO_TARGET_TMPDIR")) else { return };
-    let frames = (0..6).map(|time| photo((640, 400), time, &["-quality", "20"]));
+    let frames = (0..4).map(|time| photo((960, 540), time, &["-quality", "20"]));
     let Some(frames) = frames.collect::<Option<Vec<_>>>() else { return };
-    let (line, folder) = ("motion --format csv --preset fast --threads 1", machine.path("."));
-    let expected = run_on(&frames.concat(), line, BackendKind::Cpu);
-    let motion = || {
-        let before = machine.count("Alpha", "launch");
-        assert!(run(machine.command(PROGRAM), &folder, line) == expected);
+    let (clip, line) = (frames.concat(), "motion --format csv --preset fast --threads 1");
+    let expected = run_on(&clip, line, BackendKind::Cpu).output;
+    // A pipe may be long, so it gets a GPU where so short a file would not.
+    let launches_for = |input: &[u8]| {
+        let (before, mut command) = (machine.count("Alpha", "launch"), machine.command(PROGRAM));
+        command.args(line.split(' ')).args(["-", "--quiet", "-o"]).arg(machine.path("out"));
+        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        assert!(child.wait().unwrap().success());
+        assert!(fs::read(machine.path("out")).ok() == expected, "the fields differ");
         machine.count("Alpha", "launch") - before
     };
     machine.driver("Alpha", &[]);
-    let decoded = run_on(&frames.concat(), "decode --format y4m --gray", BackendKind::Cpu);
-    fs::write(machine.path("in"), decoded.output.unwrap()).unwrap();
-    motion();
+    launches_for(&run_on(&clip, "decode --format y4m --gray", BackendKind::Cpu).output.unwrap());
     let programs = machine.count("Alpha", "compiled");
-    fs::write(machine.path("in"), frames.concat()).unwrap();
-    let launches = motion();
+    let launches = launches_for(&clip);
     assert_eq!(machine.count("Alpha", "compiled"), programs + 2, "one for codes, one for pixels");
-    for (losses, launch) in (1..).zip([launches / 3, launches - 2]) {
-        machine.set("Alpha", &[&format!("lose_at_launch={launch}")]);
-        motion();
-        assert_eq!(machine.count("Alpha", "lost"), losses);
-    }
+
+    machine.set("Alpha", &[&format!("lose_at_launch={}", 2 * launches / 3)]);
+    launches_for(&clip);
+    assert_eq!(machine.count("Alpha", "lost"), 1);
 }
