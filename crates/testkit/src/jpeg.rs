@@ -45,7 +45,7 @@ pub fn filter(name: &str, arguments: &[&str], input: &[u8]) -> Option<Output> {
     let mut command = Command::new(program(name)?);
     command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().expect("the program starts");
-    let mut stdin = child.stdin.take()?;
+    let mut stdin = child.stdin.take().expect("standard input is a pipe");
     std::thread::scope(|scope| {
         // A program may stop reading early.
         scope.spawn(move || stdin.write_all(input));
