@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use macroblock_core::motion::MotionVector;
 use macroblock_core::motion::pass::Vectors;
-use macroblock_core::motion::{Grid, MotionVector};
 
 /// A position in pixels, or a vector in quarter pixels, as (x, y).
 pub(super) type Point = (i32, i32);
@@ -33,20 +33,6 @@ impl Field<'_> {
         (x.into(), y.into())
     }
 
-    /// The vector of the cell that holds `position` on `level`, scaled to that level.
-    #[inline(always)]
-    pub(super) fn vector_at(
-        self,
-        array: &Vectors,
-        position: Point,
-        level: u32,
-        negate: bool,
-    ) -> Point {
-        let up = array.level - level;
-        let (x, y) = self.vector(array, array.grid.cell_at(position.0 >> up, position.1 >> up));
-        if negate { (-x << up, -y << up) } else { (x << up, y << up) }
-    }
-
     /// The words at some columns of one row.
     #[inline(always)]
     pub(super) fn gather<const N: usize>(
@@ -65,12 +51,4 @@ impl Field<'_> {
     pub(super) fn is_zero(self, array: &Vectors) -> bool {
         self.0[array.offset..][..array.grid.len()].iter().all(|word| word.load(Relaxed) == 0)
     }
-}
-
-/// The top left pixel of a block, and its centre.
-#[inline(always)]
-pub(super) fn corner_and_center(grid: &Grid, column: usize, row: usize) -> (Point, Point) {
-    let (x, y) = grid.corner(column, row);
-    let center = (x + grid.block.width() / 2, y + grid.block.height() / 2);
-    ((x as i32, y as i32), (center.0 as i32, center.1 as i32))
 }

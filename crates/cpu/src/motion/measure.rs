@@ -2,39 +2,43 @@
 
 use macroblock_core::motion::pass::Measure;
 
-use super::field::{Field, corner_and_center};
-use super::scorer::{BlockJob, Scorer, fraction_of};
+use super::field::Field;
+use super::kernels::{Job, Kernels};
+use super::lanes::{Group, LANES, Points};
+use super::scorer::{Against, Scorer};
 
 /// One row of blocks.
-pub(super) struct MeasureRow<'a> {
+pub(super) struct MeasureRow<'a, 'b> {
     pub(super) pass: &'a Measure,
+    pub(super) scorer: &'a mut Scorer<'b>,
     pub(super) field: Field<'a>,
     pub(super) row: usize,
 }
 
-impl BlockJob for MeasureRow<'_> {
+impl Job for MeasureRow<'_, '_> {
     #[inline(always)]
-    fn run(self, scorer: &mut impl Scorer) {
-        let Self { pass: Measure { output, reverse, .. }, field, row } = self;
-        let grid = &output.vectors.grid;
-        for column in 0..grid.columns {
-            let (corner, center) = corner_and_center(grid, column, row);
-            let (index, (x, y)) =
-                (row * grid.columns + column, field.vector(&output.vectors, (column, row)));
-            let (place, still) = (
-                scorer.locate(corner.0 + (x >> 2), corner.1 + (y >> 2)),
-                scorer.locate(corner.0, corner.1),
-            );
-            scorer.select(0, corner);
-            field
-                .set(output.costs + index, scorer.interpolated_cost(0, place, fraction_of((x, y))));
-            field.set(output.zero_costs + index, scorer.whole_cost(0, still));
-            field.set(output.textures + index, scorer.texture(0));
+    fn run<K: Kernels>(self, kernels: K) {
+        let Self { pass: Measure { output, reverse, .. }, scorer, field, row } = self;
+        for group in Group::of_row(field, &output.vectors, row) {
+            let (vectors, lanes) = (group.gather(&output.vectors, (0, 0), false), group.lanes());
+            scorer.select(kernels, &group);
+            group.store(output.costs, &scorer.costs(Against::Reference, &vectors, lanes));
+            group.store(output.zero_costs, &scorer.costs(Against::Reference, &Points::ZERO, lanes));
+            let mut textures = [0; LANES];
+            for offset in [(4, 0), (0, 4)] {
+                let costs = scorer.costs(Against::Current, &Points::ZERO.moved(offset, 1), lanes);
+                textures.iter_mut().zip(costs).for_each(|(texture, cost)| *texture += cost);
+            }
+            group.store(output.textures, &textures);
             if let (Some(offset), Some(reverse)) = (output.inconsistencies, reverse) {
-                let back =
-                    field.vector_at(reverse, (center.0 + (x >> 2), center.1 + (y >> 2)), 0, false);
-                field
-                    .set(offset + index, (x + back.0).unsigned_abs() + (y + back.1).unsigned_abs());
+                let inconsistency = |lane: usize| {
+                    let (x, y) = (vectors.x[lane], vectors.y[lane]);
+                    let (left, top) = (group.centers.x[lane], group.centers.y[lane]);
+                    let back = field
+                        .vector(reverse, reverse.grid.cell_at(left + (x >> 2), top + (y >> 2)));
+                    (x + back.0).unsigned_abs() + (y + back.1).unsigned_abs()
+                };
+                group.store(offset, &std::array::from_fn(inconsistency));
             }
         }
     }

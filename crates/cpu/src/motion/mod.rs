@@ -4,6 +4,7 @@ mod compensate;
 mod field;
 mod general;
 mod kernels;
+mod lanes;
 mod measure;
 mod padded;
 mod pruned;

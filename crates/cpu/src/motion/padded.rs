@@ -38,13 +38,31 @@ impl<'a, T> Rows<'a, T> {
     }
 }
 
-/// A plane inside a margin that repeats its edges.
+/// Where a plane lies inside a margin that repeats its edges.
 #[derive(Clone, Copy)]
-pub(super) struct Padded<'a, T> {
-    rows: Rows<'a, T>,
+pub(super) struct Frame {
     margin: i32,
     width: i32,
     height: i32,
+    stride: u32,
+}
+
+impl Frame {
+    /// Where the samples at (`x`, `y`) are, which may be anywhere. Up to a margin's width and height
+    /// of them may be read: further out the plane no longer changes, so the position is clamped.
+    #[inline(always)]
+    pub(super) fn locate(self, x: i32, y: i32) -> u32 {
+        let x = x.min(self.width).max(-self.margin).wrapping_add(self.margin) as u32;
+        let y = y.min(self.height).max(-self.margin).wrapping_add(self.margin) as u32;
+        y.wrapping_mul(self.stride).wrapping_add(x)
+    }
+}
+
+/// A plane with its margin.
+#[derive(Clone, Copy)]
+pub(super) struct Padded<'a, T> {
+    data: &'a [T],
+    pub(super) frame: Frame,
 }
 
 impl<'a, T: Element> Padded<'a, T> {
@@ -56,37 +74,29 @@ impl<'a, T: Element> Padded<'a, T> {
                 "the planes belong to another backend",
             ));
         }
-        Ok(Self {
-            rows: Rows { data: padded.data(), stride: padded.stride() },
+        let frame = Frame {
             margin: margin as i32,
             width: (padded.width() - 2 * margin) as i32,
             height: (padded.height() - 2 * margin) as i32,
-        })
+            stride: padded.stride() as u32,
+        };
+        Ok(Self { data: padded.data(), frame })
     }
 
-    /// Where the samples at (`x`, `y`) are, which may be anywhere. Up to a margin's width and height
-    /// of them may be read: further out the plane no longer changes, so the position is clamped.
-    #[inline(always)]
-    pub(super) fn locate(&self, x: i32, y: i32) -> u32 {
-        let x = x.min(self.width).max(-self.margin).wrapping_add(self.margin) as u32;
-        let y = y.min(self.height).max(-self.margin).wrapping_add(self.margin) as u32;
-        y.wrapping_mul(self.rows.stride as u32).wrapping_add(x)
-    }
-
-    /// The samples at a place that [`locate`](Self::locate) gave.
+    /// The samples at a place that [`Frame::locate`] gave.
     #[inline(always)]
     pub(super) fn at(&self, place: u32) -> Rows<'a, T> {
-        self.rows.offset(place as usize, 0)
+        Rows { data: &self.data[place as usize..], stride: self.frame.stride as usize }
     }
 
     /// Where the sample `down` rows below a place would be, also outside the plane.
     #[inline(always)]
     pub(super) fn address(&self, place: u32, down: usize) -> *const T {
-        self.rows.data.as_ptr().wrapping_add(place as usize + down * self.rows.stride)
+        self.data.as_ptr().wrapping_add(place as usize + down * self.frame.stride as usize)
     }
 
     #[inline(always)]
     pub(super) fn block(&self, x: i32, y: i32) -> Rows<'a, T> {
-        self.at(self.locate(x, y))
+        self.at(self.frame.locate(x, y))
     }
 }

@@ -11,7 +11,7 @@ use macroblock_core::motion::BlockSize;
 use macroblock_core::motion::pass::{Vectors, Window};
 
 use super::field::{Field, Point};
-use super::kernels::{BOUNDS, Job, Kernels, STRIP, dispatch};
+use super::kernels::{BOUNDS, Job, Kernels, STRIP, Tile, dispatch};
 use super::padded::{Padded, Rows};
 use super::strips::{self, StripRow};
 use super::window::{AxisKeys, SCORE_SHIFT, offset_of};
@@ -126,7 +126,7 @@ impl Scratch {
 /// A tile of the block, which is two cells each way.
 #[derive(Clone, Copy)]
 struct Part<K: Kernels, const N: usize> {
-    tile: K::Tile<N>,
+    tile: Tile<N>,
     totals: [K::Bounds; 4],
     /// From the block's corner to the tile's, in the scratch.
     offset: usize,
@@ -224,7 +224,7 @@ impl<const N: usize, const CELL: usize, const MOST: usize> Job for InTiles<'_, N
     #[inline(always)]
     fn run<K: Kernels>(self, kernels: K) {
         let Self(area, scratch) = self;
-        let (grid, axes) = (area.output.grid, AxisKeys::pair(area.window, (0, 0)));
+        let (grid, axes) = (area.output.grid, AxisKeys::pair(area.window));
         let (range, keys) = ((axes[0].range, axes[1].range), [axes[0].keys(), axes[1].keys()]);
         let (width, height) = (grid.block.width(), grid.block.height());
         let (left, top) = grid.corner(area.columns.start, area.rows.start);

@@ -1,5 +1,6 @@
 //! Runs a plan on the pool: pairs side by side, and the rows of each pass side by side.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,7 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use macroblock_core::Result;
 use macroblock_core::memory::{HostPlane, HostPlanes, Planes, zeroed};
 use macroblock_core::motion::pass::{Filter, Pass, PlaneId, Vectors, Window, unknown_pass};
-use macroblock_core::motion::{Compensation, Metric, MotionEstimator, Pair, Plan, Searcher};
+use macroblock_core::motion::{
+    BlockSize, Compensation, Metric, MotionEstimator, Pair, Plan, Searcher,
+};
 
 use super::compensate::compensate;
 use super::field::Field;
@@ -17,13 +20,13 @@ use super::padded::{FRAME_MARGIN, LEVEL_MARGIN, Padded};
 use super::pruned::{self, PrunedArea};
 use super::pyramid::derive;
 use super::refine::RefineRow;
-use super::scorer::Planes as PassPlanes;
+use super::scorer::{Planes as PassPlanes, Scorer};
 use super::strips::{self, StripRow};
 use super::window::WindowRow;
 use crate::Cpu;
 
 /// A task of a pass other than an exhaustive one has at least this many blocks.
-const TASK_BLOCKS: usize = 200;
+const TASK_BLOCKS: usize = 400;
 
 struct CpuSearcher {
     cpu: Cpu,
@@ -97,15 +100,26 @@ impl PairSearch<'_> {
         PassPlanes::new(planes, plane == PlaneId::Source && self.plan.format().bit_depth() > 8)
     }
 
-    fn for_each_task(&self, count: usize, batch: usize, work: impl Fn(usize) + Sync) {
+    /// Cuts `0..count` into ranges of `batch`, and works on them side by side.
+    fn for_each_range(&self, count: usize, batch: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
         // A vector of nothing allocates nothing.
-        self.cpu.threads().for_each_chunk(&mut vec![(); count], batch, |index, tasks| {
-            (index * batch..).take(tasks.len()).for_each(&work);
+        self.cpu.threads().for_each_chunk(&mut vec![(); count], batch, |index, items| {
+            work(index * batch..index * batch + items.len());
         });
     }
 
-    fn for_each_row(&self, blocks: &Vectors, task_blocks: usize, work: impl Fn(usize) + Sync) {
-        self.for_each_task(blocks.grid.rows, task_blocks.div_ceil(blocks.grid.columns), work);
+    /// Works on the rows of `blocks`, with at least `task_blocks` of them for each scorer.
+    fn score_rows<'a>(
+        &self,
+        (planes, size, metric): (PassPlanes<'a>, BlockSize, Metric),
+        blocks: &Vectors,
+        task_blocks: usize,
+        work: &(dyn Fn(&mut Scorer<'a>, usize) + Sync),
+    ) {
+        self.for_each_range(blocks.grid.rows, task_blocks.div_ceil(blocks.grid.columns), &|rows| {
+            let mut scorer = Scorer::new(self.cpu.level(), planes, size, metric);
+            rows.for_each(|row| work(&mut scorer, row));
+        });
     }
 
     fn pruned(&self, planes: [Padded<'_, u8>; 2], window: &Window, output: &Vectors) {
@@ -113,12 +127,16 @@ impl PairSearch<'_> {
         let (wide, high) =
             (pruned::AREA.0 / grid.block.width(), pruned::AREA.1 / grid.block.height());
         let across = grid.columns.div_ceil(wide);
-        self.for_each_task(across * grid.rows.div_ceil(high), 1, |task| {
-            let (column, row) = (task % across * wide, task / across * high);
-            let (columns, rows) =
-                (column..grid.columns.min(column + wide), row..grid.rows.min(row + high));
-            PrunedArea { level, planes, window, output, field, columns, rows }.search();
-        });
+        self.for_each_range(
+            across * grid.rows.div_ceil(high),
+            1,
+            &|Range { start: task, .. }| {
+                let (column, row) = (task % across * wide, task / across * high);
+                let (columns, rows) =
+                    (column..grid.columns.min(column + wide), row..grid.rows.min(row + high));
+                PrunedArea { level, planes, window, output, field, columns, rows }.search();
+            },
+        );
     }
 
     fn exhaustive(&self, window: &Window, outputs: &[Vectors]) -> Result<()> {
@@ -134,7 +152,7 @@ impl PairSearch<'_> {
                 self.pruned(planes, window, &outputs[0])
             }
             PassPlanes::Bytes(planes) if plain && strips::fits(grid.block) => {
-                self.for_each_row(&outputs[0], 1, |row| {
+                self.for_each_range(grid.rows, 1, &|Range { start: row, .. }| {
                     dispatch(
                         level,
                         StripRow { planes, window, outputs, field, row, columns: 0..grid.columns },
@@ -142,9 +160,8 @@ impl PairSearch<'_> {
                 });
             }
             planes => outputs.iter().for_each(|output| {
-                self.for_each_row(output, 1, |row| {
-                    let job = WindowRow { window, output, field, row };
-                    planes.score(level, output.grid.block, metric, job);
+                self.score_rows((planes, output.grid.block, metric), output, 1, &|scorer, row| {
+                    dispatch(level, WindowRow { window, output, scorer, field, row });
                 });
             }),
         }
@@ -158,24 +175,17 @@ impl PairSearch<'_> {
             Pass::Partitions(window, outputs) => self.exhaustive(window, outputs)?,
             Pass::Refine(pass) => {
                 let planes = self.planes(pass.comparison.plane, pass.comparison.reversed)?;
-                self.for_each_row(&pass.output, TASK_BLOCKS, |row| {
-                    planes.score(
-                        level,
-                        pass.support,
-                        pass.comparison.metric,
-                        RefineRow { pass, field, row },
-                    );
+                let scoring = (planes, pass.support, pass.comparison.metric);
+                self.score_rows(scoring, &pass.output, TASK_BLOCKS, &|scorer, row| {
+                    dispatch(level, RefineRow { pass, scorer, field, row });
                 });
             }
             Pass::Measure(pass) => {
-                let (planes, blocks) = (self.planes(PlaneId::Source, false)?, &pass.output.vectors);
-                self.for_each_row(blocks, TASK_BLOCKS, |row| {
-                    planes.score(
-                        level,
-                        blocks.grid.block,
-                        pass.metric,
-                        MeasureRow { pass, field, row },
-                    );
+                let blocks = &pass.output.vectors;
+                let scoring =
+                    (self.planes(PlaneId::Source, false)?, blocks.grid.block, pass.metric);
+                self.score_rows(scoring, blocks, TASK_BLOCKS, &|scorer, row| {
+                    dispatch(level, MeasureRow { pass, scorer, field, row });
                 });
             }
             _ => return Err(unknown_pass(pass)),

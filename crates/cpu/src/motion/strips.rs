@@ -219,7 +219,7 @@ impl Job for StripRow<'_> {
         let (output, row) = (&self.outputs[0], self.row);
         let (width, height) = (output.grid.block.width(), output.grid.block.height());
         let (x, y) = output.grid.corner(0, row);
-        let mut axes = AxisKeys::pair(self.window, (0, 0));
+        let mut axes = AxisKeys::pair(self.window);
         axes[1].lift(KEY_FLOOR);
         let [any_row] = kernels.load(self.planes[0].block(0, 0));
         let mut scanner =

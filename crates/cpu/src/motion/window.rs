@@ -1,10 +1,12 @@
-//! Exhaustive search, block by block: for predictors, deep samples and SATD.
+//! The keys of an exhaustive search, and the search itself for predictors, deep samples and SATD.
 
 use macroblock_core::limits::MAX_EXHAUSTIVE_RANGE;
 use macroblock_core::motion::pass::{Vectors, Window, rate_bits};
 
-use super::field::{Field, Point, corner_and_center};
-use super::scorer::{BlockJob, Scorer};
+use super::field::{Field, Point};
+use super::kernels::{Job, Kernels};
+use super::lanes::{Group, LANES, Points};
+use super::scorer::{Against, Scorer};
 
 /// A key holds, from the top: the score, |dx| + |dy|, dy and dx. The least key wins. Each part is
 /// a sum of one term for dx and one for dy, so a key is the shifted cost plus two table entries.
@@ -13,6 +15,11 @@ const LENGTH_SHIFT: u32 = 18;
 const DY_SHIFT: u32 = 9;
 const BIAS: i32 = MAX_EXHAUSTIVE_RANGE as i32;
 
+/// What an offset along the axis at `shift` adds to a key, below the score.
+fn rank(offset: i32, shift: u32) -> u64 {
+    u64::from(offset.unsigned_abs()) << LENGTH_SHIFT | ((offset + BIAS) as u64) << shift
+}
+
 /// What each offset along one axis adds to a key.
 pub(super) struct AxisKeys {
     keys: [u64; 2 * BIAS as usize + 1],
@@ -20,20 +27,16 @@ pub(super) struct AxisKeys {
 }
 
 impl AxisKeys {
-    /// The keys of x and of y. `residue` is the window's centre less the predictor.
-    #[inline(always)]
-    pub(super) fn pair(window: &Window, residue: Point) -> [Self; 2] {
-        let mut axes = [window.range_x, window.range_y]
-            .map(|range| Self { keys: [0; 2 * BIAS as usize + 1], range: range as i32 });
-        for (axis, residue, shift) in [(0, residue.0, 0), (1, residue.1, DY_SHIFT)] {
-            let range = axes[axis].range;
-            for (offset, key) in (-range..=range).zip(&mut axes[axis].keys) {
-                *key = u64::from(window.lambda * rate_bits(4 * offset + residue)) << SCORE_SHIFT
-                    | u64::from(offset.unsigned_abs()) << LENGTH_SHIFT
-                    | ((offset + BIAS) as u64) << shift;
+    /// The keys of x and of y, for a window around zero.
+    pub(super) fn pair(window: &Window) -> [Self; 2] {
+        [(window.range_x as i32, 0), (window.range_y as i32, DY_SHIFT)].map(|(range, shift)| {
+            let mut keys = [0; 2 * BIAS as usize + 1];
+            for (offset, key) in (-range..=range).zip(&mut keys) {
+                *key = u64::from(window.lambda * rate_bits(4 * offset)) << SCORE_SHIFT
+                    | rank(offset, shift);
             }
-        }
-        axes
+            Self { keys, range }
+        })
     }
 
     /// Adds `floor` to every entry.
@@ -57,42 +60,46 @@ pub(super) fn offset_of(key: u64) -> Point {
 }
 
 /// One row of blocks.
-pub(super) struct WindowRow<'a> {
+pub(super) struct WindowRow<'a, 'b> {
     pub(super) window: &'a Window,
     pub(super) output: &'a Vectors,
+    pub(super) scorer: &'a mut Scorer<'b>,
     pub(super) field: Field<'a>,
     pub(super) row: usize,
 }
 
-impl BlockJob for WindowRow<'_> {
+impl Job for WindowRow<'_, '_> {
     #[inline(always)]
-    fn run(self, scorer: &mut impl Scorer) {
-        let Self { window, output, field, row } = self;
-        let (mut residue, mut axes) = ((0, 0), AxisKeys::pair(window, (0, 0)));
-        for column in 0..output.grid.columns {
-            let (corner, center) = corner_and_center(&output.grid, column, row);
-            let predictor = match &window.predictors {
-                Some(array) => {
-                    field.vector_at(array, center, output.level, window.comparison.reversed)
-                }
-                None => (0, 0),
+    #[allow(clippy::needless_range_loop, reason = "many arrays share the index of the lane")]
+    fn run<K: Kernels>(self, kernels: K) {
+        let Self { window, output, scorer, field, row } = self;
+        let (range_x, range_y) = (window.range_x as i32, window.range_y as i32);
+        for group in Group::of_row(field, output, row) {
+            let predictors = match &window.predictors {
+                Some(array) => group.gather(array, (0, 0), window.comparison.reversed),
+                None => Points::ZERO,
             };
-            let middle = ((predictor.0 + 2) & !3, (predictor.1 + 2) & !3);
-            if window.lambda != 0 && residue != (middle.0 - predictor.0, middle.1 - predictor.1) {
-                residue = (middle.0 - predictor.0, middle.1 - predictor.1);
-                axes = AxisKeys::pair(window, residue);
-            }
-            scorer.select(0, corner);
-            let (x, y) = (corner.0 + middle.0 / 4, corner.1 + middle.1 / 4);
-            let mut best = u64::MAX;
-            for (dy, y_key) in (-axes[1].range..).zip(axes[1].keys()) {
-                for (dx, x_key) in (-axes[0].range..).zip(axes[0].keys()) {
-                    let cost = scorer.whole_cost(0, scorer.locate(x + dx, y + dy));
-                    best = best.min((u64::from(cost) << SCORE_SHIFT) + x_key + y_key);
+            let (mut middles, mut best) = (predictors.moved((2, 2), 4), [u64::MAX; LANES]);
+            scorer.select(kernels, &group);
+            for dy in -range_y..=range_y {
+                for dx in -range_x..=range_x {
+                    let (vectors, rank) =
+                        (middles.moved((4 * dx, 4 * dy), 1), rank(dx, 0) + rank(dy, DY_SHIFT));
+                    let mut scores = scorer.costs(Against::Reference, &vectors, group.lanes());
+                    for i in 0..if window.lambda == 0 { 0 } else { group.len } {
+                        let bits = rate_bits(vectors.x[i] - predictors.x[i])
+                            + rate_bits(vectors.y[i] - predictors.y[i]);
+                        scores[i] += window.lambda * bits;
+                    }
+                    for i in 0..LANES {
+                        best[i] = best[i].min(u64::from(scores[i]) << SCORE_SHIFT | rank);
+                    }
                 }
             }
-            let (dx, dy) = offset_of(best);
-            field.set_vector(output, column, row, (middle.0 + dx, middle.1 + dy));
+            for (i, (dx, dy)) in best.map(offset_of).into_iter().enumerate() {
+                (middles.x[i], middles.y[i]) = (middles.x[i] + dx, middles.y[i] + dy);
+            }
+            group.store(output.offset, &middles.pack());
         }
     }
 }

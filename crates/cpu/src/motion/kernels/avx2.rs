@@ -5,7 +5,7 @@
 use std::arch::x86_64::*;
 
 use super::checked::Checked;
-use super::{BOUNDS, HALVED, Job, Kernels, STRIP};
+use super::{BOUNDS, HALVED, Job, Kernels, STRIP, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -35,20 +35,6 @@ macro_rules! simd {
 /// Vectors in an `N` x `N` tile. The one of a 4x4 tile is half zeros.
 const fn vectors(side: usize) -> usize {
     (side * side).div_ceil(32)
-}
-
-/// The vectors of a tile, as [`Avx2::gather`] makes them.
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-pub(super) struct Tile<const N: usize>([[u8; N]; N]);
-
-impl<const N: usize> Tile<N> {
-    #[inline(always)]
-    fn vector(&self, y: usize) -> __m256i {
-        let (bytes, mut vector) = (&self.0.as_flattened()[32 * y..], [0_u8; 32]);
-        vector[..32.min(N * N)].copy_from_slice(&bytes[..32.min(N * N)]);
-        bytemuck::cast(vector)
-    }
 }
 
 /// For each fraction, the weights of a pixel and the one right of it: in the upper row, and in
@@ -103,14 +89,12 @@ impl Avx2 {
 }
 
 impl Kernels for Avx2 {
-    type Tile<const N: usize> = Tile<N>;
-
     #[inline(always)]
     fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N> {
         let rows = Checked::<N, N, 0>::new(rows);
-        let mut tile = Tile([[0; N]; N]);
-        for (y, bytes) in tile.0.as_flattened_mut().chunks_exact_mut(32.min(N * N)).enumerate() {
-            bytes.copy_from_slice(&bytemuck::bytes_of(&self.gather(rows, 0, y))[..32.min(N * N)]);
+        let mut tile = Tile::ZERO;
+        for y in 0..vectors(N) {
+            tile.set_vector(y, self.gather(rows, 0, y));
         }
         tile
     }
@@ -157,19 +141,22 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn halfway_sad<const N: usize>(
-        self,
-        tile: &Tile<N>,
-        reference: Rows<'_, u8>,
-        down: bool,
-    ) -> u32 {
+    fn halfway_sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
         let (reference, mut sums) = (Checked::<N, N, 1>::new(reference), self.no_sums());
         for y in 0..vectors(N) {
-            let other = self.gather(reference, usize::from(!down), y + usize::from(down));
-            let mean = simd!(_mm256_avg_epu8(self.gather(reference, 0, y), other));
-            sums = self.add_sad(sums, tile.vector(y), mean);
+            let (left, right) = (self.gather(reference, 0, y), self.gather(reference, 1, y));
+            sums = self.add_sad(sums, tile.vector(y), simd!(_mm256_avg_epu8(left, right)));
         }
         self.total(sums)
+    }
+
+    #[inline(always)]
+    fn top_bits(self, words: &[u32; 32]) -> u32 {
+        let mut bits = 0;
+        for (index, eight) in bytemuck::cast::<_, [__m256; 4]>(*words).into_iter().enumerate() {
+            bits |= (simd!(_mm256_movemask_ps(eight)) as u32) << (8 * index);
+        }
+        bits
     }
 
     #[inline(always)]

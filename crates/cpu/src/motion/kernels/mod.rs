@@ -22,33 +22,56 @@ pub(super) const BOUNDS: usize = 16;
 /// Samples that [`Kernels::halve`] makes at a time.
 pub(super) const HALVED: usize = 32;
 
+/// `N` x `N` samples of the current frame, in the order that [`Kernels::tile`] chose.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(super) struct Tile<const N: usize>([[u8; N]; N]);
+
+impl<const N: usize> Tile<N> {
+    pub(super) const ZERO: Self = Self([[0; N]; N]);
+
+    /// Vector number `index`, filled up with zeros if the tile is shorter.
+    #[inline(always)]
+    fn vector<V: bytemuck::Pod>(&self, index: usize) -> V {
+        let (mut vector, len) = (V::zeroed(), size_of::<V>().min(N * N));
+        bytemuck::bytes_of_mut(&mut vector)[..len]
+            .copy_from_slice(&self.0.as_flattened()[index * len..][..len]);
+        vector
+    }
+
+    #[inline(always)]
+    fn set_vector<V: bytemuck::Pod>(&mut self, index: usize, vector: V) {
+        let len = size_of::<V>().min(N * N);
+        self.0.as_flattened_mut()[index * len..][..len]
+            .copy_from_slice(&bytemuck::bytes_of(&vector)[..len]);
+    }
+}
+
 /// A value of an implementing type proves that the processor has its instructions.
 pub(super) trait Kernels: Copy {
-    /// An `N` x `N` tile of the current frame, arranged for the two functions below.
-    type Tile<const N: usize>: Copy;
-
     /// `N` is 4, 8 or 16.
-    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Self::Tile<N>;
+    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N>;
 
-    fn sad<const N: usize>(self, tile: &Self::Tile<N>, reference: Rows<'_, u8>) -> u32;
+    fn sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32;
 
     /// The SAD against the reference moved by `fraction & 3` quarters right and `fraction >> 2` down.
     fn interpolated_sad<const N: usize>(
         self,
-        tile: &Self::Tile<N>,
+        tile: &Tile<N>,
         reference: Rows<'_, u8>,
         fraction: u8,
     ) -> u32;
 
-    /// The SAD against the mean of the reference and its samples one to the right, or one down.
+    /// The SAD against the reference moved half a pixel right.
     #[inline(always)]
-    fn halfway_sad<const N: usize>(
-        self,
-        tile: &Self::Tile<N>,
-        reference: Rows<'_, u8>,
-        down: bool,
-    ) -> u32 {
-        self.interpolated_sad(tile, reference, if down { 8 } else { 2 })
+    fn halfway_sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
+        self.interpolated_sad(tile, reference, 2)
+    }
+
+    /// The top bit of each word.
+    #[inline(always)]
+    fn top_bits(self, words: &[u32; 32]) -> u32 {
+        words.iter().rev().fold(0, |bits, word| bits << 1 | word >> 31)
     }
 
     /// Asks for memory that will soon be read. Any address is harmless.

@@ -7,7 +7,7 @@ use std::arch::aarch64::*;
 use bytemuck::cast;
 
 use super::checked::Checked;
-use super::{BOUNDS, HALVED, Job, Kernels, STRIP};
+use super::{BOUNDS, HALVED, Job, Kernels, STRIP, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -82,22 +82,23 @@ impl Neon {
 }
 
 impl Kernels for Neon {
-    /// Only the first `vectors(N)` are used.
-    type Tile<const N: usize> = [uint8x16_t; N];
-
     #[inline(always)]
-    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> [uint8x16_t; N] {
+    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N> {
         let rows = Checked::<N, N, 0>::new(rows);
-        std::array::from_fn(|y| self.gather(rows, 0, y % vectors(N)))
+        let mut tile = Tile::ZERO;
+        (0..vectors(N)).for_each(|y| tile.set_vector(y, self.gather(rows, 0, y)));
+        tile
     }
 
     #[inline(always)]
-    fn sad<const N: usize>(self, tile: &[uint8x16_t; N], reference: Rows<'_, u8>) -> u32 {
+    fn sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
         let (reference, mut sums) = (Checked::<N, N, 0>::new(reference), self.no_sums());
-        for (y, &row) in tile[..vectors(N)].iter().enumerate() {
+        for y in 0..vectors(N) {
             // Two chains of sums hide the latency of the accumulation.
-            sums[y % 2] =
-                simd!(vpadalq_u8(sums[y % 2], vabdq_u8(row, self.gather(reference, 0, y))));
+            sums[y % 2] = simd!(vpadalq_u8(
+                sums[y % 2],
+                vabdq_u8(tile.vector(y), self.gather(reference, 0, y))
+            ));
         }
         simd!(vaddlvq_u16(vaddq_u16(sums[0], sums[1])))
     }
@@ -105,7 +106,7 @@ impl Kernels for Neon {
     #[inline(always)]
     fn interpolated_sad<const N: usize>(
         self,
-        tile: &[uint8x16_t; N],
+        tile: &Tile<N>,
         reference: Rows<'_, u8>,
         fraction: u8,
     ) -> u32 {
@@ -113,11 +114,11 @@ impl Kernels for Neon {
         let (right, below) = (fraction & 3, u16::from(fraction >> 2));
         let above = 4 - below;
         let (mut upper, [mut sums, _]) = (self.across(reference, 0, right), self.no_sums());
-        for (y, &row) in tile[..vectors(N)].iter().enumerate() {
+        for y in 0..vectors(N) {
             let lower = self.across(reference, y + 1, right);
             let mixed = both!(|upper, lower| vmlaq_n_u16(vmulq_n_u16(upper, above), lower, below));
             let predicted = simd!(vrshrn_high_n_u16::<4>(vrshrn_n_u16::<4>(mixed[0]), mixed[1]));
-            sums = simd!(vpadalq_u8(sums, vabdq_u8(row, predicted)));
+            sums = simd!(vpadalq_u8(sums, vabdq_u8(tile.vector(y), predicted)));
             upper = lower;
         }
         simd!(vaddlvq_u16(sums))

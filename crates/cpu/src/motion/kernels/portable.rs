@@ -1,6 +1,6 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
-use super::{BOUNDS, HALVED, Kernels, STRIP};
+use super::{BOUNDS, HALVED, Kernels, STRIP, Tile};
 use crate::motion::padded::Rows;
 
 #[derive(Clone, Copy)]
@@ -16,22 +16,20 @@ fn row_sad(a: &[u8], b: &[u8]) -> u32 {
 }
 
 impl Kernels for Portable {
-    type Tile<const N: usize> = [[u8; N]; N];
-
     #[inline(always)]
-    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> [[u8; N]; N] {
-        std::array::from_fn(|y| *rows.array(0, y))
+    fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N> {
+        Tile(std::array::from_fn(|y| *rows.array(0, y)))
     }
 
     #[inline(always)]
-    fn sad<const N: usize>(self, tile: &[[u8; N]; N], reference: Rows<'_, u8>) -> u32 {
-        (0..N).map(|y| row_sad(&tile[y], reference.array::<N>(0, y))).sum()
+    fn sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
+        (0..N).map(|y| row_sad(&tile.0[y], reference.array::<N>(0, y))).sum()
     }
 
     #[inline(always)]
     fn interpolated_sad<const N: usize>(
         self,
-        tile: &[[u8; N]; N],
+        tile: &Tile<N>,
         reference: Rows<'_, u8>,
         fraction: u8,
     ) -> u32 {
@@ -41,7 +39,7 @@ impl Kernels for Portable {
             std::array::from_fn(|x| (4 - right) * u16::from(a[x]) + right * u16::from(b[x]))
         };
         let (mut upper, mut sum) = (across(0), 0);
-        for (y, row) in tile.iter().enumerate() {
+        for (y, row) in tile.0.iter().enumerate() {
             let lower = across(y + 1);
             let predicted: [u8; N] = std::array::from_fn(|x| {
                 (((4 - below) * upper[x] + below * lower[x] + 8) >> 4) as u8
