@@ -56,3 +56,9 @@ pub use select::{DeviceChoice, DeviceReport, DeviceStatus, Event, Report};
 pub use sharing::opencl;
 #[cfg(feature = "wgpu-31")]
 pub use sharing::wgpu_31;
+
+/// Runs the examples of the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
