@@ -47,7 +47,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // For each frame: the engine's calls only add to the application's queue.
     for time in 0..2 {
-        let scene = |x: usize, y: usize| ((x * x / 97) ^ (y * y / 61)) as u8;
+        let scene = |x: usize, y: usize| ((x / 9 + 80 * (y / 9)).pow(2) % 1009) as u8;
         let mut frame = PlaneBuf::from_fn(WIDTH, HEIGHT, |x, y| scene(x + 5 * time, y + 2 * time))?;
         let buffer = buffer_of(frame.data_mut())?;
         // SAFETY: The buffer is live, and the driver keeps it until the copy is over.

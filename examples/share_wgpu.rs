@@ -42,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
     let mut textures = Vec::new();
     for time in 0..2 {
-        let scene = |x: usize, y: usize| ((x * x / 97) ^ (y * y / 61)) as u8;
+        let scene = |x: usize, y: usize| ((x / 9 + 80 * (y / 9)).pow(2) % 1009) as u8;
         let frame = PlaneBuf::from_fn(WIDTH, HEIGHT, |x, y| scene(x + 5 * time, y + 2 * time))?;
         let luma = texture(WIDTH, HEIGHT, wgpu::TextureFormat::R8Unorm);
         textures.push(device.create_texture_with_data(
