@@ -9,7 +9,7 @@ const ARROWS_ACROSS: usize = 56;
 /// Arrows are never closer than this many pixels.
 const LEAST_SPACING: usize = 16;
 /// No arrow is drawn longer than this many times the one in the legend.
-const LONGEST: f32 = 3.0;
+const LONGEST: f32 = 2.5;
 
 /// Draws one arrow for each group of blocks, and returns the length that stands for `scale`.
 pub(super) fn draw(

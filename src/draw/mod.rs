@@ -132,10 +132,11 @@ impl Painter {
             let (x, y) = block.vector.to_pixels();
             x.hypot(y)
         });
+        let speeds = speeds.filter(|&speed| speed >= MOVING);
 
         match self.options.style {
             Style::Arrows => {
-                let scale = self.scale(speeds, 2.0, 2.0);
+                let scale = self.scale(speeds, 2.0, 1.3);
                 // Dimmed, so that the arrows are the brightest thing in the picture.
                 self.picture.fill(size, greys.map(|grey| [16 + grey / 2 + grey / 4; 3]));
                 let full_length = arrows::draw(&mut self.picture, field, motion, scale);
@@ -193,3 +194,5 @@ impl Painter {
 
 /// Blocks with less confidence than this have no say in the scale.
 const TRUSTED: f32 = 0.2;
+/// Nor do slower ones, in pixels, or a still background would make every subject look fast.
+const MOVING: f32 = 0.75;

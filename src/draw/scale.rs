@@ -3,7 +3,7 @@
 /// The share of values that should be within the scale.
 const COVERED: f32 = 0.98;
 /// The scale is at least this many times the median, so that a pan does not sit at its end.
-const HEADROOM: f32 = 1.3;
+const HEADROOM: f32 = 1.6;
 /// The scale shrinks only after this many pictures in a row would fit a smaller one.
 const PATIENCE: u32 = 12;
 
@@ -49,8 +49,8 @@ mod tests {
     fn grows_at_once_and_shrinks_after_a_while() {
         let mut scale = AutoScale::default();
         let mut follow = |value: f32| scale.follow([value; 10].into_iter(), 2.0, 1.0);
-        assert_eq!([0.0, 3.0, 20.0].map(&mut follow), [2.0, 4.0, 32.0]);
-        assert!((1..PATIENCE).all(|_| follow(5.0) == 32.0));
+        assert_eq!([0.0, 2.4, 19.0].map(&mut follow), [2.0, 4.0, 32.0]);
+        assert!((1..PATIENCE).all(|_| follow(4.5) == 32.0));
         assert_eq!(follow(1.0), 8.0);
     }
 }

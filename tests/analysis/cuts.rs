@@ -82,6 +82,13 @@ fn a_cut_is_found_after_a_flash_between_bars_and_to_black() {
 }
 
 #[test]
+fn a_cut_is_found_after_a_plain_shot_whose_exposure_drifts() {
+    let drifting =
+        lit(&shot(12, 5, 0.0), &[60.0, 66.0, 72.0, 78.0, 84.0].map(|level| (0.15, level)));
+    assert_eq!(cuts(&[drifting, shot(13, 2, 1.0)].concat()), [5]);
+}
+
+#[test]
 fn tiny_frames_do_no_harm() {
     for (width, height) in [(1, 1), (3, 200), (300, 2), (17, 17)] {
         let frames = [1, 1, 2, 2].map(|seed| texture(width, height, seed));

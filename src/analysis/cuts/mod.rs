@@ -20,6 +20,8 @@ const WORST_MISMATCH: f32 = 4.0;
 /// A suspect's mismatch is more than this many times the recent one, plus this much. Even between
 /// two pictures of pure noise it is about 0.5.
 const JUMP: (f32, f32) = (1.3, 0.3);
+/// A pair is also suspect if it has this many times the texture of the last.
+const NEW_TEXTURE: f32 = 1.5;
 /// The likeness that clears a suspect: from the first in a shot that was already wild, up to the
 /// second for a jump of [`OUT_OF_THE_BLUE`] times.
 const SAME_SHOT: (f32, f32) = (0.27, 0.38);
@@ -70,7 +72,8 @@ impl CutDetector {
         let depth = check_frames(field, current, previous)?.bit_depth();
         let now = Summary::of(field, depth);
         let usual = self.usual_mismatch();
-        let cut = now.mismatch > JUMP.0 * usual + JUMP.1 && {
+        let suspect = now.mismatch > JUMP.0 * usual + JUMP.1 || self.has_new_texture(&now);
+        let cut = suspect && {
             let surprise = (now.mismatch / (usual + JUMP.1) / OUT_OF_THE_BLUE).min(1.0);
             let least = SAME_SHOT.0 + (SAME_SHOT.1 - SAME_SHOT.0) * surprise;
             self.differ(&Thumbnail::of(current, depth), &Thumbnail::of(previous, depth), least)
@@ -104,6 +107,13 @@ impl CutDetector {
             (false, true) => before.0 < BLACK && now.1 > FULL_CONTRAST,
             (true, true) => false,
         }
+    }
+
+    /// A rich picture is never far off against its own texture, so its cost does not stand out
+    /// after a plain one that was matched badly.
+    fn has_new_texture(&self, now: &Summary) -> bool {
+        let is_new = |last: &Summary| now.texture > NEW_TEXTURE * last.texture;
+        now.mismatch > JUMP.1 && self.recent.back().is_some_and(is_new)
     }
 
     fn was_fading(&self) -> bool {
