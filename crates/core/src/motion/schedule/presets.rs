@@ -2,8 +2,8 @@
 //!
 //! `benches/peers/motion` measures what a change here does to quality and speed.
 
-use crate::motion::Preset;
 use crate::motion::pass::Step;
+use crate::motion::{BlockSize, Preset};
 
 type Taps = &'static [(i32, i32)];
 
@@ -36,7 +36,8 @@ const fn square(size: i32) -> Step {
 const TO_QUARTERS: &[Step] = &[across(4), down(4), across(2), down(2), across(1), down(1)];
 const TO_HALVES: &[Step] = TO_QUARTERS.split_at(4).0;
 const WHOLE: &[Step] = TO_QUARTERS.split_at(2).0;
-const FRACTIONS: &[Step] = TO_QUARTERS.split_at(2).1;
+const HALVES: &[Step] = TO_HALVES.split_at(2).1;
+const QUARTERS: &[Step] = TO_QUARTERS.split_at(4).1;
 
 /// One refinement pass.
 #[derive(Clone, Copy)]
@@ -82,9 +83,10 @@ pub(super) struct Level {
 /// Levels 0, 1 and 2, and every level above.
 pub(super) type Levels = [Level; 4];
 
-pub(super) fn levels(preset: Preset) -> &'static Levels {
+pub(super) fn levels(preset: Preset, block: BlockSize) -> &'static Levels {
     match preset {
         Preset::Fast => &FAST,
+        Preset::Balanced if block.area() <= 64 => &BALANCED_SMALL,
         Preset::Balanced => &BALANCED,
         Preset::Accurate => &ACCURATE,
     }
@@ -101,11 +103,29 @@ const FAST: Levels = [
     level(12, [4, 12, 32], &[round(CROSS, 4, &[square(4)]).on_detail()]),
 ];
 
+const COARSE: Level = level(
+    12,
+    [4, 12, 32],
+    &[round(CROSS, 4, &[square(4)]).on_detail(), round(FAR, 4, HALVES).on_detail()],
+);
+
 const BALANCED: Levels = [
-    level(0, [2, 48, 32], &[round(FAR, 4, WHOLE), round(CROSS, 4, FRACTIONS)]),
-    level(0, [4, 32, 64], &[round(CROSS, 4, WHOLE)]),
+    level(0, [2, 48, 32], &[round(FAR, 4, TO_QUARTERS)]),
+    level(0, [4, 32, 64], &[round(FAR, 4, WHOLE)]),
     level(12, [4, 12, 32], &[round(CROSS, 2, TO_HALVES).on_detail()]),
-    level(12, [4, 12, 32], &[round(CROSS, 4, &[square(4)]).on_detail()]),
+    COARSE,
+];
+
+/// Small blocks are asked for to follow the edges of objects, which takes more rounds.
+const BALANCED_SMALL: Levels = [
+    level(0, [2, 48, 32], &[round(ALL_TAPS, 2, TO_HALVES), round(SQUARE, 2, QUARTERS)]),
+    level(0, [4, 32, 64], &[round(FAR, 4, WHOLE), round(ALL_TAPS, 4, TO_HALVES)]),
+    level(
+        12,
+        [4, 12, 32],
+        &[round(CROSS, 2, TO_HALVES).on_detail(), round(ALL_TAPS, 2, &[]).on_detail()],
+    ),
+    COARSE,
 ];
 
 const ACCURATE: Levels = [
@@ -116,7 +136,7 @@ const ACCURATE: Levels = [
             round(ALL_TAPS, 4, &[square(4)]).on_detail(),
             round(OWN, 4, &[square(2), square(1)]).on_detail().widened(),
             round(ALL_TAPS, 1, &[]),
-            round(SQUARE, 1, &[across(1), down(1)]),
+            round(SQUARE, 1, QUARTERS),
         ],
     ),
     level(
@@ -136,6 +156,6 @@ const ACCURATE: Levels = [
     level(
         16,
         [8, 12, 64],
-        &[round(FAR, 2, TO_HALVES).on_detail(), round(FAR, 2, &[across(2), down(2)]).on_detail()],
+        &[round(FAR, 2, TO_HALVES).on_detail(), round(FAR, 2, HALVES).on_detail()],
     ),
 ];

@@ -39,7 +39,7 @@ pub(super) fn add_passes(
     let mut builder = Builder { plan, options, reversed, output };
     let mut seeds = builder.scout(top, 16, TOP_RANGE);
     for number in (0..top).rev() {
-        let level = &presets::levels(options.preset())[number.min(3) as usize];
+        let level = &presets::levels(options.preset(), options.block())[number.min(3) as usize];
         let mut hints = match (number, level.scout) {
             (0, _) => Some(builder.plan.predictors()),
             (_, 0) => None,
