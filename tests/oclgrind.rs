@@ -21,13 +21,9 @@ fn run_small_cases() {
     }
 }
 
-#[test]
-fn kernels_are_clean() {
-    if env::var_os(INSIDE).is_some() {
-        return run_small_cases();
-    }
-    let Some(driver) = oclgrind_driver() else { return };
-    let folder = tempfile::tempdir().unwrap();
+/// Runs the small cases on the simulator. Returns its findings, and whether the cases passed.
+fn simulate(build_options: &str) -> Option<(String, Result<(), String>)> {
+    let (driver, folder) = (oclgrind_driver()?, tempfile::tempdir().unwrap());
     let log = folder.path().join("findings");
     let output = Command::new(env::current_exe().unwrap())
         .args(["--exact", "kernels_are_clean"])
@@ -35,15 +31,30 @@ fn kernels_are_clean() {
         .env("OCL_ICD_VENDORS", driver)
         .env("OCLGRIND_LOG", &log)
         // The optimiser makes instructions that the simulator lacks, and may hide a stray read.
-        .env("OCLGRIND_BUILD_OPTIONS", "-cl-opt-disable")
+        .env("OCLGRIND_BUILD_OPTIONS", format!("-cl-opt-disable {build_options}"))
         .env("OCLGRIND_MAX_ERRORS", "10")
         .envs(["OCLGRIND_DATA_RACES", "OCLGRIND_UNIFORM_WRITES"].map(|name| (name, "1")))
         .output()
         .unwrap();
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     // Findings leave the exit status at zero. The log exists only if the simulator was loaded.
-    let findings = fs::read_to_string(log);
-    assert!(findings.as_ref().is_ok_and(String::is_empty), "{}", findings.unwrap_or(stderr.into()));
-    assert!(output.status.success() && stdout.contains("1 passed"), "{stdout}{stderr}");
+    let findings = fs::read_to_string(log).unwrap_or_else(|error| panic!("{error}: {printed}"));
+    let passed = output.status.success() && printed.contains("1 passed");
+    Some((findings, if passed { Ok(()) } else { Err(printed) }))
+}
+
+#[test]
+fn kernels_are_clean() {
+    if env::var_os(INSIDE).is_some() {
+        return run_small_cases();
+    }
+    let Some((findings, cases)) = simulate("") else { return };
+    assert!(findings.is_empty(), "{findings}");
+    cases.unwrap_or_else(|printed| panic!("{printed}"));
+}
+
+#[test]
+fn kernels_without_their_barriers_are_not() {
+    let Some((findings, cases)) = simulate("-Dbarrier=mem_fence") else { return };
+    assert!(findings.contains("data race"), "{findings}{cases:?}");
 }
