@@ -1,7 +1,8 @@
-//! Vector loads from a block, with one bounds check for all of them.
+//! Vectors from tiles and from blocks of a plane, with one bounds check for a whole block.
 
 #![allow(unsafe_code)]
 
+use super::Tile;
 use crate::motion::padded::Rows;
 
 /// A rectangle whose bounds have been checked once, for all the loads inside it.
@@ -27,5 +28,23 @@ impl<'a, const WIDTH: usize, const HEIGHT: usize, const EXTRA: usize>
         assert!(x + size_of::<V>() <= WIDTH + EXTRA && y < HEIGHT + EXTRA);
         // SAFETY: the bytes lie in the rectangle that `new` checked, and any bytes are a `V`.
         unsafe { self.0.data.as_ptr().add(y * self.0.stride + x).cast::<V>().read_unaligned() }
+    }
+}
+
+impl<const N: usize> Tile<N> {
+    /// Vector number `index`, filled up with zeros if the tile is shorter.
+    #[inline(always)]
+    pub(super) fn vector<V: bytemuck::Pod>(&self, index: usize) -> V {
+        let (mut vector, len) = (V::zeroed(), size_of::<V>().min(N * N));
+        bytemuck::bytes_of_mut(&mut vector)[..len]
+            .copy_from_slice(&self.0.as_flattened()[index * len..][..len]);
+        vector
+    }
+
+    #[inline(always)]
+    pub(super) fn set_vector<V: bytemuck::Pod>(&mut self, index: usize, vector: V) {
+        let len = size_of::<V>().min(N * N);
+        self.0.as_flattened_mut()[index * len..][..len]
+            .copy_from_slice(&bytemuck::bytes_of(&vector)[..len]);
     }
 }

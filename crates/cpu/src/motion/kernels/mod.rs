@@ -29,22 +29,6 @@ pub(super) struct Tile<const N: usize>([[u8; N]; N]);
 
 impl<const N: usize> Tile<N> {
     pub(super) const ZERO: Self = Self([[0; N]; N]);
-
-    /// Vector number `index`, filled up with zeros if the tile is shorter.
-    #[inline(always)]
-    fn vector<V: bytemuck::Pod>(&self, index: usize) -> V {
-        let (mut vector, len) = (V::zeroed(), size_of::<V>().min(N * N));
-        bytemuck::bytes_of_mut(&mut vector)[..len]
-            .copy_from_slice(&self.0.as_flattened()[index * len..][..len]);
-        vector
-    }
-
-    #[inline(always)]
-    fn set_vector<V: bytemuck::Pod>(&mut self, index: usize, vector: V) {
-        let len = size_of::<V>().min(N * N);
-        self.0.as_flattened_mut()[index * len..][..len]
-            .copy_from_slice(&bytemuck::bytes_of(&vector)[..len]);
-    }
 }
 
 /// A value of an implementing type proves that the processor has its instructions.
