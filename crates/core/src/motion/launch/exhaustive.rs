@@ -114,7 +114,7 @@ impl Search {
             .min(4 * BLOCK_WORDS / self.grid.block.area())
             .min(self.key_words() / (self.parts * self.span[0]));
         let all_bands = self.span[1].div_ceil(self.depth());
-        let shapes = (1..=self.span[0].min(16)).flat_map(|tiles| {
+        let shapes = (1..=self.span[0].min(32)).flat_map(|tiles| {
             (1..=all_bands).map(move |bands| (self.span[0].div_ceil(tiles), bands))
         });
         shapes
