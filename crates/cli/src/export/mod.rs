@@ -115,6 +115,16 @@ impl<'a> Exports<'a> {
     /// Ends the run that had this `outcome`. Files appear if it succeeded, or if it only met
     /// frames of another size.
     pub fn finish<R>(self, outcome: Outcome<R>) -> Outcome<R> {
+        let several = self.open.len() > 1;
+        self.close(outcome).map_err(|failure| match failure {
+            Failure::ClosedPipe if several => {
+                Failure::new("a pipe was closed early, so the other outputs were not finished")
+            }
+            failure => failure,
+        })
+    }
+
+    fn close<R>(self, outcome: Outcome<R>) -> Outcome<R> {
         match &outcome {
             Ok(_) => {}
             Err(Failure::FormatChanged(_)) if self.pairs > 0 => {}

@@ -137,3 +137,14 @@ fn a_named_pipe_is_written_in_place() {
     finish(child).succeeds();
     assert!(fs::metadata(folder.path("pipe.npz")).unwrap().file_type().is_fifo());
 }
+
+#[test]
+fn a_closed_pipe_that_cuts_another_output_short_is_a_failure() {
+    let folder = Folder::new();
+    folder.write("clip", grey_clip(128, 128, 12));
+    folder.write("kept.npz", "old");
+    let mut child = folder.command("motion clip -o kept.npz --predicted -").spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    finish(child).fails(1, &["pipe", "not finished"]);
+    assert_eq!(folder.read("kept.npz"), b"old");
+}
