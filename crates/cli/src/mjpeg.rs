@@ -15,6 +15,7 @@ use macroblock::{DeviceInfo, Engine, Error, ErrorKind};
 use crate::console;
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
+use crate::source::jpeg::starts_inside_a_frame;
 
 /// A frame that has left its reader.
 struct Owned(Vec<u8>, Option<(usize, FieldOrder)>);
@@ -104,13 +105,17 @@ pub struct Mjpeg {
 }
 
 impl Mjpeg {
-    pub fn open(input: Input, engine: &Engine, options: &DecodeOptions) -> Outcome<Self> {
+    pub fn open(mut input: Input, engine: &Engine, options: &DecodeOptions) -> Outcome<Self> {
         let (name, file_bytes) = (input.name().to_owned(), input.file_bytes());
+        let is_torn = starts_inside_a_frame(&mut input).about(&name)?;
         let mut reader = MjpegReader::seekable(input, options).about(&name)?;
         let strict = options.strict() || options.entropy() == Entropy::Device;
         let frame_rate = reader.frame_rate();
         let mut damage =
             Damage { name, strict, mentioned: Vec::new(), unreported: None, failed: 0 };
+        if is_torn {
+            damage.skip(Error::new(ErrorKind::InvalidData, "the input starts inside a frame"))?;
+        }
         let usable = |frame: Encoded<'_>| {
             Header::read(frame)?.plane_sizes(options).map(|_| Owned::of(frame))
         };

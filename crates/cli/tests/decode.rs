@@ -202,3 +202,15 @@ fn motion_reads_avi_and_quicktime_files() {
         }
     }
 }
+
+#[test]
+fn a_stream_that_is_joined_inside_a_frame_loses_only_that_frame() {
+    let whole = clip(&[10, 20, 30]);
+    let folder = Folder::with(&whole[whole.len() / 3 - 5..]);
+    for line in ["decode in --gray -o out.raw", "motion in -o out.csv"] {
+        let messages = folder.run(line, 0);
+        assert!(messages.len() == 1 && messages[0].contains("inside a frame"), "{messages:?}");
+    }
+    assert_eq!(folder.read("out.raw"), [[20; 512], [30; 512]].concat());
+    assert!(folder.run("decode in --strict -o out.raw", 1)[0].contains("inside a frame"));
+}

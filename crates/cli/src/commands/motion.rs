@@ -30,8 +30,8 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     clip: ClipArgs,
-    /// Fields (.npz .csv .flo) or pictures of them (.png .y4m); `%04d` numbers a file for each
-    /// pair, and `-` is standard output
+    /// Fields (.npz .csv .flo) or pictures of them (.png .y4m); `%04d` numbers a .flo or .png
+    /// for each pair, and `-` is standard output
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath, required_unless_present_any = ["predicted", "residual"])]
     output: Option<PathBuf>,
     /// The format of OUT, if its name does not say

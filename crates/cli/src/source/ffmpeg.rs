@@ -89,7 +89,9 @@ impl FrameSource for FfmpegSource {
 fn spawn(path: Option<&Path>) -> Outcome<Child> {
     // The prefix keeps a colon or a leading dash in a name from meaning anything.
     let mut url = OsString::from(if path.is_some() { "file:" } else { "pipe:0" });
-    url.push(path.unwrap_or(Path::new("")));
+    // A name such as /dev/stdin would mean another file in the child.
+    let real = path.map(|path| path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+    url.push(real.unwrap_or_default());
     let spawned = Command::new("ffmpeg")
         .args(["-nostdin", "-loglevel", "error", "-i"])
         .arg(url)

@@ -1,6 +1,6 @@
 //! JPEG files and Motion-JPEG streams, decoded by the engine.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, BufReader, Read, Seek};
 
 use macroblock::jpeg::{self, ColorSpace, Container, DecodeOptions, Image, MjpegReader, Output};
 use macroblock::y4m::Header;
@@ -28,18 +28,41 @@ impl Read for Peeker<'_> {
     }
 }
 
-/// Whether `input` is JPEG or Motion-JPEG that can be read. It is left unread.
-pub fn recognises(input: &mut Input) -> io::Result<bool> {
+/// As many of the first bytes as it takes to tell the container.
+fn first_bytes(input: &mut Input) -> io::Result<&[u8]> {
     let mut len = 12;
     while len < 4096 && input.peek(len)?.get(len - 1).is_some_and(u8::is_ascii) {
         len += 1;
     }
-    let (start, options) = (input.peek(len)?, DecodeOptions::new());
+    input.peek(len)
+}
+
+/// Whether `input` begins with the rest of a frame, as when a live stream is joined: bytes in which
+/// FF is only ever stuffed or a marker, up to an end marker. It is left unread.
+pub fn starts_inside_a_frame(input: &mut Input) -> io::Result<bool> {
+    if Container::detect(first_bytes(input)?).is_some() {
+        return Ok(false);
+    }
+    let mut previous = 0;
+    for byte in BufReader::new(Peeker(input, 0)).bytes() {
+        match (previous, byte?) {
+            (0xFF, 0xD9) => return Ok(true),
+            (0xFF, 0x01..0xC0 | 0xD8) => break,
+            (_, byte) => previous = byte,
+        }
+    }
+    Ok(false)
+}
+
+/// Whether `input` is JPEG or Motion-JPEG that can be read. It is left unread.
+pub fn recognises(input: &mut Input) -> io::Result<bool> {
+    let is_torn = starts_inside_a_frame(input)?;
+    let (start, options) = (first_bytes(input)?, DecodeOptions::new());
     // A camera's first frame may be blank.
     let is_blank = start.iter().all(|&byte| byte == 0);
     match Container::detect(start) {
         Some(Container::Raw | Container::Multipart) => Ok(true),
-        None if !is_blank => Ok(false),
+        None if !is_blank && !is_torn => Ok(false),
         _ if input.path().is_none() => Ok(MjpegReader::new(Peeker(input, 0), &options).is_ok()),
         _ => {
             let opens = MjpegReader::seekable(&mut *input, &options).is_ok();

@@ -1,6 +1,6 @@
-//! A PNG image, as a clip of one frame.
+//! A PNG image, or several one after another, as a clip.
 
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader};
 
 use macroblock::y4m::Header;
 use macroblock::{FrameFormat, PlaneMut};
@@ -13,14 +13,15 @@ use crate::input::Input;
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 pub struct PngSource {
+    input: BufReader<Input>,
     image: Raster,
     delivered: bool,
 }
 
 impl PngSource {
     pub fn open(input: Input) -> Outcome<Self> {
-        let name = input.name().to_owned();
-        Ok(Self { image: decode(input).about(name)?, delivered: false })
+        let (name, mut input) = (input.name().to_owned(), BufReader::new(input));
+        Ok(Self { image: decode(&mut input).about(name)?, input, delivered: false })
     }
 }
 
@@ -40,9 +41,9 @@ pub fn is_animated(input: &mut Input) -> io::Result<bool> {
     Ok(false)
 }
 
-fn decode(input: Input) -> Outcome<Raster> {
+fn decode(input: &mut BufReader<Input>) -> Outcome<Raster> {
     let damaged = |error| Failure::new(format!("the PNG image is damaged or cut short: {error}"));
-    let mut decoder = png::Decoder::new(BufReader::new(input));
+    let mut decoder = png::Decoder::new(input);
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
@@ -53,6 +54,8 @@ fn decode(input: Input) -> Outcome<Raster> {
     let format = FrameFormat::new(width as usize, height as usize, depth as u32)?;
     let mut image = Raster::new(format, colour.samples())?;
     reader.next_frame(image.bytes.data_mut()).map_err(damaged)?;
+    // This only moves on to the next image: the pixels are whole whatever follows them.
+    let _ = reader.finish();
     Ok(image)
 }
 
@@ -63,7 +66,16 @@ impl FrameSource for PngSource {
 
     fn read(&mut self, planes: &mut [PlaneMut<'_, u8>]) -> Outcome<bool> {
         if std::mem::replace(&mut self.delivered, true) {
-            return Ok(false);
+            let name = self.input.get_ref().name().to_owned();
+            if self.input.fill_buf().about(&name)?.first() != SIGNATURE.first() {
+                return Ok(false);
+            }
+            let next = decode(&mut self.input).about(&name)?;
+            if next.header != self.image.header {
+                let message = "an image differs in size, depth or colour from those before it";
+                return Err(Failure::FormatChanged(message.to_owned()).about(name));
+            }
+            self.image = next;
         }
         self.image.convert(planes);
         Ok(true)

@@ -124,3 +124,16 @@ fn an_ffmpeg_that_fails_midway_leaves_the_old_output() {
     finish(child.unwrap()).fails(1, &["clip.mp4", "the decoder gave up"]);
     assert_eq!((folder.read("out.npz"), folder.names()), (b"earlier".to_vec(), before));
 }
+
+#[test]
+fn a_file_that_is_named_as_standard_input_reaches_ffmpeg() {
+    let folder = with_wide_range_clip("");
+    if !ffmpeg(&folder, "-i clip.y4m -c:v ffv1 clip.mkv") {
+        return;
+    }
+    let mut command = folder.command("motion /dev/stdin -o - --format csv");
+    let child =
+        command.stdin(std::fs::File::open(folder.path("clip.mkv")).unwrap()).spawn().unwrap();
+    let expected = folder.run("motion clip.y4m -o - --format csv").succeeds();
+    assert_eq!(finish(child).succeeds().text(), expected.text());
+}

@@ -114,3 +114,13 @@ fn a_change_of_size_fails_but_keeps_the_pairs_before_it() {
     assert_eq!(folder.read("out.npz"), b"earlier");
     assert_eq!(Npz::parse(&folder.read("out.partial.npz"))["frame"].values, [1.0]);
 }
+
+#[test]
+fn pngs_one_after_another_are_a_clip() {
+    let folder = Folder::new();
+    let image = |time| png(ColorType::Grayscale, BitDepth::Eight, &plane(96, 64, time));
+    folder.write("images", (0..3).flat_map(image).collect::<Vec<_>>());
+    folder.write("clip", crate::support::grey_clip(96, 64, 3));
+    let csv = |input: &str| folder.run(&format!("motion {input} -o - --format csv")).succeeds();
+    assert_eq!(csv("images").text(), csv("clip").text());
+}
