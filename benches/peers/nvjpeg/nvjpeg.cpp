@@ -1,4 +1,5 @@
-// Times nvJPEG from host bytes to RGB on the device, as `cargo bench --bench gpu_jpeg` times us.
+// Times nvJPEG from host bytes to RGB on the device, as `cargo bench -- jpeg/1080p/resident`
+// times us. `benches/compare` builds and runs it, or by hand:
 //
 //   nvcc -O2 nvjpeg.cpp -lnvjpeg -o nvjpeg && ./nvjpeg clip.mjpeg
 //
@@ -53,7 +54,8 @@ public:
         CHECK(nvjpegDecodeBatchedInitialize(handle, state, batch, 1, NVJPEG_OUTPUT_RGBI));
         int components, widths[NVJPEG_MAX_COMPONENT], heights[NVJPEG_MAX_COMPONENT];
         nvjpegChromaSubsampling_t sampling;
-        CHECK(nvjpegGetImageInfo(handle, bytes(0), frames[0].size(), &components, &sampling, widths, heights));
+        CHECK(nvjpegGetImageInfo(handle, bytes(0), frames[0].size(), &components, &sampling,
+                                 widths, heights));
         size_t pitch = 3 * widths[0], size = pitch * heights[0];
         CHECK(cudaMalloc(&pixels, size * batch));
         for (int index = 0; index < batch; index++)
@@ -76,7 +78,8 @@ public:
             data.push_back(bytes(next));
             lengths.push_back(frames[next].size());
         }
-        CHECK(nvjpegDecodeBatched(handle, state, data.data(), lengths.data(), outputs.data(), stream));
+        CHECK(nvjpegDecodeBatched(handle, state, data.data(), lengths.data(), outputs.data(),
+                                  stream));
         CHECK(cudaStreamSynchronize(stream));
         return outputs.size();
     }
@@ -96,7 +99,21 @@ private:
     std::vector<nvjpegImage_t> outputs;
 };
 
-void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, int batch, int threads)
+// Adds an object to the lines that `benches/compare` collects.
+void record(const std::string &members)
+{
+    if (const char *path = std::getenv("MACROBLOCK_BENCH_LINES"))
+        std::ofstream(path, std::ios::app) << "{" << members << "}\n";
+}
+
+void skip(const std::string &reason)
+{
+    std::fprintf(stderr, "SKIPPED %s\n", reason.c_str());
+    record("\"skipped\": \"" + reason + "\"");
+}
+
+void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, int batch,
+             int threads)
 {
     nvjpegHandle_t handle;
     CHECK(nvjpegCreateEx(backend, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &handle));
@@ -121,29 +138,14 @@ void measure(const char *name, nvjpegBackend_t backend, const Frames &frames, in
             decoded += decoder->decode();
     });
     double rate = decoded / std::chrono::duration<double>(Clock::now() - start).count();
-    std::printf("nvJPEG %s, batches of %d, %d host threads: %.0f frames/s\n", name, batch, threads, rate);
+    std::string who = std::string("nvJPEG ") + name + ", host threads: " + std::to_string(threads);
+    std::printf("%s, batches of %d: %.0f frames a second\n", who.c_str(), batch, rate);
     std::fflush(stdout);
+    std::string work = batch == 1 ? "jpeg/1080p/resident-singly" : "jpeg/1080p/resident";
+    record("\"work\": \"" + work + "\", \"who\": \"" + who +
+           "\", \"rate\": " + std::to_string(int(rate)) + ", \"unit\": \"frames\"");
     decoders.clear();
     CHECK(nvjpegDestroy(handle));
-}
-
-// The ceiling for kernels that only stream through memory: bytes read plus bytes written.
-void measure_copy()
-{
-    constexpr size_t BYTES = size_t{1} << 30;
-    char *memory;
-    CHECK(cudaMalloc(&memory, 2 * BYTES));
-    CHECK(cudaMemset(memory, 1, 2 * BYTES));
-    CHECK(cudaDeviceSynchronize());
-    double copied = 0;
-    auto start = Clock::now();
-    while (Clock::now() - start < DURATION) {
-        for (int copy = 0; copy < 8; copy++, copied += 2 * BYTES)
-            CHECK(cudaMemcpyAsync(memory + BYTES, memory, BYTES, cudaMemcpyDeviceToDevice));
-        CHECK(cudaDeviceSynchronize());
-    }
-    std::printf("device copy: %.0f GB/s\n", copied / std::chrono::duration<double>(Clock::now() - start).count() / 1e9);
-    CHECK(cudaFree(memory));
 }
 
 int main(int count, char **arguments)
@@ -153,16 +155,20 @@ int main(int count, char **arguments)
         std::fprintf(stderr, "usage: nvjpeg CLIP.mjpeg\n");
         return 2;
     }
-    measure_copy();
+    int devices = 0;
+    if (cudaGetDeviceCount(&devices) || devices == 0) {
+        skip("nvJPEG: CUDA finds no device");
+        return 0;
+    }
     nvjpegHandle_t probe;
     if (nvjpegCreateEx(NVJPEG_BACKEND_HARDWARE, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &probe)) {
-        std::printf("nvJPEG finds no hardware engine\n");
+        skip("nvJPEG's hardware engine: the device has none");
     } else {
         nvjpegDestroy(probe);
         measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 1, 1);
         measure("hardware engine", NVJPEG_BACKEND_HARDWARE, frames, 256, 1);
     }
     // nvJPEG decodes Huffman codes on the GPU only in large batches.
-    for (int threads : {1, 2, 4, 8, 16})
+    for (int threads : {1, 4, 16})
         measure("GPU Huffman", NVJPEG_BACKEND_GPU_HYBRID, frames, 128, threads);
 }

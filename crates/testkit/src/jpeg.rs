@@ -1,7 +1,8 @@
 //! JPEG files for tests and benchmarks.
 
+use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::{benchmark_clip, program};
@@ -53,12 +54,47 @@ pub fn filter(name: &str, arguments: &[&str], input: &[u8]) -> Option<Output> {
     })
 }
 
+/// The arguments of `cjpeg` for the frames of [`benchmark_mjpeg`].
+pub const USUAL_JPEG: &[&str] = &["-quality", "85", "-sample", "2x2"];
+
+/// The frames of the [`benchmark_clip`] as JPEG: those of the file that `MACROBLOCK_BENCH_MJPEG`
+/// names, or else of `benchmark.mjpeg`, which is made in `scratch`.
+///
+/// # Panics
+/// That file cannot be read.
+pub fn benchmark_mjpeg(scratch: &Path) -> Option<Vec<Vec<u8>>> {
+    let named = std::env::var_os("MACROBLOCK_BENCH_MJPEG").map(PathBuf::from);
+    let path = named.clone().unwrap_or_else(|| scratch.join("benchmark.mjpeg"));
+    if named.is_none() && !path.exists() {
+        let partial = path.with_extension("partial");
+        fs::write(&partial, encode_clip(scratch, "trim=end_frame=64", USUAL_JPEG)?.concat())
+            .ok()?;
+        fs::rename(partial, &path).ok()?;
+    }
+    let clip = fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    // `cjpeg` writes no thumbnail, so a frame ends at the first end-of-image marker.
+    let (mut rest, mut files) = (&clip[..], Vec::new());
+    while let Some(at) = rest.windows(2).position(|pair| pair == [0xFF, 0xD9]) {
+        files.push(rest[..at + 2].to_vec());
+        rest = &rest[at + 2..];
+    }
+    Some(files)
+}
+
 /// Every eighth frame of the [`benchmark_clip`], as `cjpeg` encodes it with `arguments`.
 pub fn benchmark_jpegs(scratch: &Path, arguments: &[&str]) -> Option<Vec<Vec<u8>>> {
+    if arguments == USUAL_JPEG {
+        return Some(benchmark_mjpeg(scratch)?.into_iter().step_by(8).collect());
+    }
+    encode_clip(scratch, "framestep=8", arguments)
+}
+
+/// The frames that FFmpeg's filter `choice` lets through.
+fn encode_clip(scratch: &Path, choice: &str, arguments: &[&str]) -> Option<Vec<Vec<u8>>> {
     const HEADER: &str = "P6\n1920 1080\n255\n";
     let mut ffmpeg = Command::new(program("ffmpeg")?);
     ffmpeg.args(["-v", "error", "-nostdin", "-i"]).arg(benchmark_clip(scratch)?);
-    ffmpeg.args(["-vf", "framestep=8", "-c:v", "ppm", "-f", "image2pipe", "-"]);
+    ffmpeg.args(["-vf", choice, "-c:v", "ppm", "-f", "image2pipe", "-"]);
     let frames = ffmpeg.output().ok()?.stdout;
     let encode = |frame| Some(filter("cjpeg", arguments, frame)?.stdout);
     frames.chunks_exact(HEADER.len() + 3 * 1920 * 1080).map(encode).collect()

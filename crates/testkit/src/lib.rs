@@ -1,6 +1,7 @@
 //! What the tests and benchmarks of macroblock share: finding what they need, or saying why not.
 
 mod driver;
+mod figures;
 mod jpeg;
 
 use std::io::Write;
@@ -8,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 pub use driver::Machine;
-pub use jpeg::{benchmark_jpegs, filter, flat_jpeg};
+pub use figures::record;
+pub use jpeg::{USUAL_JPEG, benchmark_jpegs, benchmark_mjpeg, filter, flat_jpeg};
 
 /// Says that the running test is skipped, where the test harness does not hide it.
 ///
@@ -19,6 +21,7 @@ pub fn skip(reason: &str) {
     let test = thread.name().unwrap_or("a test");
     assert!(env::var_os("MACROBLOCK_NO_SKIP").is_none(), "{test} may not be skipped: {reason}");
     let _ = writeln!(io::stderr(), "SKIPPED {test}: {reason}");
+    figures::record_skip(reason);
 }
 
 /// Finds a program on the `PATH`, or reports a [`skip`].

@@ -8,13 +8,12 @@ use std::path::Path;
 use macroblock::jpeg::{DecodeOptions, Header};
 use macroblock::{BackendKind, Engine, PlaneMut};
 use macroblock_peers_jpeg::turbo::Turbo;
-use macroblock_peers_jpeg::{Contestant, USUAL, print, race};
-use macroblock_testkit::{benchmark_jpegs, shared};
+use macroblock_peers_jpeg::{Contestant, race, report};
+use macroblock_testkit::{USUAL_JPEG, benchmark_jpegs, shared};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 
 const ROUNDS: usize = 25;
-const MILLISECONDS: (&str, f64) = ("ms", 1e-3);
 /// Long enough that filling and emptying a stream hardly count.
 const STREAM_FRAMES: usize = 45;
 
@@ -51,7 +50,7 @@ fn one_thread(title: &str, files: &[Vec<u8>], turbos: &[Turbo]) {
     let seconds = race(&mut contestants, files.len(), ROUNDS);
     let kilobytes = files.concat().len() / files.len() / 1000;
     let title = format!("{title}: {width}x{height}, {kilobytes} kB");
-    print(&title, &contestants, &seconds, MILLISECONDS);
+    report(&title, &contestants, &seconds, (1, "frames"));
 }
 
 fn streams(title: &str, files: &[Vec<u8>]) {
@@ -67,7 +66,7 @@ fn streams(title: &str, files: &[Vec<u8>]) {
         (format!("macroblock, threads: {threads}"), Box::new(run))
     });
     let seconds = race(&mut contestants, 1, ROUNDS);
-    print(title, &contestants, &seconds, ("ms", 1e-3 * STREAM_FRAMES as f64));
+    report(title, &contestants, &seconds, (STREAM_FRAMES, "frames"));
 }
 
 fn main() {
@@ -84,7 +83,7 @@ fn main() {
         Some(files) => one_thread(title, &files, &turbos),
         None => {}
     };
-    compare("sequential 4:2:0 clip", &|| clip(USUAL));
+    compare("sequential 4:2:0 clip", &|| clip(USUAL_JPEG));
     compare("sequential 4:2:2 clip with restarts", &|| {
         clip(&["-quality", "85", "-sample", "2x1", "-restart", "1"])
     });
@@ -92,5 +91,5 @@ fn main() {
     compare("sequential photo", &|| photo("jpeg/jpeg-decoder/benches/tower.jpg"));
     compare("progressive clip", &|| clip(&["-quality", "85", "-sample", "2x2", "-progressive"]));
     compare("progressive photo", &|| photo("jpeg/jpeg-decoder/benches/tower_progressive.jpg"));
-    compare("stream of the 4:2:0 clip", &|| clip(USUAL));
+    compare("stream of the 4:2:0 clip", &|| clip(USUAL_JPEG));
 }

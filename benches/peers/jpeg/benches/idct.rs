@@ -8,8 +8,8 @@ fn main() {
 
     use macroblock::jpeg::{DecodeOptions, read_coefficients};
     use macroblock::{BackendKind, Coefficients, Engine, PlaneBuf};
-    use macroblock_peers_jpeg::{Contestant, USUAL, print, race};
-    use macroblock_testkit::{benchmark_jpegs, skip};
+    use macroblock_peers_jpeg::{Contestant, race, report};
+    use macroblock_testkit::{USUAL_JPEG, benchmark_jpegs, skip};
 
     #[link(name = "jpeg", kind = "static", modifiers = "-bundle")]
     unsafe extern "C" {
@@ -42,9 +42,9 @@ fn main() {
     }
 
     if !is_x86_feature_detected!("avx2") {
-        return skip("the processor has no AVX2");
+        return skip("libjpeg-turbo's IDCT: the processor has no AVX2");
     }
-    let Some(files) = benchmark_jpegs(Path::new(env!("CARGO_TARGET_TMPDIR")), USUAL) else {
+    let Some(files) = benchmark_jpegs(Path::new(env!("CARGO_TARGET_TMPDIR")), USUAL_JPEG) else {
         return;
     };
     let read = |file: &Vec<u8>| read_coefficients(file, &DecodeOptions::new()).unwrap();
@@ -68,8 +68,8 @@ fn main() {
         ("libjpeg-turbo".into(), Box::new(|index| theirs(&lumas[opposite(index)], &mut other))),
     ];
     let seconds = race(&mut contestants, lumas.len(), 100);
-    let blocks = (lumas[0].columns() * lumas[0].rows()) as f64;
-    print("a block of 1080p luma", &contestants, &seconds, ("ns", 1e-9 * blocks));
+    let blocks = lumas[0].columns() * lumas[0].rows();
+    report("IDCT of 1080p luma", &contestants, &seconds, (blocks, "blocks"));
 }
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]

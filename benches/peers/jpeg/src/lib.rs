@@ -2,10 +2,7 @@
 
 pub mod turbo;
 
-use std::time::Instant;
-
-/// The arguments of `cjpeg` for the usual benchmark frames.
-pub const USUAL: &[&str] = &["-quality", "85", "-sample", "2x2"];
+use std::time::{Duration, Instant};
 
 /// Does the work on the item with this index.
 pub type Contestant<'a> = (String, Box<dyn FnMut(usize) + 'a>);
@@ -24,10 +21,18 @@ pub fn race(contestants: &mut [Contestant<'_>], items: usize, rounds: usize) -> 
     least.iter().map(|least| least.iter().sum::<f64>() / items as f64).collect()
 }
 
-/// Prints each time in `unit`s, and how many times as fast the first contestant is.
-pub fn print(title: &str, contestants: &[Contestant<'_>], seconds: &[f64], unit: (&str, f64)) {
+/// Prints and records each rate, for items of `count` of `unit`, and how many times as fast the
+/// first contestant is.
+pub fn report(
+    title: &str,
+    contestants: &[Contestant<'_>],
+    seconds: &[f64],
+    (count, unit): (usize, &str),
+) {
     println!("{title}");
     for ((name, _), time) in contestants.iter().zip(seconds) {
-        println!("  {:8.3} {}  {:5.2}x  {name}", time / unit.1, unit.0, time / seconds[0]);
+        let (rate, each) = (count as f64 / time, Duration::from_secs_f64(time / count as f64));
+        println!("  {rate:12.1} {unit} a second {each:10.2?} {:5.2}x  {name}", time / seconds[0]);
+        macroblock_testkit::record(title, name, (rate, unit), None);
     }
 }

@@ -38,7 +38,9 @@ impl Turbo {
         paths.extend(listed.iter().flat_map(std::env::split_paths));
         let load = |path: &std::path::PathBuf| {
             let turbo = Self::load(path.as_os_str());
-            turbo.inspect_err(|error| macroblock_testkit::skip(&error.to_string())).ok()
+            turbo
+                .inspect_err(|error| macroblock_testkit::skip(&format!("libjpeg-turbo: {error}")))
+                .ok()
         };
         paths.iter().filter_map(load).collect()
     }

@@ -12,6 +12,7 @@ use macroblock::{
 };
 use macroblock_peers_motion::zoom::Zoom;
 use macroblock_peers_motion::{Result, clips};
+use macroblock_testkit::program;
 
 const ROUNDS: usize = 5;
 
@@ -92,6 +93,7 @@ fn race(title: &str, mut contenders: Vec<Contender<'_>>) -> Result<()> {
     println!("\n| {title} | ms a field | times the first |\n|---|---|---|");
     for ((name, _), seconds) in contenders.iter().zip(&best) {
         println!("| {name} | {:.2} | {:.2} |", 1000.0 * seconds, best[0] / seconds);
+        macroblock_testkit::record(title, name, (1.0 / seconds, "fields"), None);
     }
     Ok(())
 }
@@ -100,7 +102,7 @@ fn main() -> Result<()> {
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let clip =
         macroblock_testkit::benchmark_clip(scratch).ok_or("the benchmark clip is missing")?;
-    let frames = clips::luma(&clip, "trim=end_frame=33", scratch)?;
+    let frames = clips::y4m_luma(&clip, 33)?;
     let mut state = 1_u32;
     let mut random = |_, _| {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -111,15 +113,13 @@ fn main() -> Result<()> {
         .collect::<macroblock::Result<Vec<_>>>()?;
 
     let exhaustive = || MotionOptions::new().with_search(Search::Exhaustive);
-    race(
-        "Exhaustive, 16x16, range 16",
-        vec![
-            ffmpeg(&clip),
-            ours("exhaustive", &frames, exhaustive(), 1)?,
-            ours("exhaustive", &frames, exhaustive(), 0)?,
-            ours("exhaustive on noise", &noise, exhaustive(), 1)?,
-        ],
-    )?;
+    let mut contenders = Vec::from_iter(program("ffmpeg").map(|_| ffmpeg(&clip)));
+    contenders.extend([
+        ours("exhaustive", &frames, exhaustive(), 1)?,
+        ours("exhaustive", &frames, exhaustive(), 0)?,
+        ours("exhaustive on noise", &noise, exhaustive(), 1)?,
+    ]);
+    race("Exhaustive, 16x16, range 16", contenders)?;
     race(
         "Other windows",
         vec![

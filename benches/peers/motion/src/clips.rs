@@ -35,11 +35,15 @@ pub fn luma(clip: &Path, filter: &str, scratch: &Path) -> Result<Vec<PlaneBuf>> 
         }
         fs::write(&kept, output.stdout)?;
     }
-    let mut reader = y4m::Reader::new(fs::File::open(kept)?)?;
-    let (format, mut frames) = (reader.header().format(), Vec::new());
-    let mut frame = [PlaneBuf::new(format.width(), format.height())?];
-    while reader.read_frame(&mut frame)? {
-        frames.push(frame[0].clone());
+    y4m_luma(&kept, usize::MAX)
+}
+
+/// The luma of the first `most` frames of a Y4M file.
+pub fn y4m_luma(clip: &Path, most: usize) -> Result<Vec<PlaneBuf>> {
+    let mut reader = y4m::Reader::new(fs::File::open(clip)?)?;
+    let (mut planes, mut frames) = (reader.header().new_frame()?, Vec::new());
+    while frames.len() < most && reader.read_frame(&mut planes)? {
+        frames.push(planes[0].clone());
     }
     Ok(frames)
 }
