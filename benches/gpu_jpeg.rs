@@ -87,12 +87,12 @@ fn idct(engine: &Engine, host: &Engine, file: &[u8], format: FrameFormat) -> Res
     (0..IDCT_PLANES).try_for_each(|slot| input.upload(slot, &luma.plane()))?;
     let mut output = engine.device_planes::<u8>(width, height, IDCT_PLANES)?;
     let (mut found, mut expected) = (PlaneBuf::new(width, height)?, PlaneBuf::new(width, height)?);
-    input.idct(luma.quantisers(), &mut output)?;
+    input.idct(luma.quant_table(), &mut output)?;
     output.download(IDCT_PLANES - 1, &mut found.as_plane_mut())?;
     host.idct(&luma, &mut expected.as_plane_mut())?;
     assert!(found == expected, "the samples differ from the host's");
     let rounds = rate(|| {
-        (0..8).try_for_each(|_| input.idct(luma.quantisers(), &mut output))?;
+        (0..8).try_for_each(|_| input.idct(luma.quant_table(), &mut output))?;
         engine.finish()
     });
     Ok(rounds? * (8 * IDCT_PLANES * 192 * luma.columns() * luma.rows()) as f64)

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
-use macroblock::jpeg::{DecodeOptions, Output, read_coefficients};
+use macroblock::jpeg::{DecodeOptions, JpegStreamOptions, Output, read_coefficients};
 use macroblock::{BackendKind, DeviceInfo, DeviceType, Engine, PlaneBuf};
 use macroblock_testkit::{benchmark_jpegs, filter};
 
@@ -73,7 +73,7 @@ fn idct_resident<'a>(engine: &'a Engine, frame: &Frame, slots: usize) -> Round<'
     let luma = coefficients.components().next().unwrap();
     let mut input = engine.device_planes(luma.plane().width(), luma.rows(), slots).unwrap();
     (0..slots).for_each(|slot| input.upload(slot, &luma.plane()).unwrap());
-    let (quantisers, mut copy) = (*luma.quantisers(), blank_like(&frame.luma));
+    let (quantisers, mut copy) = (*luma.quant_table(), blank_like(&frame.luma));
     let mut output = engine.device_planes::<u8>(copy.width(), copy.height(), slots).unwrap();
     input.idct(&quantisers, &mut output).unwrap();
     output.download(slots - 1, &mut copy.as_plane_mut()).unwrap();
@@ -95,7 +95,7 @@ fn decode_call<'a>(engine: &'a Engine, frame: &'a Frame, _: usize) -> Round<'a> 
 
 /// The stream stays full from round to round.
 fn decode_stream<'a>(engine: &'a Engine, frame: &'a Frame, frames: usize) -> Round<'a> {
-    let mut stream = engine.jpeg_stream(&DecodeOptions::new());
+    let mut stream = engine.jpeg_stream(&DecodeOptions::new(), &JpegStreamOptions::new()).unwrap();
     let mut run = move |frames: usize, check: bool| {
         for _ in 0..frames {
             while stream.has_room() {

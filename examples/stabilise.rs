@@ -27,7 +27,7 @@ fn main() -> macroblock::Result<()> {
             let (current, previous) = (frame[0].as_plane(), previous.as_plane());
             let field = engine.estimate_motion(&current, &previous, &MotionOptions::new())?;
             let camera = CameraMotion::measure(&field, &current, &previous)?;
-            if cuts.is_cut(&field, &current, &previous)? {
+            if cuts.detect(&field, &current, &previous)? {
                 correction = CameraMotion::default();
             } else if camera.confidence > 0.15 {
                 correction = camera.inverse().then(&correction);

@@ -1,4 +1,6 @@
 //! The OpenCL C sources of macroblock.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
 
 /// The inverse DCT of one block.
 pub const TRANSFORM: &str = include_str!("transform.cl");

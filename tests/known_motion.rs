@@ -338,7 +338,7 @@ fn the_residual_adds_up_to_the_reported_costs() {
     let (mut residual, planes) =
         (PlaneBuf::new(96, 64).unwrap(), (current.as_plane(), reference.as_plane()));
     engine(BackendKind::Scalar)
-        .residual(&planes.0, &planes.1, &field, Subsampling::None, &mut residual.as_plane_mut())
+        .residual(&planes.0, &planes.1, &field, Subsampling::Full, &mut residual.as_plane_mut())
         .unwrap();
     let total: u32 = residual.data().iter().map(|value| u32::from(value.unsigned_abs())).sum();
     assert_eq!(total, field.costs().iter().sum());

@@ -126,7 +126,7 @@ fn a_resident_batch_chains_into_compensation() {
         search.run(&frames, &pairs).unwrap();
         let mut residuals = engine.device_planes(SIZE.0, SIZE.1, 1).unwrap();
         search
-            .residual(2, Subsampling::None, (&frames, 0), (&frames, 3), (&mut residuals, 0))
+            .residual((&frames, 0), (&frames, 3), 2, Subsampling::Full, (&mut residuals, 0))
             .unwrap();
         for pair in pairs {
             assert_eq!(
@@ -139,7 +139,7 @@ fn a_resident_batch_chains_into_compensation() {
         let (field, planes) = (search.field(2).unwrap(), [frame(0), frame(3)]);
         let [current, reference] = planes.each_ref().map(PlaneBuf::as_plane);
         engine
-            .residual(&current, &reference, &field, Subsampling::None, &mut wanted.as_plane_mut())
+            .residual(&current, &reference, &field, Subsampling::Full, &mut wanted.as_plane_mut())
             .unwrap();
         assert!(found == wanted && found.data().iter().any(|&value| value != 0));
     }

@@ -107,7 +107,7 @@ fn compensation_and_the_idct() {
         "9x4",
     );
     refused(
-        engine().predict(&frame, &MotionField::default(), Subsampling::None, &mut output),
+        engine().predict(&frame, &MotionField::default(), Subsampling::Full, &mut output),
         InvalidArgument,
         "empty",
     );

@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use macroblock::y4m::{Header, MAX_HEADER_BYTES, Reader, Writer};
+use macroblock::y4m::{Header, Reader, Writer};
 use macroblock::{ErrorKind, FrameFormat, PlaneBuf, PlaneMut, Subsampling};
 
 /// Gives a few bytes at a time, as a pipe may.
@@ -45,7 +45,7 @@ fn what_is_written_is_read_back() {
     use Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440};
     for chroma in [
         None,
-        Some(Subsampling::None),
+        Some(Subsampling::Full),
         Some(Chroma411),
         Some(Chroma420),
         Some(Chroma422),
@@ -116,7 +116,7 @@ fn chroma_rows_that_lack_their_last_byte_are_mended() {
 
 #[test]
 fn misuse_and_endless_headers_are_errors() {
-    let endless = b"YUV4MPEG2 W1 H1 X".chain(io::repeat(b'x').take(2 * MAX_HEADER_BYTES as u64));
+    let endless = b"YUV4MPEG2 W1 H1 X".chain(io::repeat(b'x').take(2 << 20));
     assert_eq!(Reader::new(endless).unwrap_err().kind(), ErrorKind::LimitExceeded);
 
     let (header, frames) = deep_clip(4, 2, Some(Subsampling::Chroma420));
@@ -125,4 +125,11 @@ fn misuse_and_endless_headers_are_errors() {
     assert!(writer.write_frame(&frames[0][..1]).is_err());
     assert!(writer.write_frame(&vec![frames[0][0].clone(); 3]).is_err());
     assert_eq!(writer.into_inner(), encode(&header, &[]));
+}
+
+#[test]
+fn planes_carry_the_depth_of_their_clip() {
+    let (header, frames) = deep_clip(6, 4, None);
+    let (read, _) = decode(Reader::new(&encode(&header, &frames)[..]).unwrap());
+    assert_eq!(read[0][0].as_plane().format().unwrap(), FrameFormat::new(6, 4, 12).unwrap());
 }

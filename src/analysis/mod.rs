@@ -12,7 +12,7 @@
 //!
 //! let camera = CameraMotion::measure(&field, &current, &previous)?;
 //! assert!((camera.dx - 8.0).abs() < 0.01 && camera.confidence > 0.5);
-//! assert!(!CutDetector::new().is_cut(&field, &current, &previous)?);
+//! assert!(!CutDetector::new().detect(&field, &current, &previous)?);
 //! # Ok::<(), macroblock::Error>(())
 //! ```
 

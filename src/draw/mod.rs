@@ -1,7 +1,7 @@
 //! Pictures of motion fields.
 //!
 //! ```
-//! use macroblock::draw::{Options, Painter, Style};
+//! use macroblock::draw::{PaintOptions, Painter, Style};
 //! use macroblock::{Engine, MotionOptions, PlaneBuf};
 //!
 //! let texture = |x: usize, y: usize| ((x * x / 7) ^ (y * y / 5)) as u8;
@@ -11,7 +11,7 @@
 //!
 //! let engine = Engine::new();
 //! let field = engine.estimate_motion(&current, &reference, &MotionOptions::new())?;
-//! let mut painter = Painter::new(&engine, &Options::new().with_style(Style::Color));
+//! let mut painter = Painter::new(&engine, &PaintOptions::new().with_style(Style::Color));
 //! let picture = painter.paint(&field, &current, &reference)?;
 //! let [red, green, blue] = picture.pixels()[48 * 128 + 64];
 //! assert!(red > green && red > blue, "motion to the right is red");
@@ -52,13 +52,13 @@ pub enum Style {
 
 /// The options of a [`Painter`].
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Options {
+pub struct PaintOptions {
     style: Style,
     direction: Direction,
     scale: Option<f32>,
 }
 
-impl Options {
+impl PaintOptions {
     /// Arrows for backward fields, at a scale that follows the motion.
     pub fn new() -> Self {
         Self::default()
@@ -88,14 +88,14 @@ impl Options {
 #[derive(Debug)]
 pub struct Painter {
     engine: Engine,
-    options: Options,
+    options: PaintOptions,
     auto_scale: AutoScale,
     picture: Picture,
 }
 
 impl Painter {
     /// A painter that computes residuals on `engine`.
-    pub fn new(engine: &Engine, options: &Options) -> Self {
+    pub fn new(engine: &Engine, options: &PaintOptions) -> Self {
         let (auto_scale, picture) = Default::default();
         Self { engine: engine.clone(), options: options.clone(), auto_scale, picture }
     }
@@ -160,7 +160,7 @@ impl Painter {
             Style::Residual => {
                 let mut residual = PlaneBuf::<T::Residual>::new(size.0, size.1)?;
                 let target = &mut residual.as_plane_mut();
-                self.engine.residual(current, reference, field, Subsampling::None, target)?;
+                self.engine.residual(current, reference, field, Subsampling::Full, target)?;
                 let level = |&value: &T::Residual| value.into() as f32 / (1 << shift) as f32;
                 // A prime step, so that the sample follows no pattern in the picture.
                 let sample = residual.data().iter().step_by(31).map(|v| 2.0 * level(v).abs());

@@ -93,7 +93,7 @@ impl Engine {
         self.shared.jpeg.with(|session| session.decode(self, picture, &options, outputs))
     }
 
-    /// Decodes JPEG files in memory on all of the engine's threads. Each has its own result, in
+    /// Decodes pictures in memory on all of the engine's threads. Each has its own result, in
     /// the same order, and an error starts with the picture's index.
     ///
     /// ```
@@ -101,20 +101,21 @@ impl Engine {
     /// use macroblock::jpeg::DecodeOptions;
     ///
     /// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
-    /// let images = Engine::new().decode_jpeg_batch(&[&bytes[..], b"text"], &DecodeOptions::new());
+    /// let images = Engine::new().decode_jpeg_batch([&bytes[..], b"text"], &DecodeOptions::new());
     /// assert!(images[0].is_ok());
     /// assert!(images[1].as_ref().unwrap_err().to_string().starts_with("picture 1: not a JPEG"));
     /// ```
-    pub fn decode_jpeg_batch(
+    pub fn decode_jpeg_batch<'a>(
         &self,
-        pictures: &[impl AsRef<[u8]> + Sync],
+        pictures: impl IntoIterator<Item: Into<Encoded<'a>>>,
         options: &DecodeOptions,
     ) -> Vec<Result<Image>> {
-        let decoded = self.decode_on_device(pictures, options);
+        let pictures: Vec<_> = pictures.into_iter().map(Into::into).collect();
+        let decoded = self.decode_on_device(&pictures, options);
         // What the device has refused is not offered again.
         let options = &options.clone().with_entropy(Entropy::Host);
         self.each_image(decoded, |index| {
-            let image = self.decode_jpeg(&pictures[index], options);
+            let image = self.decode_jpeg(pictures[index], options);
             image.map_err(|error| error.context(format_args!("picture {index}")))
         })
     }

@@ -207,16 +207,15 @@ impl Engine {
     /// Offers pictures to a device in batches. Those with no result are for the host to decode.
     pub(super) fn decode_on_device(
         &self,
-        pictures: &[impl AsRef<[u8]> + Sync],
+        pictures: &[Encoded<'_>],
         options: &DecodeOptions,
     ) -> Vec<Option<Result<Image>>> {
         let (threads, mut results) = (&self.shared.threads, vec![None; pictures.len()]);
         // Filling the images takes longest, so each thread has batches of its own.
         let batch = pictures.len().div_ceil(threads.count()).clamp(1, HOST_BATCH);
         threads.for_each_chunk(&mut results, batch, |number, results| {
-            let own = pictures[number * batch..][..results.len()].iter();
-            let decoded =
-                self.batch_on_device(&own.map(Encoded::from).collect::<Vec<_>>(), options);
+            let own = &pictures[number * batch..][..results.len()];
+            let decoded = self.batch_on_device(own, options);
             for ((index, result), image) in (number * batch..).zip(results).zip(decoded) {
                 let named = |error: Error| error.context(format_args!("picture {index}"));
                 *result = image.map(|image| image.map_err(named));

@@ -38,4 +38,4 @@ pub use macroblock_jpeg::{
     Output, Warning, Warnings,
 };
 pub(crate) use session::IdleDecoders;
-pub use stream::JpegStream;
+pub use stream::{JpegStream, JpegStreamOptions};

@@ -80,17 +80,44 @@ impl Workers {
     }
 }
 
+/// The options of a [`JpegStream`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct JpegStreamOptions {
+    delay: Option<usize>,
+    first_number: u64,
+}
+
+impl JpegStreamOptions {
+    /// The delay that keeps the engine's threads busy.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how many pictures [`JpegStream::pull`] may leave in flight. 0 gives each picture at
+    /// once, for live video; more is faster.
+    #[must_use]
+    pub fn with_delay(self, delay: usize) -> Self {
+        Self { delay: Some(delay), ..self }
+    }
+
+    /// Sets the number that errors give the first picture, for a stream that starts in mid-clip.
+    #[must_use]
+    pub fn with_first_number(self, first_number: u64) -> Self {
+        Self { first_number, ..self }
+    }
+}
+
 /// Decodes pictures on all of the engine's threads, and gives them out in order. Each may have a
 /// size of its own, and one that fails does not stop the others.
 ///
 /// ```
 /// use macroblock::Engine;
-/// use macroblock::jpeg::{DecodeOptions, MjpegReader};
+/// use macroblock::jpeg::{DecodeOptions, JpegStreamOptions, MjpegReader};
 ///
 /// # let video = [10, 20, 30].map(|level| macroblock_testkit::flat_jpeg(24, 16, level)).concat();
 /// let options = DecodeOptions::new();
 /// let mut reader = MjpegReader::new(&video[..], &options)?;
-/// let mut stream = Engine::new().jpeg_stream(&options);
+/// let mut stream = Engine::new().jpeg_stream(&options, &JpegStreamOptions::new())?;
 /// let mut seen = Vec::new();
 /// while let Some(frame) = reader.next_frame()? {
 ///     stream.push(frame)?;
@@ -122,47 +149,35 @@ pub struct JpegStream {
 }
 
 impl Engine {
-    /// Opens a [`JpegStream`], with the delay that keeps the engine's threads busy.
-    pub fn jpeg_stream(&self, options: &DecodeOptions) -> JpegStream {
+    /// Opens a [`JpegStream`].
+    ///
+    /// # Errors
+    /// The delay plus 2 is past [`limits::MAX_SLOTS`].
+    pub fn jpeg_stream(
+        &self,
+        options: &DecodeOptions,
+        stream: &JpegStreamOptions,
+    ) -> Result<JpegStream> {
         let others = self.shared.threads.count() - 1;
-        JpegStream {
+        let delay = stream.delay.unwrap_or(others + EXTRA_DELAY.min(2 * others));
+        limits::check_slots(delay.saturating_add(2))?;
+        Ok(JpegStream {
             engine: self.clone(),
             options: options.clone(),
-            delay: others + EXTRA_DELAY.min(2 * others),
+            delay,
             workers: None,
             session: Session::default(),
-            first_number: 0,
+            first_number: stream.first_number,
             pushed: 0,
             pulled: 0,
             pixels_in_flight: 0,
             finished: Vec::new(),
             spent: Vec::new(),
-        }
+        })
     }
 }
 
 impl JpegStream {
-    /// Sets how many pictures [`pull`](Self::pull) may leave in flight, up to
-    /// [`limits::MAX_SLOTS`]. 0 gives each picture at once, for live video; more is faster. This has
-    /// no effect after the first [`push`](Self::push).
-    #[must_use]
-    pub fn with_delay(mut self, delay: usize) -> Self {
-        if self.pushed == 0 {
-            self.delay = delay.min(limits::MAX_SLOTS);
-        }
-        self
-    }
-
-    /// Sets the number that errors give the first picture, for a stream that starts in mid-clip.
-    /// This has no effect after the first [`push`](Self::push).
-    #[must_use]
-    pub fn with_first_number(mut self, number: u64) -> Self {
-        if self.pushed == 0 {
-            self.first_number = number;
-        }
-        self
-    }
-
     /// The device that does the work. It changes if the stream falls back.
     pub fn device(&self) -> DeviceInfo {
         first_backend(&self.engine, &self.options, 0).info().clone()

@@ -32,7 +32,7 @@ impl Engine {
     /// let half_right = vec![MotionVector::new(2, 0)];
     /// let field = MotionField::from_vectors(ramp.as_plane().format()?, BlockSize::B4X4, half_right)?;
     /// let mut moved = PlaneBuf::new(4, 4)?;
-    /// Engine::new().predict(&ramp.as_plane(), &field, Subsampling::None, &mut moved.as_plane_mut())?;
+    /// Engine::new().predict(&ramp.as_plane(), &field, Subsampling::Full, &mut moved.as_plane_mut())?;
     /// assert_eq!(moved.as_plane().row(0), [20, 60, 100, 120]);
     /// # Ok::<(), macroblock::Error>(())
     /// ```

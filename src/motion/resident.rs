@@ -26,7 +26,7 @@ use crate::{DevicePlanes, Engine};
 /// let mut search = engine.motion_search(FrameFormat::new(64, 48, 8)?, &MotionOptions::new(), 2, 1)?;
 /// search.run(&frames, &[Pair::new(1, 0, 0)])?;
 /// let mut predicted = engine.device_planes::<u8>(64, 48, 1)?;
-/// search.predict(0, Subsampling::None, (&frames, 0), (&mut predicted, 0))?;
+/// search.predict((&frames, 0), 0, Subsampling::Full, (&mut predicted, 0))?;
 /// assert!(search.field(0)?.costs().iter().all(|&cost| cost == 0));
 /// # Ok::<(), macroblock::Error>(())
 /// ```
@@ -71,7 +71,7 @@ impl MotionSearch {
         check_sample::<T>(self.session.plan.format())?;
         for pair in pairs {
             let last = pair.current.max(pair.reference);
-            self.checked(pair.field, Subsampling::None, (frames, last))?;
+            self.checked(pair.field, Subsampling::Full, (frames, last))?;
             check_slot("frame", last, self.frames)?;
         }
         self.collect_slots(pairs.iter().map(|pair| pair.field));
@@ -142,9 +142,9 @@ impl MotionSearch {
     /// A plane does not fit the search, a slot does not exist, or the device fails.
     pub fn predict<T: Sample>(
         &mut self,
+        reference: (&DevicePlanes<T>, usize),
         field: usize,
         subsampling: Subsampling,
-        reference: (&DevicePlanes<T>, usize),
         prediction: (&mut DevicePlanes<T>, usize),
     ) -> Result<()> {
         let reference = self.checked(field, subsampling, reference)?;
@@ -157,10 +157,10 @@ impl MotionSearch {
     /// As for [`predict`](Self::predict).
     pub fn residual<T: Sample>(
         &mut self,
-        field: usize,
-        subsampling: Subsampling,
         current: (&DevicePlanes<T>, usize),
         reference: (&DevicePlanes<T>, usize),
+        field: usize,
+        subsampling: Subsampling,
         residual: (&mut DevicePlanes<T::Residual>, usize),
     ) -> Result<()> {
         let current = self.checked(field, subsampling, current)?;

@@ -35,7 +35,7 @@ pub enum Direction {
 }
 
 /// The options of a [`MotionStream`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StreamOptions {
     direction: Direction,
     delay: Option<usize>,

@@ -5,7 +5,7 @@ use std::fmt;
 use macroblock_core::BackendKind;
 
 /// Some of the devices. A [`BackendKind`], a `usize` and a string each convert to one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceChoice {
     /// Every device of a backend.

@@ -10,7 +10,7 @@ const LAYOUTS: [(&str, Option<Subsampling>); 6] = [
     ("mono", None),
     ("420", Some(Subsampling::Chroma420)),
     ("422", Some(Subsampling::Chroma422)),
-    ("444", Some(Subsampling::None)),
+    ("444", Some(Subsampling::Full)),
     ("440", Some(Subsampling::Chroma440)),
     ("411", Some(Subsampling::Chroma411)),
 ];
@@ -84,16 +84,18 @@ impl Header {
 
     /// The subsampling of each plane of a frame, luma first.
     pub fn planes(&self) -> impl Iterator<Item = Subsampling> + use<> {
-        [Some(Subsampling::None), self.chroma, self.chroma].into_iter().flatten()
+        [Some(Subsampling::Full), self.chroma, self.chroma].into_iter().flatten()
     }
 
-    /// The planes of one frame, all zero.
+    /// The planes of one frame, all zero, with the clip's depth.
     ///
     /// # Errors
     /// `T` is not `u8` for an 8-bit clip or `u16` for a deeper one, or memory ran out.
     pub fn new_frame<T: Sample>(&self) -> Result<Vec<PlaneBuf<T>>> {
         self.check_sample::<T>()?;
-        self.plane_sizes().map(|(width, height)| PlaneBuf::new(width, height)).collect()
+        let depth = self.format.bit_depth();
+        let plane = |(width, height)| PlaneBuf::new(width, height)?.with_bit_depth(depth);
+        self.plane_sizes().map(plane).collect()
     }
 
     pub(super) fn plane_sizes(&self) -> impl Iterator<Item = (usize, usize)> + use<> {

@@ -31,4 +31,4 @@ pub use writer::Writer;
 const MARKER: &[u8] = b"FRAME";
 
 /// The longest header line of a clip or a frame, in bytes.
-pub const MAX_HEADER_BYTES: usize = 1 << 20;
+const MAX_HEADER_BYTES: usize = 1 << 20;

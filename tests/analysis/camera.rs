@@ -106,7 +106,7 @@ fn motions_compose_invert_and_move_pictures() {
         let field = motion.to_field(frame.as_plane().format().unwrap(), BlockSize::B4X4).unwrap();
         let mut next = frame.clone();
         engine()
-            .predict(&frame.as_plane(), &field, Subsampling::None, &mut next.as_plane_mut())
+            .predict(&frame.as_plane(), &field, Subsampling::Full, &mut next.as_plane_mut())
             .unwrap();
         next
     });

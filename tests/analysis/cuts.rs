@@ -12,7 +12,7 @@ fn cuts<T: Sample>(frames: &[PlaneBuf<T>]) -> Vec<usize> {
     let is_cut = |&number: &usize| {
         let (current, previous) = (&frames[number], &frames[number - 1]);
         detector
-            .is_cut(&field(current, previous), &current.as_plane(), &previous.as_plane())
+            .detect(&field(current, previous), &current.as_plane(), &previous.as_plane())
             .unwrap()
     };
     (1..frames.len()).filter(is_cut).collect()

@@ -1,14 +1,14 @@
 //! What the pictures of a field show.
 
 use macroblock::analysis::CameraMotion;
-use macroblock::draw::{Options, Painter, Picture, Style};
+use macroblock::draw::{PaintOptions, Painter, Picture, Style};
 use macroblock::{Direction, PlaneBuf};
 
 use crate::frames::{engine, field, map, moved, texture};
 
 const STYLES: [Style; 4] = [Style::Arrows, Style::Color, Style::Cost, Style::Residual];
 
-fn paint(current: &PlaneBuf, reference: &PlaneBuf, options: &Options) -> Picture {
+fn paint(current: &PlaneBuf, reference: &PlaneBuf, options: &PaintOptions) -> Picture {
     let mut painter = Painter::new(&engine(), options);
     painter
         .paint(&field(current, reference), &current.as_plane(), &reference.as_plane())
@@ -30,7 +30,7 @@ fn pixels(picture: &Picture, left: usize, top: usize, side: usize) -> Vec<[u8; 3
 
 #[test]
 fn colours_follow_the_flow_wheel_whichever_way_the_field_was_measured() {
-    let options = Options::new().with_style(Style::Color).with_scale(4.0);
+    let options = PaintOptions::new().with_style(Style::Color).with_scale(4.0);
     for ((dx, dy), expected) in [
         ((4.0, 0.0), [255, 0, 0]),
         ((0.0, 4.0), [255, 230, 0]),
@@ -54,7 +54,7 @@ fn arrows_are_outlined_and_fade_on_flat_blocks() {
     for frame in [&mut after, &mut before] {
         frame.data_mut()[..192 * 40].fill(128);
     }
-    let picture = paint(&after, &before, &Options::new());
+    let picture = paint(&after, &before, &PaintOptions::new());
     let (flat, textured) = (pixels(&picture, 96, 0, 16), pixels(&picture, 96, 80, 16));
     assert!(textured.iter().any(|&[red, green, _]| red > 240 && green < 130));
     assert!(textured.iter().any(|pixel| pixel.iter().all(|&channel| channel < 25)));
@@ -66,7 +66,7 @@ fn cost_and_residual_light_up_only_where_the_frames_differ() {
     let (mut after, before) = shifted(0.0, 0.0);
     after.data_mut().chunks_mut(192).skip(32).take(16).for_each(|row| row[128..144].fill(255));
     let [cost, residual] = [Style::Cost, Style::Residual]
-        .map(|style| paint(&after, &before, &Options::new().with_style(style)));
+        .map(|style| paint(&after, &before, &PaintOptions::new().with_style(style)));
     assert!(pixels(&cost, 128, 32, 16).iter().all(|pixel| pixel[0] > 200));
     assert!(pixels(&cost, 0, 0, 64).iter().all(|pixel| pixel[0] < 64));
     assert!(pixels(&residual, 128, 32, 16).iter().all(|pixel| pixel[0] > 128));
@@ -77,8 +77,9 @@ fn cost_and_residual_light_up_only_where_the_frames_differ() {
 fn every_style_has_a_legend_that_follows_the_scale() {
     let flat = map(&texture(320, 200, 0), |_| 200_u8);
     for style in STYLES {
-        let [small, large] = [4.0, 25.0]
-            .map(|scale| paint(&flat, &flat, &Options::new().with_style(style).with_scale(scale)));
+        let [small, large] = [4.0, 25.0].map(|scale| {
+            paint(&flat, &flat, &PaintOptions::new().with_style(style).with_scale(scale))
+        });
         assert_ne!(pixels(&small, 0, 100, 100), pixels(&large, 0, 100, 100), "{style:?}");
         assert_eq!(pixels(&small, 220, 0, 100), pixels(&large, 220, 0, 100), "{style:?}");
     }
@@ -89,17 +90,19 @@ fn any_size_is_painted_and_misuse_is_an_error() {
     for (width, height) in [(1, 1), (5, 300), (300, 5), (33, 17)] {
         let (current, reference) = (texture(width, height, 1), texture(width, height, 2));
         for style in STYLES {
-            let picture = paint(&current, &reference, &Options::new().with_style(style));
+            let picture = paint(&current, &reference, &PaintOptions::new().with_style(style));
             assert_eq!((picture.width(), picture.pixels().len()), (width, width * height));
         }
     }
     let (frame, other) = (texture(16, 16, 0), texture(17, 16, 0));
     let (field, plane) = (field(&frame, &frame), frame.as_plane());
     assert!(
-        Painter::new(&engine(), &Options::new()).paint(&field, &plane, &other.as_plane()).is_err()
+        Painter::new(&engine(), &PaintOptions::new())
+            .paint(&field, &plane, &other.as_plane())
+            .is_err()
     );
     assert!(
-        Painter::new(&engine(), &Options::new().with_scale(f32::NAN))
+        Painter::new(&engine(), &PaintOptions::new().with_scale(f32::NAN))
             .paint(&field, &plane, &plane)
             .is_err()
     );

@@ -1,6 +1,8 @@
 //! Outputs, headers, coefficients, batches and streams.
 
-use macroblock::jpeg::{ColorSpace, DecodeOptions, Header, Output, read_coefficients};
+use macroblock::jpeg::{
+    ColorSpace, DecodeOptions, Header, JpegStreamOptions, Output, read_coefficients,
+};
 use macroblock::{BackendKind, Engine, ErrorKind, PlaneBuf, PlaneMut};
 use macroblock_testkit::flat_jpeg;
 
@@ -122,7 +124,8 @@ fn a_stream_keeps_its_order_through_failures_and_changes_of_size() {
     let side = |level: u8| if level.is_multiple_of(5) { 600 } else { 9 + u16::from(level) };
     for threads in [1, 4] {
         let engine = Engine::builder().require(BackendKind::Cpu).threads(threads).build().unwrap();
-        let (mut stream, mut seen) = (engine.jpeg_stream(&to(Output::Gray)), Vec::new());
+        let mut stream = engine.jpeg_stream(&to(Output::Gray), &JpegStreamOptions::new()).unwrap();
+        let mut seen = Vec::new();
         for level in 0..60 {
             if level < 40 {
                 let file = if level == 11 {
@@ -147,8 +150,10 @@ fn a_stream_keeps_its_order_through_failures_and_changes_of_size() {
 
 #[test]
 fn a_full_stream_refuses_more_and_can_be_dropped() {
-    let (file, mut stream) =
-        (flat_jpeg(64, 64, 1), CPU.jpeg_stream(&DecodeOptions::new()).with_delay(2));
+    let open =
+        |delay| CPU.jpeg_stream(&DecodeOptions::new(), &JpegStreamOptions::new().with_delay(delay));
+    assert_eq!(open(usize::MAX).unwrap_err().kind(), ErrorKind::LimitExceeded);
+    let (file, mut stream) = (flat_jpeg(64, 64, 1), open(2).unwrap());
     (0..3).for_each(|_| stream.push(&file).unwrap());
     assert!(!stream.has_room());
     assert_eq!(stream.push(&file).unwrap_err().kind(), ErrorKind::InvalidArgument);

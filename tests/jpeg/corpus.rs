@@ -2,8 +2,9 @@
 
 use std::fs::{self, File};
 
+use macroblock::Engine;
 use macroblock::ErrorKind;
-use macroblock::jpeg::{DecodeOptions, MjpegReader};
+use macroblock::jpeg::{DecodeOptions, JpegStreamOptions, MjpegReader};
 use macroblock_testkit::{filter, shared};
 
 use crate::support::{CPU, assert_equals_djpeg, decode, djpeg, engines};
@@ -71,7 +72,9 @@ fn every_frame_of_the_videos_equals_djpeg() {
     for entry in index().iter().filter(|entry| entry.notes.starts_with("video")) {
         let file = File::open(shared(&entry.name).unwrap()).unwrap();
         let mut reader = MjpegReader::seekable(file, &options).unwrap();
-        let mut streams: Vec<_> = engines().map(|engine| engine.jpeg_stream(&options)).collect();
+        let open =
+            |engine: &Engine| engine.jpeg_stream(&options, &JpegStreamOptions::new()).unwrap();
+        let mut streams: Vec<_> = engines().map(open).collect();
         let mut count = 0;
         while let Some(frame) = reader.next_frame().unwrap() {
             let Some(expected) = djpeg(frame.data(), &[]) else { return };

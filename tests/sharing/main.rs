@@ -38,18 +38,19 @@ impl Scene {
         let field = scalar.estimate_motion(&current, &reference, &options).unwrap();
         let mut prediction = PlaneBuf::new(WIDTH, HEIGHT).unwrap();
         scalar
-            .predict(&reference, &field, Subsampling::None, &mut prediction.as_plane_mut())
+            .predict(&reference, &field, Subsampling::Full, &mut prediction.as_plane_mut())
             .unwrap();
         Self { format: current.format().unwrap(), frames, options, field, prediction }
     }
 
     /// The field's arrays as bytes, in the order of `FieldArray`.
-    fn arrays(&self) -> [&[u8]; 5] {
+    fn arrays(&self) -> [Vec<u8>; 5] {
         let field = &self.field;
         let words =
             [field.costs(), field.zero_costs(), field.textures(), field.inconsistencies().unwrap()];
-        let [a, b, c, d] = words.map(bytemuck::cast_slice);
-        [bytemuck::cast_slice(field.vectors()), a, b, c, d]
+        let vectors: Vec<_> = field.vectors().iter().map(|vector| vector.to_bits()).collect();
+        let [a, b, c, d] = words;
+        [&vectors[..], a, b, c, d].map(|array| bytemuck::cast_slice(array).to_vec())
     }
 }
 

@@ -92,7 +92,7 @@ fn frames_come_from_buffers_and_results_go_to_buffers() {
     }
 
     let mut predicted = engine.device_planes::<u8>(WIDTH, HEIGHT, 2).unwrap();
-    search.predict(1, Subsampling::None, (&frames, 0), (&mut predicted, 1)).unwrap();
+    search.predict((&frames, 0), 1, Subsampling::Full, (&mut predicted, 1)).unwrap();
     let expected = spread(scene.prediction.data(), WIDTH, 3, 55);
     let (raw, target) = application.buffer(&vec![UNTOUCHED; expected.len()]);
     export_plane(&predicted, 1, &target.with_rows(3, 55)).unwrap();

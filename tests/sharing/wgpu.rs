@@ -141,7 +141,7 @@ fn frames_come_from_and_results_go_to_buffers_and_textures() {
     assert_eq!(application.read_texture(&vectors), scene.arrays()[0]);
 
     let mut predicted = engine.device_planes::<u8>(WIDTH, HEIGHT, 2).unwrap();
-    search.predict(1, Subsampling::None, (&frames, 0), (&mut predicted, 1)).unwrap();
+    search.predict((&frames, 0), 1, Subsampling::Full, (&mut predicted, 1)).unwrap();
     export_plane(&predicted, 1, &texture).unwrap();
     assert_eq!(application.read_texture(&texture), scene.prediction.data());
     let expected = spread(scene.prediction.data(), WIDTH, 3, 55);

@@ -7,8 +7,8 @@ use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 use std::thread;
 
 use macroblock::jpeg::{
-    DecodeOptions, Encoded, Entropy, FieldOrder, Header, Image, JpegStream, MjpegReader, Output,
-    Warning, Warnings,
+    DecodeOptions, Encoded, Entropy, FieldOrder, Header, Image, JpegStream, JpegStreamOptions,
+    MjpegReader, Output, Warning, Warnings,
 };
 use macroblock::{DeviceInfo, Engine, Error, ErrorKind};
 
@@ -168,8 +168,8 @@ impl Mjpeg {
         Some(self.file_bytes? / self.first.0.len() as u64)
     }
 
-    pub fn device(&self) -> DeviceInfo {
-        self.engine.jpeg_stream(&self.options).device()
+    pub fn device(&self) -> Outcome<DeviceInfo> {
+        Ok(self.engine.jpeg_stream(&self.options, &JpegStreamOptions::new())?.device())
     }
 
     /// Calls `take` with the input's name and the next picture, or returns false at the end.
@@ -182,8 +182,9 @@ impl Mjpeg {
         let stream = match &mut self.stream {
             Some(stream) => stream,
             empty => {
-                let stream = self.engine.jpeg_stream(&self.options.clone().with_output(output));
-                let stream = empty.insert(stream.with_first_number(self.number));
+                let options = self.options.clone().with_output(output);
+                let numbered = JpegStreamOptions::new().with_first_number(self.number);
+                let stream = empty.insert(self.engine.jpeg_stream(&options, &numbered)?);
                 stream.push(self.first.encoded())?;
                 stream
             }

@@ -86,7 +86,7 @@ fn the_best_device_is_picked_among_bad_ones() {
     assert_eq!((&best["index"], &best["status"]), (&report["chosen"], &"chosen".into()));
     assert_eq!(
         (&best["type"], &best["limits"]["group_size"]),
-        (&"discrete gpu".into(), &256.into())
+        (&"discrete-gpu".into(), &256.into())
     );
     assert_eq!(software["reason"], "it runs on the processor, where the cpu backend is faster");
     assert_eq!(device(&report, "Eta")["problem"], "unsuitable");

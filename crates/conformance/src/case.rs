@@ -24,6 +24,7 @@ pub enum Tier {
 /// What became of a case on one backend.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[must_use]
 pub enum Outcome {
     /// The result was right.
     Passed,

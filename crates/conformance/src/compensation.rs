@@ -63,7 +63,7 @@ impl Spec {
 }
 
 pub(crate) fn add_cases(cases: &mut Vec<Case>) {
-    use Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440, None as Full};
+    use Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440, Full};
     let base = Spec {
         size: (37, 21),
         bit_depth: 8,

@@ -1,8 +1,10 @@
-//! Copies frames to a GPU's staging memory on several threads. This is a part of macroblock.
+//! Copies frames to a GPU's staging memory on several threads.
 //!
 //! One thread copies a 1080p frame in the time that a GPU searches five, and waking a sleeping
 //! thread can take as long as the copy. So the caller starts at once and never waits for a helper
 //! that is asleep, and helpers stay awake for a moment in case another frame follows.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
 
 #![allow(unsafe_code)]
 

@@ -26,7 +26,7 @@ pub enum BackendKind {
 }
 
 impl BackendKind {
-    /// The name that the command line uses.
+    /// The name that the command line uses. It stays the same between releases.
     pub fn name(self) -> &'static str {
         match self {
             Self::Scalar => "scalar",
@@ -60,20 +60,27 @@ pub enum DeviceType {
     Other,
 }
 
-impl fmt::Display for DeviceType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+impl DeviceType {
+    /// A name that stays the same between releases.
+    pub fn name(self) -> &'static str {
+        match self {
             Self::Cpu => "cpu",
-            Self::DiscreteGpu => "discrete gpu",
-            Self::IntegratedGpu => "integrated gpu",
+            Self::DiscreteGpu => "discrete-gpu",
+            Self::IntegratedGpu => "integrated-gpu",
             Self::Software => "software",
             Self::Other => "other",
-        })
+        }
+    }
+}
+
+impl fmt::Display for DeviceType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 
 /// Which device a backend runs on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DeviceInfo {
     /// The backend's family.
@@ -101,12 +108,16 @@ impl fmt::Display for DeviceInfo {
 
 /// One opened device: its memory, and the operations that it can run.
 ///
-/// Every method but [`info`](Self::info) has a default, so a backend implements what it can.
+/// Every method but [`info`](Self::info) has a default, so a backend implements what it can. The
+/// types that it needs are in the `macroblock-core` crate.
 pub trait Backend: Any + Send + Sync {
     /// Which device this is.
     fn info(&self) -> &DeviceInfo;
 
     /// Allocates `count` planes of zeros on the device. The default keeps them in host memory.
+    ///
+    /// # Errors
+    /// The device has no room, or fails.
     fn planes(&self, shape: PlaneShape, count: usize) -> Result<Box<dyn Planes>> {
         Ok(Box::new(HostPlanes::new(shape, count, 0)?))
     }
@@ -122,12 +133,22 @@ pub trait Backend: Any + Send + Sync {
     }
 
     /// The kernels that turn JPEG coefficients into pixels, if the backend has them.
+    #[doc(hidden)]
     fn pictures(&self) -> Option<&dyn Pictures> {
         None
     }
 
     /// Waits for all work that has been started on the device.
+    ///
+    /// # Errors
+    /// The device failed.
     fn finish(&self) -> Result<()> {
         Ok(())
+    }
+}
+
+impl fmt::Debug for dyn Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Backend({})", self.info())
     }
 }

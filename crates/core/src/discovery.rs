@@ -54,13 +54,14 @@ impl ProblemKind {
     }
 
     /// The kind that has this [`name`](Self::name).
+    #[doc(hidden)]
     pub fn from_name(name: &str) -> Option<Self> {
         Self::NAMES.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
     }
 }
 
-/// What is wrong, and what to do about it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What is wrong with a device or a driver, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Problem {
     /// What is wrong, for programs.
@@ -73,17 +74,20 @@ pub struct Problem {
 
 impl Problem {
     /// A problem with the given parts.
+    #[doc(hidden)]
     pub fn new(kind: ProblemKind, reason: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { kind, reason: reason.into(), remedy: remedy.into() }
     }
 
     /// A kernel that did not build. `reason` includes the compiler's log.
+    #[doc(hidden)]
     pub fn build_failed(reason: impl Into<String>) -> Self {
         let remedy = "update the driver; if that does not help, report this message as a bug";
         Self::new(ProblemKind::BuildFailed, reason, remedy)
     }
 
     /// The problem that `error` was made from, or else a [`ProblemKind::DriverError`].
+    #[doc(hidden)]
     pub fn of(error: &Error) -> Self {
         error.source().and_then(|source| source.downcast_ref()).cloned().unwrap_or_else(|| {
             let remedy = "close other programs that use the device, or update its driver";
@@ -92,6 +96,7 @@ impl Problem {
     }
 
     /// An error whose message is the reason, and from which [`of`](Self::of) recovers the rest.
+    #[doc(hidden)]
     pub fn into_error(self, kind: ErrorKind) -> Error {
         Error::new(kind, self.reason.clone()).with_source(self)
     }
@@ -106,7 +111,7 @@ impl fmt::Display for Problem {
 impl std::error::Error for Problem {}
 
 /// What a device has room for. Zero means that the driver does not say.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct DeviceLimits {
     /// Bytes of device memory.

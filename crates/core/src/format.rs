@@ -5,7 +5,8 @@ use std::fmt;
 use crate::{Error, Result, limits};
 
 mod sealed {
-    pub trait Sealed {}
+    /// Its supertrait is for macroblock's own code, and is no part of the API.
+    pub trait Sealed: bytemuck::Pod {}
 }
 
 /// The type of a plane's elements, as a value.
@@ -33,9 +34,9 @@ impl ElementType {
     }
 }
 
-/// What a plane can hold: `u8`, `u16`, `i16` or `i32`.
+/// What a plane can hold: `u8`, `u16`, `i16` or `i32`. No other crate can implement this.
 pub trait Element:
-    sealed::Sealed + bytemuck::Pod + Default + Eq + fmt::Debug + Into<i32> + Send + Sync
+    sealed::Sealed + Copy + Default + Eq + fmt::Debug + Into<i32> + Send + Sync + 'static
 {
     /// This type, as a value.
     const TYPE: ElementType;

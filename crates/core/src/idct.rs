@@ -56,7 +56,7 @@ impl<'a> Coefficients<'a> {
     }
 
     /// The quantisers.
-    pub fn quantisers(&self) -> &'a QuantTable {
+    pub fn quant_table(&self) -> &'a QuantTable {
         self.quantisers
     }
 }
@@ -70,6 +70,7 @@ fn check_blocks(row_len: usize, rows: usize) -> Result<()> {
 
 /// Checks that rows of `row_len` coefficients cover a plane exactly. Its last column and row of
 /// blocks may be partial.
+#[doc(hidden)]
 pub fn check_output(row_len: usize, rows: usize, width: usize, height: usize) -> Result<()> {
     check_blocks(row_len, rows)?;
     let (needed_columns, needed_rows) = (width.div_ceil(8), height.div_ceil(8));
@@ -82,7 +83,10 @@ pub fn check_output(row_len: usize, rows: usize, width: usize, height: usize) ->
     Ok(())
 }
 
-/// A backend's inverse DCT. Callers have passed the sizes through [`check_output`].
+/// A backend's inverse DCT.
+///
+/// The blocks always cover the output exactly, though its last column and row of blocks may be
+/// partial. So an error means that the device failed.
 pub trait Idct: Send + Sync {
     /// Transforms to samples: 128 is added, and the result saturates to 0..=255.
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()>;

@@ -5,11 +5,32 @@
 //!
 //! Input is validated by the constructors of the types that a backend receives, so a backend
 //! reports only what a caller could not foresee, such as a lost device.
+//!
+//! What these pages show is stable. Items that are hidden from them serve macroblock's own
+//! backends, and may change in any release.
+//!
+//! ```
+//! use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
+//!
+//! /// A backend that has memory, and no operation yet.
+//! struct Board(DeviceInfo);
+//!
+//! impl Backend for Board {
+//!     fn info(&self) -> &DeviceInfo {
+//!         &self.0
+//!     }
+//! }
+//!
+//! let board = Board(DeviceInfo::new(BackendKind::External, "my board", DeviceType::Other));
+//! assert!(board.idct().is_none() && board.motion().is_none());
+//! ```
 
 #![forbid(unsafe_code)]
 
 mod backend;
+#[doc(hidden)]
 pub mod cache;
+#[doc(hidden)]
 pub mod discovery;
 mod error;
 mod format;
@@ -19,6 +40,7 @@ pub mod kernels;
 pub mod limits;
 pub mod memory;
 pub mod motion;
+#[doc(hidden)]
 pub mod picture;
 mod plane;
 

@@ -1,4 +1,6 @@
 //! The fixed limits of the library. Past one, a call fails before it allocates.
+//!
+//! A release may raise a limit, and will never lower one.
 
 use crate::{Error, ErrorKind, Result};
 
@@ -16,6 +18,7 @@ pub const MAX_LAMBDA: u32 = 16_383;
 pub const MAX_SLOTS: usize = 4096;
 
 /// Checks the size of a frame.
+#[doc(hidden)]
 pub fn check_frame_size(width: usize, height: usize) -> Result<()> {
     if width == 0 || height == 0 {
         return Err(Error::invalid(format!("a {width}x{height} frame has no samples")));
@@ -32,6 +35,7 @@ pub fn check_frame_size(width: usize, height: usize) -> Result<()> {
 
 /// Checks the size of a plane on a device. A plane of coefficients is an eighth as high as its
 /// frame and eight times as wide.
+#[doc(hidden)]
 pub fn check_plane_size(width: usize, height: usize) -> Result<()> {
     match width {
         ..=MAX_FRAME_SIDE => check_frame_size(width, height),
@@ -40,6 +44,7 @@ pub fn check_plane_size(width: usize, height: usize) -> Result<()> {
 }
 
 /// Checks the number of planes or fields in a set.
+#[doc(hidden)]
 pub fn check_slots(count: usize) -> Result<()> {
     match count {
         0 => Err(Error::invalid("a set of planes or fields needs at least one slot")),

@@ -1,10 +1,12 @@
 //! Planes that live on a backend's device.
 
 use std::any::Any;
+use std::fmt;
 
 use crate::{Element, ElementType, Error, ErrorKind, FrameFormat, Plane, PlaneMut, Result};
 
 /// A vector of zeros, or an error where `vec!` would abort the process.
+#[doc(hidden)]
 pub fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
         let bytes = len.saturating_mul(size_of::<T>());
@@ -47,6 +49,7 @@ impl From<FrameFormat> for PlaneShape {
 /// Calls may return before the device has done the work, but they take effect in the order in
 /// which they were made, together with the operations that use the planes. Callers pass valid
 /// slots only. Host views are bytes: [`PlaneShape::row_bytes`] wide, and aligned for the element.
+/// An error means that the device failed.
 pub trait Planes: Any + Send + Sync {
     /// The shape of each plane.
     fn shape(&self) -> PlaneShape;
@@ -71,19 +74,34 @@ pub trait Planes: Any + Send + Sync {
 
 impl dyn Planes {
     /// Copies `plane` to `slot`, through its staging memory.
+    ///
+    /// # Errors
+    /// The sizes differ, or the device fails.
     pub fn write<T: Element>(&mut self, slot: usize, plane: &Plane<'_, T>) -> Result<()> {
         self.staging(slot)?.copy_from(&plane.as_bytes())?;
         self.upload(slot)
     }
 
     /// Recovers a backend's own type.
+    ///
+    /// # Errors
+    /// The planes are of another type.
     pub fn downcast<P: Planes>(&self) -> Result<&P> {
         (self as &dyn Any).downcast_ref().ok_or_else(foreign_planes)
     }
 
     /// Recovers a backend's own type.
+    ///
+    /// # Errors
+    /// The planes are of another type.
     pub fn downcast_mut<P: Planes>(&mut self) -> Result<&mut P> {
         (self as &mut dyn Any).downcast_mut().ok_or_else(foreign_planes)
+    }
+}
+
+impl fmt::Debug for dyn Planes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Planes({} of {:?})", self.count(), self.shape())
     }
 }
 
@@ -94,7 +112,7 @@ fn foreign_planes() -> Error {
 /// Rows of a [`HostPlane`] start on a cache line.
 const ROW_ALIGNMENT: usize = 64;
 
-/// One plane in host memory, inside a margin that repeats its edge elements.
+/// One of the [`HostPlanes`], inside a margin that repeats its edge elements.
 #[derive(Debug)]
 pub struct HostPlane {
     storage: Vec<u8>,
@@ -107,6 +125,10 @@ pub struct HostPlane {
 
 impl HostPlane {
     /// A plane of zeros with `margin` elements on each side.
+    ///
+    /// # Errors
+    /// Memory ran out.
+    #[doc(hidden)]
     pub fn new(shape: PlaneShape, margin: usize) -> Result<Self> {
         let row_bytes = (shape.width + 2 * margin) * shape.element.bytes();
         // An odd number of cache lines spreads a column of rows over all cache sets.
@@ -123,16 +145,25 @@ impl HostPlane {
     }
 
     /// The plane with its margin. `T` is the element type, or `u8` for bytes.
+    ///
+    /// # Errors
+    /// The rows are no whole number of `T`.
     pub fn padded<T: Element>(&self) -> Result<Plane<'_, T>> {
         self.view(self.margin)
     }
 
     /// The plane without its margin. `T` is the element type, or `u8` for bytes.
+    ///
+    /// # Errors
+    /// The rows are no whole number of `T`.
     pub fn plane<T: Element>(&self) -> Result<Plane<'_, T>> {
         self.view(0)
     }
 
     /// The plane, for writing. Call [`extend_edges`](Self::extend_edges) afterwards.
+    ///
+    /// # Errors
+    /// The rows are no whole number of `T`.
     pub fn plane_mut<T: Element>(&mut self) -> Result<PlaneMut<'_, T>> {
         let (first, shape) = (self.corner(0), self.shape);
         let bytes = &mut self.storage[first..];
@@ -190,17 +221,26 @@ pub struct HostPlanes {
 
 impl HostPlanes {
     /// `count` planes of zeros, each with `margin` elements on each side.
+    ///
+    /// # Errors
+    /// Memory ran out.
     pub fn new(shape: PlaneShape, count: usize, margin: usize) -> Result<Self> {
         let planes = (0..count).map(|_| HostPlane::new(shape, margin)).collect::<Result<_>>()?;
         Ok(Self { shape, planes })
     }
 
     /// The plane in `slot`.
+    ///
+    /// # Panics
+    /// There is no such slot.
     pub fn slot(&self, slot: usize) -> &HostPlane {
         &self.planes[slot]
     }
 
     /// The plane in `slot`.
+    ///
+    /// # Panics
+    /// There is no such slot.
     pub fn slot_mut(&mut self, slot: usize) -> &mut HostPlane {
         &mut self.planes[slot]
     }

@@ -23,6 +23,16 @@ fn span(len: usize, width: usize, height: usize, stride: usize) -> Result<usize>
     Ok(needed)
 }
 
+fn check_depth<T: Sample>(bit_depth: u32) -> Result<()> {
+    if FrameFormat::new(1, 1, bit_depth)?.element() != T::TYPE {
+        return Err(Error::invalid(format!(
+            "{bit_depth}-bit samples are not stored as {}",
+            std::any::type_name::<T>()
+        )));
+    }
+    Ok(())
+}
+
 /// A borrowed rectangle of elements, row after row.
 ///
 /// ```
@@ -143,12 +153,7 @@ impl<T: Sample> Plane<'_, T> {
     /// # Errors
     /// The depth is not 8 for `u8`, or 9 to 16 for `u16`.
     pub fn with_bit_depth(self, bit_depth: u32) -> Result<Self> {
-        if FrameFormat::new(1, 1, bit_depth)?.element() != T::TYPE {
-            return Err(Error::invalid(format!(
-                "{bit_depth}-bit samples are not stored as {}",
-                std::any::type_name::<T>()
-            )));
-        }
+        check_depth::<T>(bit_depth)?;
         Ok(Self { bit_depth, ..self })
     }
 
@@ -238,7 +243,7 @@ impl<'a, T: Element> PlaneMut<'a, T> {
         self.data.chunks_mut(self.stride).map(move |row| &mut row[..width])
     }
 
-    /// The same rectangle, for reading.
+    /// The same rectangle, for reading, with all of its bits in use.
     pub fn as_plane(&self) -> Plane<'_, T> {
         let (width, height, stride) = (self.width, self.height, self.stride);
         Plane { data: self.data, width, height, stride, bit_depth: 8 * size_of::<T>() as u32 }
@@ -303,6 +308,7 @@ pub struct PlaneBuf<T = u8> {
     data: Vec<T>,
     width: usize,
     height: usize,
+    bit_depth: u32,
 }
 
 impl<T: Element> PlaneBuf<T> {
@@ -320,7 +326,7 @@ impl<T: Element> PlaneBuf<T> {
     /// The plane is empty, or `data` is too short.
     pub fn from_vec(mut data: Vec<T>, width: usize, height: usize) -> Result<Self> {
         data.truncate(span(data.len(), width, height, width)?);
-        Ok(Self { data, width, height })
+        Ok(Self { data, width, height, bit_depth: 8 * size_of::<T>() as u32 })
     }
 
     /// A plane whose element at (x, y) is `element(x, y)`.
@@ -366,7 +372,7 @@ impl<T: Element> PlaneBuf<T> {
 
     /// Borrows the plane for reading.
     pub fn as_plane(&self) -> Plane<'_, T> {
-        let (width, height, bit_depth) = (self.width, self.height, 8 * size_of::<T>() as u32);
+        let Self { width, height, bit_depth, .. } = *self;
         Plane { data: &self.data, width, height, stride: width, bit_depth }
     }
 
@@ -378,6 +384,17 @@ impl<T: Element> PlaneBuf<T> {
             height: self.height,
             stride: self.width,
         }
+    }
+}
+
+impl<T: Sample> PlaneBuf<T> {
+    /// As [`Plane::with_bit_depth`]. [`as_plane`](Self::as_plane) passes the depth on.
+    ///
+    /// # Errors
+    /// The depth is not 8 for `u8`, or 9 to 16 for `u16`.
+    pub fn with_bit_depth(self, bit_depth: u32) -> Result<Self> {
+        check_depth::<T>(bit_depth)?;
+        Ok(Self { bit_depth, ..self })
     }
 }
 

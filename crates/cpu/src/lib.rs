@@ -2,6 +2,8 @@
 //!
 //! [`Scalar`] is short, slow and readable: it specifies every result. [`Cpu`] gives the same bytes
 //! with SIMD and threads. They share no arithmetic.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
 
 mod backend;
 mod idct;

@@ -4,6 +4,7 @@ use std::fmt;
 
 /// Where the first of an interlaced frame's two fields lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum FieldOrder {
     /// In rows 0, 2, 4 and so on.
     TopFirst,

@@ -1,7 +1,9 @@
 //! The JPEG and Motion-JPEG decoder of macroblock.
 //!
-//! Applications use the `macroblock` crate. This one parses files and containers and decodes their
-//! entropy-coded data; a backend turns the coefficients into pixels.
+//! It parses files and containers and decodes their entropy-coded data; a backend turns the
+//! coefficients into pixels.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
 
 #![forbid(unsafe_code)]
 

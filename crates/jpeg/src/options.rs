@@ -24,6 +24,7 @@ pub enum Output {
 
 impl Output {
     /// The layout of a pixel, unless the output is planar.
+    #[doc(hidden)]
     pub fn pixel_format(self) -> Option<PixelFormat> {
         match self {
             Self::Rgb => Some(PixelFormat::Rgb),
@@ -50,7 +51,7 @@ pub enum Entropy {
 }
 
 /// The options of a JPEG decoder.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DecodeOptions {
     output: Output,
     entropy: Entropy,

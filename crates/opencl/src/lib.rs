@@ -2,6 +2,8 @@
 //!
 //! The OpenCL library is loaded by the first call of [`discover`], so a program that uses this
 //! crate also starts where none is installed. The kernels need OpenCL 1.2.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
 
 mod backend;
 mod cl;

@@ -1,6 +1,8 @@
 //! The wgpu backend of macroblock: Vulkan, Metal and Direct3D 12.
 //!
-//! Applications use the `macroblock` crate. The backend needs no optional feature of a device.
+//! The backend needs no optional feature of a device.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
 
 mod backend;
 mod commands;

@@ -31,7 +31,7 @@ fn transform<T: Element>(
 ) {
     for (row, blocks) in input.plane().rows().enumerate() {
         for (column, block) in blocks.chunks(64).enumerate() {
-            let scaled = |at: usize| block[at].wrapping_mul(input.quantisers()[at] as i16);
+            let scaled = |at: usize| block[at].wrapping_mul(input.quant_table()[at] as i16);
             let columns: [_; 8] = from_fn(|x| pass(from_fn(|y| scaled(8 * y + x)), 11));
             for (y, target) in output.rows_mut().skip(8 * row).take(8).enumerate() {
                 let values = pass(columns.map(|column| column[y]), 18);

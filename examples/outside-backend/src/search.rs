@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use macroblock_core::memory::{HostPlanes, Planes, zeroed};
+use macroblock_core::memory::{HostPlanes, Planes};
 use macroblock_core::motion::pass::{Pass, Window, rate_bits, unknown_pass};
-use macroblock_core::motion::{
-    Compensation, Metric, MotionEstimator, MotionVector, Pair, Plan, Searcher,
-};
-use macroblock_core::{Error, ErrorKind, Plane, Result};
+use macroblock_core::motion::{Metric, MotionEstimator, MotionVector, Pair, Plan, Searcher};
+use macroblock_core::{Plane, Result};
 
 use crate::Outside;
 
@@ -30,16 +28,12 @@ impl MotionEstimator for Outside {
         if window.comparison.metric != Metric::Sad || plan.format().bit_depth() != 8 {
             return Err(unknown_pass(&window));
         }
-        let fields = (0..fields).map(|_| zeroed(plan.field_words())).collect::<Result<_>>()?;
+        let fields = vec![vec![0; plan.field_words()]; fields];
         Ok(Box::new(Search { plan, window, fields }))
     }
 }
 
 impl Searcher for Search {
-    fn prepare(&mut self, _frames: &dyn Planes, _slots: &[usize]) -> Result<()> {
-        Ok(())
-    }
-
     fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()> {
         let (frames, output) = (frames.downcast::<HostPlanes>()?, self.plan.outputs()[0]);
         let (grid, predictors) = (output.vectors.grid, self.plan.predictors());
@@ -82,10 +76,6 @@ impl Searcher for Search {
 
     fn read(&mut self, field: usize) -> Result<&[u32]> {
         Ok(&self.fields[field][..self.plan.result_words()])
-    }
-
-    fn compensate(&mut self, _: &Compensation<'_>, _: &mut dyn Planes, _: usize) -> Result<()> {
-        Err(Error::new(ErrorKind::Unsupported, "this backend does not compensate"))
     }
 }
 

@@ -59,11 +59,12 @@ impl CutDetector {
         Self::default()
     }
 
-    /// Whether `current` starts a new shot. Give it the backward field of every pair, in order.
+    /// Whether `current` starts a new shot. Give it the backward field of every pair once,
+    /// in order.
     ///
     /// # Errors
     /// The frames are not the size that the field was measured on.
-    pub fn is_cut<T: Sample>(
+    pub fn detect<T: Sample>(
         &mut self,
         field: &MotionField,
         current: &Plane<'_, T>,

@@ -5,7 +5,7 @@
 use std::hint::black_box;
 use std::path::Path;
 
-use macroblock::jpeg::{DecodeOptions, Header};
+use macroblock::jpeg::{DecodeOptions, Header, JpegStreamOptions};
 use macroblock::{BackendKind, Engine, PlaneMut};
 use macroblock_peers_jpeg::turbo::Turbo;
 use macroblock_peers_jpeg::{Contestant, race, report};
@@ -55,7 +55,8 @@ fn one_thread(title: &str, files: &[Vec<u8>], turbos: &[Turbo]) {
 
 fn streams(title: &str, files: &[Vec<u8>]) {
     let mut contestants = [2, 1].map(|threads| -> Contestant<'_> {
-        let mut stream = engine(threads).jpeg_stream(&DecodeOptions::new());
+        let mut stream =
+            engine(threads).jpeg_stream(&DecodeOptions::new(), &JpegStreamOptions::new()).unwrap();
         let run = move |_| {
             for file in files.iter().cycle().take(STREAM_FRAMES) {
                 stream.push(file).unwrap();

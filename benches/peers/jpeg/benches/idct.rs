@@ -31,7 +31,7 @@ fn main() {
                 // SAFETY: the processor has AVX2, and each row has 8 bytes at `x`.
                 unsafe {
                     jsimd_idct_islow_avx2(
-                        input.quantisers().as_ptr(),
+                        input.quant_table().as_ptr(),
                         block.as_ptr(),
                         rows.as_ptr(),
                         x,

@@ -58,7 +58,7 @@ impl Method {
             &current,
             &reference,
             &field,
-            Subsampling::None,
+            Subsampling::Full,
             &mut residual.as_plane_mut(),
         )?;
         let squares = residual.data().iter().map(|&difference| Ok(f64::from(difference).powi(2)));

@@ -79,7 +79,7 @@ impl Consumer for Analysis {
     fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
         let (field, current, previous) =
             (step.fields[0], step.current.luma(), step.reference.luma());
-        let cut = self.cuts.is_cut(field, &current, &previous)?;
+        let cut = self.cuts.detect(field, &current, &previous)?;
         // Nothing moved from one shot to the next, whatever the vectors say.
         let camera = if cut {
             CameraMotion::default()

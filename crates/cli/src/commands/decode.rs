@@ -179,7 +179,7 @@ fn write_y4m(
             progress.advance();
         }
     }
-    Ok(source.pictures().device())
+    source.pictures().device()
 }
 
 fn write_pictures(
@@ -214,7 +214,7 @@ fn write_pictures(
             .next(output, |name, number, image| take(name, number, image).map(|done| full = done))?
     {
     }
-    Ok(pictures.device())
+    pictures.device()
 }
 
 fn write_picture(image: &Image, format: Format, file: &mut Output) -> Outcome {

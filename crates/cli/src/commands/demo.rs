@@ -83,7 +83,8 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         (format!("({:.2}, {:.2})", camera.dx, camera.dy), format!("({:.2}, {:.2})", pan.0, pan.1));
     writeln!(report, "camera   the picture moved {found} px; the truth is {truth}")?;
 
-    let mut painter = Painter::new(&engine, &draw::Options::new().with_style(args.style.into()));
+    let mut painter =
+        Painter::new(&engine, &draw::PaintOptions::new().with_style(args.style.into()));
     let mut picture = Output::create(&args.output, &[])?;
     write_png(painter.paint(&field, &current, &reference)?, &mut picture)?;
     picture.finish()?;

@@ -141,8 +141,9 @@ impl Args {
         if !format.is_picture() {
             return Content::Fields;
         }
-        let options = set(draw::Options::new(), self.style, draw::Options::with_style);
-        let options = set(options, self.scale, draw::Options::with_scale).with_direction(direction);
+        let options = set(draw::PaintOptions::new(), self.style, draw::PaintOptions::with_style);
+        let options =
+            set(options, self.scale, draw::PaintOptions::with_scale).with_direction(direction);
         Content::Painted(Box::new(Painter::new(engine, &options)))
     }
 

@@ -15,7 +15,7 @@ use crate::pipeline::Step;
 pub(super) fn header(clip: &Header) -> Outcome<Header> {
     let format = FrameFormat::new(clip.format().width(), clip.format().height(), 8)?;
     let (frames, seconds) = clip.frame_rate();
-    Ok(Header::new(format, Some(Subsampling::None))?
+    Ok(Header::new(format, Some(Subsampling::Full))?
         .with_frame_rate(frames, seconds)
         .with_full_range(false))
 }

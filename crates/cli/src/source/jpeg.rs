@@ -80,7 +80,7 @@ pub struct JpegSource {
 
 /// The layout of the stored planes, if they are what Y4M holds.
 fn stored_chroma(header: &jpeg::Header<'_>) -> Option<Subsampling> {
-    use Subsampling::{Chroma411, Chroma420, Chroma422, None as Chroma444};
+    use Subsampling::{Chroma411, Chroma420, Chroma422, Full as Chroma444};
     let (ColorSpace::YCbCr, [y, cb, cr]) = (header.color_space(), header.sampling()) else {
         return None;
     };
@@ -97,7 +97,7 @@ impl JpegSource {
         let (chroma, output) = match stored_chroma(&first) {
             _ if gray || first.color_space() == ColorSpace::Gray => (None, Output::Gray),
             Some(chroma) => (Some(chroma), Output::Planes),
-            None => (Some(Subsampling::None), Output::Rgb),
+            None => (Some(Subsampling::Full), Output::Rgb),
         };
         let format = FrameFormat::new(first.width(), first.height(), 8).about(pictures.name())?;
         let (frames, seconds) = pictures.frame_rate().unwrap_or_default();

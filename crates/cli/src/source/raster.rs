@@ -14,7 +14,7 @@ pub struct Raster {
 
 impl Raster {
     pub fn new(format: FrameFormat, channels: usize) -> Result<Self> {
-        let chroma = (channels >= 3).then_some(Subsampling::None);
+        let chroma = (channels >= 3).then_some(Subsampling::Full);
         let header = Header::new(format, chroma)?.with_full_range(true);
         let row_bytes = format.width() * channels * format.element().bytes();
         Ok(Self { header, channels, bytes: PlaneBuf::new(row_bytes, format.height())? })

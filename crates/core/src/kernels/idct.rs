@@ -75,7 +75,7 @@ impl Schedules {
             let target = target.fit(launcher, pitch * rows.len())?;
             let transformation = Transformation {
                 element: T::TYPE,
-                quantisers: input.quantisers(),
+                quantisers: input.quant_table(),
                 size: (columns, rows.len()),
                 planes: 1,
                 input: (Memory::Buffer(source, 0), lone(row_bytes)),

@@ -27,6 +27,7 @@ impl Pair {
 
     /// The pair `by` slots further on in all three.
     #[must_use]
+    #[doc(hidden)]
     pub const fn advanced(self, by: usize) -> Self {
         Self::new(self.current + by, self.reference + by, self.field + by)
     }
@@ -55,7 +56,7 @@ pub fn runs<T: Copy>(
 /// A sample takes the vector of the block that holds its luma position, or zero outside the grid.
 /// With `s` halvings a vector counts in `1 / (4 << s)` of a sample. The four samples around the
 /// position are weighted bilinearly, and the sum is rounded once, halves up.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Compensation<'a> {
     /// The field's slot.
@@ -70,6 +71,7 @@ pub struct Compensation<'a> {
 
 impl<'a> Compensation<'a> {
     /// A job with the given parts.
+    #[doc(hidden)]
     pub fn new(
         field: usize,
         subsampling: Subsampling,
@@ -82,16 +84,21 @@ impl<'a> Compensation<'a> {
 
 /// A backend's motion estimation.
 pub trait MotionEstimator: Send + Sync {
-    /// Gets ready to run `plan`, with room for the derived planes of `frames` frames and for
-    /// `fields` times [`Plan::field_words`], all zero.
+    /// Gets ready to run `plan` on sets of up to `frames` frames, with room for `fields` times
+    /// [`Plan::field_words`], all zero.
+    ///
+    /// # Errors
+    /// The backend cannot run the plan ([`ErrorKind::Unsupported`]), or has no room.
     fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>>;
 
     /// Whether the device can run [`Pass::Hardware`](super::pass::Pass::Hardware).
+    #[doc(hidden)]
     fn has_hardware_search(&self) -> bool {
         false
     }
 
     /// Why the hardware search cannot run on 8-bit frames of `format`'s size, if it cannot.
+    #[doc(hidden)]
     fn check_hardware_search(&self, format: FrameFormat) -> Result<()> {
         let _ = format;
         let absent = || Error::new(ErrorKind::Unsupported, "it has no Intel VME");
@@ -102,10 +109,15 @@ pub trait MotionEstimator: Send + Sync {
 /// The kernels and memory for one [`Plan`].
 ///
 /// As with [`Planes`], calls may return early but take effect in order. Callers pass valid slots,
-/// and planes of the right shape that the same backend made.
+/// and planes of the right shape that the same backend made. So an error means that the device
+/// failed, or that the operation is [`ErrorKind::Unsupported`].
 pub trait Searcher: Any + Send {
-    /// Starts to make the [`Plan::derived`] planes of `slots`, which are all different.
-    fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()>;
+    /// Starts the work that is done once for each frame, such as its pyramid, on `slots`, which
+    /// are all different. The default does nothing.
+    fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {
+        let _ = (frames, slots);
+        Ok(())
+    }
 
     /// Starts [`Plan::passes`] on prepared frames. No two pairs name the same field.
     fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()>;
@@ -122,11 +134,14 @@ pub trait Searcher: Any + Send {
     /// Waits for a field, and returns its first [`Plan::result_words`] words.
     fn read(&mut self, field: usize) -> Result<&[u32]>;
 
-    /// Starts to write a prediction or a residual to `slot` of `target`.
+    /// Starts to write a prediction or a residual to `slot` of `target`. The default declines.
     fn compensate(
         &mut self,
         job: &Compensation<'_>,
         target: &mut dyn Planes,
         slot: usize,
-    ) -> Result<()>;
+    ) -> Result<()> {
+        let _ = (job, target, slot);
+        Err(Error::new(ErrorKind::Unsupported, "this backend has no motion compensation"))
+    }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use crate::{Error, Result};
 
 /// Where a block of the current frame is found in the reference frame, in quarter pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct MotionVector {
     /// Quarter pixels to the right.
@@ -150,7 +150,7 @@ impl Region {
 pub enum Subsampling {
     /// The same size: luma itself, or 4:4:4 chroma.
     #[default]
-    None,
+    Full,
     /// Half the width.
     Chroma422,
     /// Half the width and half the height.
@@ -165,7 +165,7 @@ impl Subsampling {
     /// How many times the width and the height are halved.
     pub const fn shifts(self) -> (u32, u32) {
         match self {
-            Self::None => (0, 0),
+            Self::Full => (0, 0),
             Self::Chroma422 => (1, 0),
             Self::Chroma420 => (1, 1),
             Self::Chroma440 => (0, 1),

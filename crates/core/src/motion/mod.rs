@@ -13,7 +13,9 @@ pub mod pass;
 mod plan;
 mod schedule;
 
-pub use estimator::{Compensation, MotionEstimator, Pair, Run, Searcher, runs};
+pub use estimator::{Compensation, MotionEstimator, Pair, Searcher};
+#[doc(hidden)]
+pub use estimator::{Run, runs};
 pub use field::{BlockMotion, MotionField, Partitions};
 pub use geometry::{BlockSize, Grid, MotionVector, Region, Subsampling};
 pub use options::{Metric, MotionOptions, Preset, Search, Subpel};

@@ -46,6 +46,7 @@ pub enum Subpel {
 
 impl Subpel {
     /// The smallest step of a vector, in quarter pixels.
+    #[doc(hidden)]
     pub const fn step(self) -> i32 {
         match self {
             Self::Whole => 4,

@@ -43,6 +43,7 @@ impl Plan {
     ///
     /// # Errors
     /// The options are not valid, or not for this format.
+    #[doc(hidden)]
     pub fn new(format: FrameFormat, options: &MotionOptions, hardware: bool) -> Result<Self> {
         let grid = Grid::covering(checked_region(format, options)?, options.block());
         // The hardware takes one predictor a macroblock, whatever the size of its blocks.
@@ -60,6 +61,7 @@ impl Plan {
     ///
     /// # Errors
     /// The options are not valid for an exhaustive search, or not for this format.
+    #[doc(hidden)]
     pub fn partitions(format: FrameFormat, options: &MotionOptions) -> Result<Self> {
         let options = options.clone().with_search(Search::Exhaustive);
         let macroblocks = Grid::covering(checked_region(format, &options)?, BlockSize::B16X16);
@@ -74,6 +76,7 @@ impl Plan {
     ///
     /// # Errors
     /// The field is empty.
+    #[doc(hidden)]
     pub fn holding(field: &MotionField) -> Result<Self> {
         let format = field.format().ok_or_else(|| Error::invalid("the motion field is empty"))?;
         Ok(Self::empty(format, &[field.grid()], field.grid(), false))
@@ -81,6 +84,7 @@ impl Plan {
 
     /// The same memory with nothing to run, for compensating with vectors from elsewhere.
     #[must_use]
+    #[doc(hidden)]
     pub fn without_passes(self) -> Self {
         Self { derived: Vec::new(), passes: Vec::new(), ..self }
     }
@@ -138,11 +142,13 @@ impl Plan {
     }
 
     /// The planes to make for each frame, in order.
+    #[doc(hidden)]
     pub fn derived(&self) -> &[Derived] {
         &self.derived
     }
 
     /// The shape of one of a frame's planes.
+    #[doc(hidden)]
     pub fn shape(&self, plane: PlaneId) -> PlaneShape {
         match plane {
             PlaneId::Source => self.format.into(),
@@ -182,6 +188,7 @@ impl Plan {
     ///
     /// # Errors
     /// Their number is not that of the blocks, or one is too long.
+    #[doc(hidden)]
     pub fn pack_predictors(&self, predictors: &[MotionVector], words: &mut Vec<u32>) -> Result<()> {
         let Grid { columns, rows, block, .. } = self.predictors.grid;
         if predictors.len() != columns * rows {
@@ -202,11 +209,13 @@ impl Plan {
     }
 
     /// Fills `field` from the first output in the words that a searcher read.
+    #[doc(hidden)]
     pub fn unpack(&self, words: &[u32], field: &mut MotionField) {
         field.unpack(self.format, &self.outputs[0], words);
     }
 
     /// Fills `partitions` from the words that a searcher of [`Plan::partitions`] read.
+    #[doc(hidden)]
     pub fn unpack_partitions(&self, words: &[u32], partitions: &mut Partitions) {
         let Partitions { p16x16, p16x8, p8x16, p8x8 } = partitions;
         for (field, output) in [p16x16, p16x8, p8x16, p8x8].into_iter().zip(&self.outputs) {

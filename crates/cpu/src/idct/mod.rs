@@ -100,7 +100,7 @@ fn transform_plane<T: Output>(cpu: &Cpu, input: &Coefficients<'_>, output: &mut 
     cpu.threads().for_each_chunk(output.data_mut(), piece_len, |piece, rows| {
         for (index, rows) in rows.chunks_mut(8 * stride).enumerate() {
             let blocks = input.plane().row(piece * piece_rows + index);
-            transform_row(cpu.level(), blocks, input.quantisers(), rows, (width, stride));
+            transform_row(cpu.level(), blocks, input.quant_table(), rows, (width, stride));
         }
     });
 }

@@ -51,7 +51,7 @@ fn transform_plane<T: Element>(
 ) {
     for (block_row, blocks) in input.plane().rows().enumerate() {
         for (block_column, block) in blocks.chunks(64).enumerate() {
-            let values = transform(block, input.quantisers());
+            let values = transform(block, input.quant_table());
             for (y, values) in (8 * block_row..output.height()).zip(values) {
                 for (slot, value) in output.row_mut(y)[8 * block_column..].iter_mut().zip(values) {
                     *slot = convert(value);

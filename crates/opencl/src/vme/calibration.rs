@@ -53,11 +53,11 @@ fn search(device: &Device, block: i32) -> Result<Vec<MotionVector>> {
         let rows: Vec<u8> = (0..SIDE * SIDE).map(|at| content(at % SIDE, at / SIDE)).collect();
         image.fill(queue, &Buffer::holding(&device.context, &rows)?)?;
     }
-    queue.write(&estimator.predictors, 0, bytemuck::bytes_of(&quarters(PREDICTOR)))?;
+    queue.write(&estimator.predictors, 0, &quarters(PREDICTOR).to_bits().to_ne_bytes())?;
     estimator.run(queue)?;
-    let mut vectors = vec![MotionVector::ZERO; (16 / block).pow(2) as usize];
+    let mut vectors = vec![0_u32; (16 / block).pow(2) as usize];
     queue.read(&estimator.vectors, 0, bytemuck::cast_slice_mut(&mut vectors), None)?;
-    Ok(vectors)
+    Ok(vectors.into_iter().map(MotionVector::from_bits).collect())
 }
 
 fn quarters((x, y): (i32, i32)) -> MotionVector {

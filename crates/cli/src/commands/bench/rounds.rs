@@ -1,6 +1,6 @@
 //! The work that is timed.
 
-use macroblock::jpeg::DecodeOptions;
+use macroblock::jpeg::{DecodeOptions, JpegStreamOptions};
 use macroblock::{
     Coefficients, DevicePlanes, Engine, MotionField, MotionOptions, Pair, PlaneBuf, Search,
     StreamOptions,
@@ -131,12 +131,12 @@ impl<'a> Job<'a> {
         let mut input = engine.device_planes(blocks.plane().width(), blocks.rows(), batch)?;
         (0..batch).try_for_each(|slot| input.upload(slot, &blocks.plane()))?;
         let mut output = engine.device_planes(8 * blocks.columns(), 8 * blocks.rows(), batch)?;
-        input.idct(blocks.quantisers(), &mut output)?;
+        input.idct(blocks.quant_table(), &mut output)?;
         let answer = first_plane(&output)?;
         Ok((
             answer,
             Box::new(move || {
-                input.idct(blocks.quantisers(), &mut output).and_then(|()| engine.finish())
+                input.idct(blocks.quant_table(), &mut output).and_then(|()| engine.finish())
             }),
         ))
     }
@@ -165,8 +165,9 @@ impl<'a> Job<'a> {
 
     fn streamed_jpeg(self) -> Started<'a> {
         let Self { engine, workload, batch } = self;
-        let (stream, mut time) = (engine.jpeg_stream(&DecodeOptions::new()), 0);
-        let mut stream = if batch == 1 { stream.with_delay(0) } else { stream };
+        let usual = JpegStreamOptions::new();
+        let options = if batch == 1 { usual.with_delay(0) } else { usual };
+        let (mut stream, mut time) = (engine.jpeg_stream(&DecodeOptions::new(), &options)?, 0);
         let answer = loop {
             stream.push(workload.jpeg(time))?;
             time += 1;

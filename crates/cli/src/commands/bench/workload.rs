@@ -133,7 +133,7 @@ fn read(path: &Path) -> Outcome<((usize, usize), Vec<Pixels>)> {
 fn read_frames<T: Sample>(source: &mut dyn FrameSource) -> Outcome<Vec<Pixels>> {
     let header = source.header().clone();
     let (format, (across, down)) =
-        (header.format(), header.chroma().unwrap_or(Subsampling::None).shifts());
+        (header.format(), header.chroma().unwrap_or(Subsampling::Full).shifts());
     let (mut planes, mut frames) = (header.new_frame::<T>()?, Vec::new());
     while frames.len() < FRAMES && source::read_frame(source, &mut planes)? {
         let sample = |plane: usize, x: usize, y: usize| {
