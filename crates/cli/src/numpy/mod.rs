@@ -6,5 +6,3 @@ mod zip;
 
 pub use read::{ArrayReader, open};
 pub use write::Archive;
-
-const MAGIC: &[u8] = b"\x93NUMPY";

@@ -1,10 +1,10 @@
-//! The numbers of one array, one at a time.
+//! The numbers of one array, one at a time. The fuzzer compiles this file with `zip` alone.
 
 use std::io::{self, BufReader, Read};
 
-use super::{MAGIC, zip};
-use crate::failure::{Failure, Outcome};
+use super::zip;
 
+pub const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 1 << 16;
 
 pub struct ArrayReader<R> {
@@ -17,7 +17,7 @@ pub struct ArrayReader<R> {
 }
 
 /// Opens a `.npy` file, or the array called `name` in an `.npz` archive.
-pub fn open(mut input: impl Read + 'static, name: &str) -> Outcome<ArrayReader<Box<dyn Read>>> {
+pub fn open(mut input: impl Read + 'static, name: &str) -> io::Result<ArrayReader<Box<dyn Read>>> {
     let mut start = [0; 4];
     input.read_exact(&mut start).map_err(describe)?;
     let input = io::Cursor::new(start).chain(input);
@@ -28,7 +28,7 @@ pub fn open(mut input: impl Read + 'static, name: &str) -> Outcome<ArrayReader<B
 }
 
 impl<R: Read> ArrayReader<R> {
-    fn new(input: R) -> Outcome<Self> {
+    fn new(input: R) -> io::Result<Self> {
         let mut data = BufReader::new(input);
         let header = read_header(&mut data).map_err(describe)?.replace([' ', '\'', '"'], "");
         let value = |key: &str, end: [char; 2]| header.split_once(key)?.1.split(end).next();
@@ -36,10 +36,10 @@ impl<R: Read> ArrayReader<R> {
             shape.split_terminator(',').map(|length| length.parse().ok()).collect()
         });
         let (Some(shape), Some(dtype)) = (shape, value("descr:", [',', '}'])) else {
-            return Err(Failure::new("the array's header is damaged"));
+            return Err(io::Error::other("the array's header is damaged"));
         };
         if header.contains("fortran_order:True") {
-            return Err(Failure::new(
+            return Err(io::Error::other(
                 "the array is in Fortran order: save numpy.ascontiguousarray of it",
             ));
         }
@@ -53,7 +53,7 @@ impl<R: Read> ArrayReader<R> {
             _ => {
                 let message =
                     format!("the array holds {dtype:?}, not float32, float64 or signed integers");
-                return Err(Failure::new(message));
+                return Err(io::Error::other(message));
             }
         };
         Ok(Self { data, shape, big_endian: dtype.starts_with('>'), size, convert })
@@ -63,7 +63,7 @@ impl<R: Read> ArrayReader<R> {
         &self.shape
     }
 
-    pub fn next_value(&mut self) -> Outcome<f64> {
+    pub fn next_value(&mut self) -> io::Result<f64> {
         let mut bytes = [0; 8];
         self.data.read_exact(&mut bytes[..self.size]).map_err(describe)?;
         if self.big_endian {
@@ -84,15 +84,16 @@ fn read_header(input: &mut impl Read) -> io::Result<String> {
     input.read_exact(&mut length[..length_bytes])?;
     let length = u64::from(u32::from_le_bytes(length));
     if length > MAX_HEADER_BYTES {
-        return Err(io::Error::other("the array's header is damaged"));
+        let message = format!("the array's header is past the limit of {MAX_HEADER_BYTES} bytes");
+        return Err(io::Error::other(message));
     }
     input.take(length).read_to_end(&mut text)?;
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
 
-fn describe(error: io::Error) -> Failure {
+fn describe(error: io::Error) -> io::Error {
     match error.kind() {
-        io::ErrorKind::UnexpectedEof => Failure::new("the file is cut short"),
-        _ => error.into(),
+        io::ErrorKind::UnexpectedEof => io::Error::other("the file is cut short"),
+        _ => error,
     }
 }

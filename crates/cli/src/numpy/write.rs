@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use crc32fast::Hasher;
 
-use super::{MAGIC, zip};
+use super::read::MAGIC;
+use super::zip;
 use crate::failure::{About, Outcome};
 use crate::output::Output;
 

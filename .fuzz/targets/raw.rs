@@ -1,0 +1,11 @@
+//! Any bytes as raw or multipart Motion-JPEG.
+
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+use macroblock::jpeg::Container;
+use macroblock_fuzz::check_container;
+
+fuzz_target!(|data: &[u8]| -> Corpus {
+    check_container(data, &[Container::Raw, Container::Multipart])
+});
