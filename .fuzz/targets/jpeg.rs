@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use macroblock::jpeg::{DecodeOptions, Header};
+use macroblock::jpeg::{DecodeOptions, Header, Output};
 use macroblock_fuzz::{CPU, OUTPUTS};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -12,5 +12,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let output = OUTPUTS[data.len() % OUTPUTS.len()];
     let options = DecodeOptions::new().with_output(output).with_max_pixels(1 << 14);
     let clean = CPU.decode_jpeg(data, &options).is_ok_and(|image| image.warnings().is_empty());
-    assert_eq!(CPU.decode_jpeg(data, &options.with_strict(true)).is_ok(), clean);
+    let passes = CPU.decode_jpeg(data, &options.with_strict(true)).is_ok();
+    // Only strict decoding reads the chroma scans that a grey picture does not need.
+    assert!(passes == clean || (clean && output == Output::Gray));
 });

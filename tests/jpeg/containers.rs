@@ -219,6 +219,31 @@ fn a_frame_is_given_out_as_soon_as_it_is_whole() {
 }
 
 #[test]
+fn damage_is_read_alike_however_the_bytes_arrive() {
+    let frames = frames();
+    // A second frame header, after fill bytes.
+    let header = segment(0xC0, &[8, 0, 8, 0, 8, 1, 1, 0x11, 0]);
+    let torn = [&frames[0][..frames[0].len() - 2], &[0, 0, 0xFF, 0xFF]].concat();
+    assert!(split(&[&torn[..], &header].concat()) == [torn]);
+
+    // A chunk's size reaches into the next chunk's name.
+    for excess in 1..=6 {
+        let mut chunks = video(&frames);
+        chunks[1][4..8].copy_from_slice(&(frames[1].len() as u32 + excess).to_le_bytes());
+        let found = split(&avi(b"MJPG", 48, &chunks));
+        assert!(found[1].starts_with(&frames[1]) && found[2..] == frames[2..], "{excess}");
+    }
+
+    // The video's description is too short to name the codec that follows it.
+    let mut file = avi(b"MJPG", 48, &video(&frames));
+    let name = file.windows(4).rposition(|bytes| bytes == b"strf").unwrap();
+    file[name + 4] = 8;
+    let refusal =
+        |input: &mut dyn Read| MjpegReader::new(input, &DecodeOptions::new()).unwrap_err().kind();
+    assert_eq!(refusal(&mut &file[..]), refusal(&mut Trickle { rest: &file, live: false }));
+}
+
+#[test]
 fn a_frame_past_the_limit_is_passed_over() {
     let mut frames = frames();
     frames[1] = flat_jpeg(800, 600, 0);

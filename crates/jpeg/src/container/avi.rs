@@ -111,7 +111,10 @@ impl Avi {
             // A size that is too large would swallow the next chunks.
             let bound = if size == 0 { usize::MAX } else { size };
             let extent = measure(input, bound.min(limit.saturating_add(1)))?;
-            let after = input.fill(size.min(extent.len + 5))?.get(extent.len..).unwrap_or_default();
+            // A live stream is not kept waiting for more than the chunk, unless a name may begin.
+            let excess = input.fill(size.min(extent.len + 5))?.get(extent.len..);
+            let may_be_name = excess.unwrap_or_default().iter().any(u8::is_ascii_alphanumeric);
+            let after = if may_be_name { &input.fill(extent.len + 5)?[extent.len..] } else { &[] };
             let next_follows = starts_chunk(after) || after.get(1..).is_some_and(starts_chunk);
             if size == 0 || (extent.whole && next_follows) {
                 size = extent.len;
@@ -123,7 +126,7 @@ impl Avi {
         if size > limit {
             return Err(frame_too_long(limit));
         }
-        let len = input.fill(size)?.len().min(size);
+        let len = input.fill(size)?.len();
         let span = split_fields(input, len, self.track.height, self.track.order)?;
         self.track.order = span.fields.map(|(_, order)| order);
         Ok(span)

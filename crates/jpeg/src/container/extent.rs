@@ -43,8 +43,7 @@ pub(super) fn measure<R: Read>(input: &mut Input<R>, limit: usize) -> Result<Ext
             // Metadata may hold a thumbnail that starts alike, but not as far as this segment.
             let alike = if is_metadata && on_marker { start + 2 } else { 4 };
             let end = limit.min(position + if on_marker { 2 } else { 3 });
-            let data = input.fill(end)?;
-            if let Some(len) = find_swallowed(&data[..end.min(data.len())], start, alike) {
+            if let Some(len) = find_swallowed(input.fill(end)?, start, alike) {
                 return Ok(Extent { len, ..extent });
             }
         }
@@ -73,7 +72,7 @@ pub(super) fn measure<R: Read>(input: &mut Input<R>, limit: usize) -> Result<Ext
             APP2 => extent.has_attachments |= payload.starts_with(b"MPF\0"),
             code if marker::is_frame(code) => {
                 if extent.size.is_some() {
-                    let len = find_swallowed(&data[..segment], 2, 4).unwrap_or(found.bytes.start);
+                    let len = find_swallowed(&data[..segment], 2, 4).unwrap_or(segment - 2);
                     return Ok(Extent { len, ..extent });
                 }
                 extent.size = read_u16(payload, 3).zip(read_u16(payload, 1));

@@ -40,7 +40,8 @@ impl<R: Read> Input<R> {
         &self.buffer[self.start..self.end]
     }
 
-    /// The window, after waiting until it has `len` bytes or the stream ends.
+    /// The next `len` bytes, or fewer if the stream ends. It never gives more, since how much more
+    /// the window holds depends on how the bytes arrive.
     pub(super) fn fill(&mut self, len: usize) -> Result<&[u8]> {
         while self.end - self.start < len && !self.ended {
             if self.end == self.buffer.len() {
@@ -54,7 +55,7 @@ impl<R: Read> Input<R> {
                 Err(error) => return Err(error.into()),
             }
         }
-        Ok(self.window())
+        Ok(&self.window()[..len.min(self.end - self.start)])
     }
 
     /// Memory follows the bytes that have really come, never a size that the stream claims.
@@ -103,7 +104,8 @@ impl<R: Read> Input<R> {
     /// Moves to the first place where `N` bytes satisfy `wanted`, and says whether there is one.
     pub(super) fn find<const N: usize>(&mut self, wanted: impl Fn(&[u8]) -> bool) -> Result<bool> {
         loop {
-            let window = self.fill(N)?;
+            self.fill(N)?;
+            let window = self.window();
             let (len, found) = (window.len(), window.windows(N).position(&wanted));
             self.consume(found.unwrap_or(if len < N { len } else { len + 1 - N }));
             if found.is_some() || len < N {

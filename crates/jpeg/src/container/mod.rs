@@ -177,7 +177,8 @@ const LEAD_IN_BYTES: u64 = 8 << 20;
 fn detect<R: Read>(input: &mut Input<R>) -> Result<Container> {
     let mut wanted = 12;
     loop {
-        let start = input.fill(wanted)?;
+        input.fill(wanted)?;
+        let start = input.window();
         if let Some(container) = Container::detect(start) {
             return Ok(container);
         } else if start.len() < wanted || wanted > raw::TEXT_BYTES {

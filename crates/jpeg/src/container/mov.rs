@@ -162,7 +162,7 @@ impl Mov {
             } else if size > limit as u64 {
                 return Err(frame_too_long(limit));
             }
-            let len = input.fill(size as usize)?.len().min(size as usize);
+            let len = input.fill(size as usize)?.len();
             return split_fields(input, len, self.track.height, self.track.order).map(Some);
         }
         Ok(None)
