@@ -53,10 +53,11 @@ impl Cache {
         let draft = self.folder.join(format!("draft-{}-{serial}.{EXTENSION}", std::process::id()));
         let write = || -> io::Result<()> {
             fs::create_dir_all(&self.folder)?;
-            let mut file = File::create_new(&draft)?;
-            file.write_all(&hash((key, value)).to_le_bytes())?;
-            file.write_all(value)?;
-            drop(file);
+            // The file is closed before it is renamed.
+            File::create_new(&draft).and_then(|mut file| {
+                file.write_all(&hash((key, value)).to_le_bytes())?;
+                file.write_all(value)
+            })?;
             fs::rename(&draft, self.path(key))?;
             self.prune()
         };

@@ -3,6 +3,7 @@
 mod driver;
 mod figures;
 mod jpeg;
+mod usage;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::{env, io};
 pub use driver::Machine;
 pub use figures::record;
 pub use jpeg::{USUAL_JPEG, benchmark_jpegs, benchmark_mjpeg, filter, flat_jpeg};
+pub use usage::{Counting, Usage, alone, kilobytes};
 
 /// Says that the running test is skipped, where the test harness does not hide it.
 ///

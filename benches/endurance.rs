@@ -1,0 +1,53 @@
+//! Streams 100,000 frames and then shares the engine among sixteen threads, on each backend, and
+//! prints what the process holds along the way. It fails if that grows. Linux only.
+//!
+//! `cargo bench --bench endurance [-- BACKEND...]`
+
+#[path = "../tests/resources/workloads.rs"]
+mod workloads;
+
+use macroblock::{BackendKind, Engine};
+use macroblock_testkit::{Counting, Usage, kilobytes, skip};
+
+use crate::workloads::{Clip, Streams};
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const FRAMES: usize = 100_000;
+const ROUNDS: usize = 100;
+
+/// Does a tenth of `amount` to get warm, and then the rest. Returns whether that left no more.
+fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(usize)) -> bool {
+    let mut done = 0;
+    let [warm, end] = [amount / 10, amount].map(|target| {
+        work(target - std::mem::replace(&mut done, target));
+        let (Usage { heap, files, threads }, resident) = (Usage::now(), kilobytes("VmRSS"));
+        let (name, resident) = (backend.to_string(), resident.unwrap_or(0));
+        println!(
+            "{name:<7} {target:>7} {what:<21} {resident:>11} {:>8} {files:>6} {threads:>8}",
+            heap >> 10
+        );
+        (resident, files, threads)
+    });
+    end.0 <= warm.0 + warm.0 / 10 && end.1 <= warm.1 && end.2 <= warm.2
+}
+
+fn main() {
+    let wanted = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with('-')));
+    let (clip, mut grown) = (Clip::new(), Vec::new());
+    println!("backend   after {:<21} resident KB  heap KB  files  threads", "");
+    for backend in [BackendKind::Scalar, BackendKind::Cpu, BackendKind::OpenCl, BackendKind::Wgpu] {
+        if !wanted.is_empty() && !wanted.contains(&backend.to_string()) {
+            continue;
+        }
+        let engine = Engine::builder().require(backend).build();
+        let Ok(engine) = engine.inspect_err(|error| skip(&error.to_string())) else { continue };
+        let mut streams = Streams::open(&engine, &clip);
+        let streamed = steady(backend, "frames of two streams", FRAMES, |count| streams.run(count));
+        let shared =
+            steady(backend, "rounds of 16 threads", ROUNDS, |count| clip.share(&engine, count));
+        grown.extend((!streamed || !shared).then_some(backend));
+    }
+    assert!(grown.is_empty(), "the process grew on {grown:?}");
+}

@@ -1,0 +1,90 @@
+//! Long streams, and sixteen threads on one engine, gain no memory and no handles.
+
+use macroblock::{BackendKind, Engine};
+use macroblock_testkit::{Usage, alone, skip};
+
+use crate::workloads::{Clip, Streams};
+
+/// Whether `work` comes to leave no more than it found. Pools fill at a pace that depends on timing,
+/// so it has several tries. Each doubles all the work so far, which shows a list that grows rarely.
+fn levels_off(
+    first: usize,
+    objects: &dyn Fn() -> usize,
+    mut work: impl FnMut(usize),
+) -> Result<(), String> {
+    let held = || {
+        let Usage { heap, files, threads } = Usage::now();
+        [heap, files, threads, objects()]
+    };
+    let mut seen = Vec::with_capacity(8);
+    for doublings in [0, 0, 1, 2, 3, 4, 5, 6] {
+        work(first << doublings);
+        let now = held();
+        if seen.last().is_some_and(|before: &[_; 4]| before.iter().zip(&now).all(|(a, b)| a >= b)) {
+            return Ok(());
+        }
+        seen.push(now);
+    }
+    Err(format!("bytes, files, threads and objects keep growing: {seen:?}"))
+}
+
+fn assert_steady(backend: BackendKind, frames: usize, objects: &dyn Fn() -> usize) {
+    let engine = match Engine::builder().require(backend).threads(3).build() {
+        Ok(engine) => engine,
+        Err(error) => return skip(&error.to_string()),
+    };
+    let clip = Clip::new();
+    let mut streams = Streams::open(&engine, &clip);
+    levels_off(frames, objects, |frames| streams.run(frames)).unwrap();
+    levels_off(1, objects, |rounds| clip.share(&engine, rounds)).unwrap();
+}
+
+#[test]
+fn a_leak_would_show() {
+    alone(|| {
+        let (mut list, mut files) = (Vec::new(), Vec::new());
+        assert!(levels_off(16, &|| 0, |count| list.resize(list.len() + count, 0_u8)).is_err());
+        if cfg!(target_os = "linux") {
+            files.reserve(8);
+            assert!(levels_off(1, &|| 0, |_| files.push(tempfile::tempfile())).is_err());
+        }
+    });
+}
+
+#[test]
+fn scalar_is_steady() {
+    alone(|| assert_steady(BackendKind::Scalar, 100, &|| 0));
+}
+
+#[test]
+fn cpu_is_steady() {
+    alone(|| assert_steady(BackendKind::Cpu, 5000, &|| 0));
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn wgpu_is_steady() {
+    alone(|| assert_steady(BackendKind::Wgpu, 68, &|| 0));
+}
+
+#[cfg(feature = "opencl")]
+#[test]
+#[allow(unsafe_code)]
+fn opencl_is_steady() {
+    use macroblock_testkit::Machine;
+
+    let Some(folder) = Machine::around_this_process() else {
+        if let Some(machine) = Machine::new(env!("CARGO_TARGET_TMPDIR")) {
+            machine.driver("Alpha", &[]).run_test("growth::opencl_is_steady");
+        }
+        return;
+    };
+    // SAFETY: It is the test's own driver.
+    let driver = unsafe { libloading::Library::new(folder.join("Alpha.so")) }.unwrap();
+    // SAFETY: That is the function's type in `control.c`.
+    let handles =
+        unsafe { driver.get::<extern "C" fn() -> std::ffi::c_long>(b"test_driver_handles") };
+    let handles = handles.unwrap();
+    assert_steady(BackendKind::OpenCl, 68, &|| handles() as usize);
+    assert_eq!(handles(), 0);
+}
