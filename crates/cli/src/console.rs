@@ -60,7 +60,8 @@ fn print(line: &str) {
 
 /// Runs `write` with the progress bar out of the way.
 pub fn beside_bar<R>(write: impl FnOnce() -> R) -> R {
-    match &*BAR.lock().unwrap_or_else(PoisonError::into_inner) {
+    let bar = BAR.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    match bar.filter(|bar| !bar.is_hidden()) {
         Some(bar) => bar.suspend(write),
         None => write(),
     }

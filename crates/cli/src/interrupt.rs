@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
 use std::{fs, thread};
 
 use crate::console;
@@ -28,10 +29,17 @@ fn clean_up_and(exit: impl FnOnce()) {
     for file in files.iter() {
         let _ = fs::remove_file(file);
     }
-    console::error(match files.is_empty() {
+    let message = match files.is_empty() {
         true => "interrupted",
         false => "interrupted: the unfinished output was discarded",
+    };
+    // A pipe that nobody reads can hold up the console for ever.
+    let (said, wait) = mpsc::channel::<()>();
+    let _ = thread::Builder::new().spawn(move || {
+        console::error(message);
+        drop(said);
     });
+    let _ = wait.recv_timeout(Duration::from_secs(2));
     exit();
 }
 

@@ -25,6 +25,7 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::engine::EngineArgs;
+use crate::failure::{About, Failure};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,10 +52,18 @@ struct Cli {
 
 fn main() -> ExitCode {
     engine::prepare();
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        // Left to itself, clap would not notice that the help could not be written.
+        Err(help) => {
+            let printed = help.print().about("standard output: cannot write");
+            return printed.map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+        }
+    };
     console::start(cli.quiet);
     interrupt::watch();
     let outcome = cli.command.run(&cli.engine);
     interrupt::yield_if_pending();
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

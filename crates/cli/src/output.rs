@@ -95,30 +95,34 @@ impl Output {
         if self.staged.is_none() { self.flush() } else { Ok(()) }
     }
 
-    /// Makes the output appear under its name.
-    pub fn finish(mut self) -> Outcome {
-        interrupt::yield_if_pending();
+    /// Writes everything out, so that a full disk shows before any earlier file is replaced.
+    pub fn settle(&mut self) -> io::Result<()> {
         self.flush()?;
-        let Some(staged) = self.staged.take() else { return Ok(()) };
-        if let Sink::File(file) = self.writer.get_ref()
+        if let (Sink::File(file), Some(staged)) = (self.writer.get_ref(), &self.staged)
             && staged.target.exists()
         {
             // Some file systems report a full disk only now, and the old file is still whole.
-            file.sync_data().about(&self.name)?;
+            file.sync_data().map_err(|error| self.named(error))?;
         }
+        Ok(())
+    }
+
+    /// Makes the output appear under its name.
+    pub fn finish(mut self) -> Outcome {
+        self.settle()?;
+        interrupt::yield_if_pending();
+        let Some(staged) = self.staged.take() else { return Ok(()) };
         drop(self.writer);
         fs::rename(&staged.temporary, &staged.target).about(&self.name)
     }
 
-    /// Keeps valid output that `failure` cut short, and adds where it is to the message. An
-    /// earlier file is not replaced: `out.npz` stays, and this becomes `out.partial.npz`.
+    /// Keeps valid output that `failure` cut short, and adds where it is to the message. No
+    /// file is replaced: beside `out.npz` this becomes `out.partial.npz`, then `out.partial-2.npz`.
     pub fn finish_partial(mut self, failure: Failure) -> Failure {
         if let Some(Staged { target, .. }) = &mut self.staged
             && fs::metadata(&target).is_ok_and(|earlier| earlier.len() > 0)
         {
-            let extension = target.extension().unwrap_or_default().to_owned();
-            target.set_extension("partial");
-            target.add_extension(extension);
+            *target = unused_name_beside(target);
             self.name = target.display().to_string();
         }
         let name = self.name.clone();
@@ -181,6 +185,13 @@ impl Drop for Staged {
         let _ = fs::remove_file(&self.temporary);
         unfinished.retain(|path| *path != self.temporary);
     }
+}
+
+fn unused_name_beside(path: &Path) -> PathBuf {
+    let marks = ["partial".to_owned()].into_iter().chain((2_u64..).map(|n| format!("partial-{n}")));
+    let extension = path.extension().unwrap_or_default();
+    let mut names = marks.map(|mark| path.with_extension(mark).with_added_extension(extension));
+    names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::engine::EngineArgs;
 use crate::failure::{Failure, Outcome};
+use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,7 +26,7 @@ pub struct Args {
 pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     // The report holds all that the events would say.
     let report = engine.builder().on_event(|_| ()).report();
-    let mut out = io::stdout().lock();
+    let mut out = Output::stdout();
     match args.json {
         true => writeln!(out, "{:#}", to_json(&report))?,
         false => write_text(&mut out, &report)?,

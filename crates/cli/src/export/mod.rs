@@ -150,7 +150,7 @@ impl Target {
             Self::Flo(stills) | Self::Png(stills) => stills.close(),
             Self::Y4m(writer) => Some(writer.into_inner()),
         };
-        output.iter_mut().try_for_each(std::io::Write::flush)?;
+        output.iter_mut().try_for_each(Output::settle)?;
         Ok(output)
     }
 

@@ -35,23 +35,42 @@ pub struct FfmpegSource {
 
 impl FfmpegSource {
     pub fn open(input: Input) -> Outcome<Self> {
-        let (name, live) = (input.name().to_owned(), input.path().is_none());
-        let mut child = spawn(input.path()).about(&name)?;
+        let name = input.name().to_owned();
+        // A name such as /dev/stdin would mean another file in the child.
+        let path = input.path().map(|path| path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        if let Some(path) = path.as_deref().filter(|path| path.to_string_lossy().contains('%')) {
+            // ffmpeg takes such an image for a numbered sequence. Only its image reader has the
+            // option that prevents this, and the others refuse it.
+            match Self::start(
+                &name,
+                spawn(Some(path), &["-pattern_type", "none"]).about(&name)?,
+                false,
+            ) {
+                Err(Failure::Failed(said)) if said.contains("Option pattern_type not found") => {}
+                opened => return opened,
+            }
+        }
+        let mut child = spawn(path.as_deref(), &[]).about(&name)?;
         if let Some(mut stdin) = child.stdin.take() {
             let mut input = input;
             // ffmpeg reports input that stops short.
             thread::spawn(move || io::copy(&mut input, &mut stdin));
         }
+        Self::start(&name, child, path.is_none())
+    }
+
+    /// Waits for the header of the frames.
+    fn start(name: &str, mut child: Child, live: bool) -> Outcome<Self> {
         let frames = child.stdout.take().ok_or_else(|| Failure::new("ffmpeg has no output"))?;
         let complaints = child.stderr.take().map(|stderr| thread::spawn(|| last_lines(stderr)));
         let mut process = Process { child, complaints };
         match Reader::new(frames) {
-            Ok(reader) => Ok(Self { name, live, process, reader }),
+            Ok(reader) => Ok(Self { name: name.to_owned(), live, process, reader }),
             Err(error) if error.kind() == macroblock::ErrorKind::LimitExceeded => {
                 Err(error).about(name)
             }
             Err(_) => {
-                let said = process.wait().about(&name)?;
+                let said = process.wait().about(name)?;
                 Err(Failure::new(format!("ffmpeg found no frames in it{said}")).about(name))
             }
         }
@@ -86,14 +105,14 @@ impl FrameSource for FfmpegSource {
 }
 
 /// Starts ffmpeg on a file, or else on its standard input.
-fn spawn(path: Option<&Path>) -> Outcome<Child> {
+fn spawn(path: Option<&Path>, input_options: &[&str]) -> Outcome<Child> {
     // The prefix keeps a colon or a leading dash in a name from meaning anything.
     let mut url = OsString::from(if path.is_some() { "file:" } else { "pipe:0" });
-    // A name such as /dev/stdin would mean another file in the child.
-    let real = path.map(|path| path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-    url.push(real.unwrap_or_default());
+    url.extend(path.map(Path::as_os_str));
     let spawned = Command::new("ffmpeg")
-        .args(["-nostdin", "-loglevel", "error", "-i"])
+        .args(["-nostdin", "-loglevel", "error"])
+        .args(input_options)
+        .arg("-i")
         .arg(url)
         // Capital V passes over cover art. Passthrough neither repeats nor drops a frame.
         .args(["-map", "0:V:0?", "-an", "-sn", passthrough_flag(), "passthrough", "-vf", FILTER])

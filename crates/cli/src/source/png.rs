@@ -11,6 +11,8 @@ use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
 
 pub const SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
+/// The most that the decoder keeps beside the pixels.
+const MAX_METADATA_BYTES: usize = 64 << 20;
 
 pub struct PngSource {
     input: BufReader<Input>,
@@ -42,8 +44,16 @@ pub fn is_animated(input: &mut Input) -> io::Result<bool> {
 }
 
 fn decode(input: &mut BufReader<Input>) -> Outcome<Raster> {
-    let damaged = |error| Failure::new(format!("the PNG image is damaged or cut short: {error}"));
-    let mut decoder = png::Decoder::new(input);
+    let damaged = |error| {
+        Failure::new(match error {
+            png::DecodingError::LimitsExceeded => {
+                format!("the PNG image's metadata are past the limit of {MAX_METADATA_BYTES} bytes")
+            }
+            _ => format!("the PNG image is damaged or cut short: {error}"),
+        })
+    };
+    let limits = png::Limits { bytes: MAX_METADATA_BYTES };
+    let mut decoder = png::Decoder::new_with_limits(input, limits);
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);

@@ -80,10 +80,29 @@ fn names_mean_nothing_to_ffmpeg() {
         return;
     }
     let expected = folder.run("motion clip.y4m -o - --format csv").succeeds().stdout;
-    for name in ["take 12:30.MKV", "-i", "pipe:0", "видео $HOME 'x'.y4m", "wrong.png"] {
+    for name in ["take 12:30.MKV", "-i", "pipe:0", "видео $HOME 'x'.y4m", "wrong.png", "%d.mkv"]
+    {
         folder.write(name, folder.read("v.mkv"));
         let child = folder.command("motion -o - --format csv --").arg(name).spawn().unwrap();
         assert!(finish(child).succeeds().stdout == expected, "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_name_of_an_image_is_no_pattern() {
+    let folder = with_wide_range_clip("");
+    for extension in ["bmp", "tga"] {
+        if !ffmpeg(&folder, &format!("-i clip.y4m %d.{extension}")) {
+            return;
+        }
+        let second = format!("4.{extension}");
+        let expected = folder.motion(&format!("3.{extension} {second}"));
+        std::fs::create_dir_all(folder.path("in%02d")).unwrap();
+        for stem in ["%d", "%*", "50%%", "in%02d/a"] {
+            folder.write(&format!("{stem}.{extension}"), folder.read(&format!("3.{extension}")));
+            assert!(folder.motion(&format!("{stem}.{extension} {second}")) == expected, "{stem}");
+        }
     }
 }
 
@@ -109,20 +128,36 @@ fn a_missing_ffmpeg_is_explained() {
 #[cfg(unix)]
 #[test]
 fn an_ffmpeg_that_fails_midway_leaves_the_old_output() {
-    let folder = Folder::with_clip();
-    // Written by a child, so that no other test's process inherits the file while it is open.
-    folder
-        .write("script", "#!/bin/sh\n/bin/cat clip.y4m\necho 'the decoder gave up' >&2\nexit 3\n");
-    let mut install = Command::new("install");
-    assert!(
-        install.args(["script", "ffmpeg"]).current_dir(folder.path("")).status().unwrap().success()
-    );
-    folder.write("clip.mp4", plane(64, 64, 0));
-    folder.write("out.npz", "earlier");
-    let before = folder.names();
-    let child = folder.command("motion clip.mp4 -o out.npz").env("PATH", folder.path("")).spawn();
-    finish(child.unwrap()).fails(1, &["clip.mp4", "the decoder gave up"]);
-    assert_eq!((folder.read("out.npz"), folder.names()), (b"earlier".to_vec(), before));
+    let cases = [
+        ("/bin/cat clip.y4m; echo 'the decoder gave up' >&2; exit 3", "the decoder gave up"),
+        ("/bin/cat clip.y4m; kill -KILL $$", "SIGKILL"),
+        ("/bin/cat cut.y4m", "stopped inside a frame"),
+        ("/bin/cat clip.y4m script", "from ffmpeg"),
+        ("exit 0", "no frames"),
+    ];
+    for (script, cause) in cases {
+        let folder = Folder::with_clip();
+        folder.write("cut.y4m", &folder.read("clip.y4m")[..20_000]);
+        // Written by a child, so that no other test's process inherits the file while it is open.
+        folder.write("script", format!("#!/bin/sh\n{script}\n"));
+        let mut install = Command::new("install");
+        install.args(["script", "ffmpeg"]).current_dir(folder.path(""));
+        assert!(install.status().unwrap().success());
+        folder.write("clip.mp4", plane(64, 64, 0));
+        let outputs = ["out.npz", "out.csv", "out.y4m"];
+        outputs.iter().for_each(|name| folder.write(name, "earlier"));
+        let before = folder.names();
+        for line in [
+            "motion clip.mp4 -o out.csv --predicted out.y4m --residual out.npz",
+            "motion clip.mp4 -o out.npz",
+            "analyze clip.mp4",
+        ] {
+            let child = folder.command(line).env("PATH", folder.path("")).spawn();
+            finish(child.unwrap()).fails(1, &["clip.mp4", cause]);
+        }
+        assert!(outputs.iter().all(|name| folder.read(name) == b"earlier"), "{script}");
+        assert_eq!(folder.names(), before);
+    }
 }
 
 #[test]

@@ -113,6 +113,11 @@ fn a_change_of_size_fails_but_keeps_the_pairs_before_it() {
     folder.run("motion all.pgm -o out.npz").fails(1, &["out.partial.npz"]);
     assert_eq!(folder.read("out.npz"), b"earlier");
     assert_eq!(Npz::parse(&folder.read("out.partial.npz"))["frame"].values, [1.0]);
+
+    // Not even the file that is being read is in the way.
+    folder.write("out.partial.npz", folder.read("all.pgm"));
+    folder.run("motion out.partial.npz -o out.npz").fails(1, &["went to", "out.partial-2.npz"]);
+    assert!(folder.read("out.partial.npz") == folder.read("all.pgm"));
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod analyze;
 mod ffmpeg;
 mod frames;
 mod images;
+#[cfg(target_os = "linux")]
+mod limits;
 mod npz;
 mod options;
 mod others;

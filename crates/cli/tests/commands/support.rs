@@ -122,6 +122,20 @@ impl Folder {
         command
     }
 
+    /// A shell script, with the program as `$0`.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script, env!("CARGO_BIN_EXE_macroblock")]).current_dir(self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    #[cfg(unix)]
+    pub fn run_shell(&self, script: &str) -> Finished {
+        finish(self.shell(script).spawn().unwrap())
+    }
+
     pub fn run(&self, line: &str) -> Finished {
         self.pipe(line, Vec::new())
     }
