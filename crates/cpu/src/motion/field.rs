@@ -6,6 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use macroblock_core::motion::MotionVector;
 use macroblock_core::motion::pass::Vectors;
 
+use super::kernels::Lanes;
+
 /// A position in pixels, or a vector in quarter pixels, as (x, y).
 pub(super) type Point = (i32, i32);
 
@@ -33,19 +35,24 @@ impl Field<'_> {
         (x.into(), y.into())
     }
 
-    /// The words at some columns of one row.
     #[inline(always)]
-    pub(super) fn gather<const N: usize>(
-        self,
-        array: &Vectors,
-        row: usize,
-        columns: &[u32; N],
-    ) -> [u32; N] {
-        let (row, mut words) = (&self.0[array.offset + row * array.grid.columns..], [0; N]);
-        for (word, &column) in words.iter_mut().zip(columns) {
-            *word = row[column as usize].load(Relaxed);
+    pub(super) fn set_all(self, offset: usize, words: &[u32]) {
+        for (slot, &word) in self.0[offset..][..words.len()].iter().zip(words) {
+            slot.store(word, Relaxed);
         }
-        words
+    }
+
+    #[inline(always)]
+    pub(super) fn row(self, array: &Vectors, row: usize) -> Self {
+        Self(&self.0[array.offset + row * array.grid.columns..])
+    }
+
+    /// Replaces each offset by the word there. Inlined, this would move single lanes of registers.
+    #[inline(never)]
+    pub(super) fn look_up(self, offsets: &mut Lanes<u32>) {
+        for offset in offsets {
+            *offset = self.0[*offset as usize].load(Relaxed);
+        }
     }
 
     pub(super) fn is_zero(self, array: &Vectors) -> bool {

@@ -1,67 +1,47 @@
-//! Neighbouring blocks of one row, one in each lane of some arrays.
+//! Neighbouring blocks of one row, one in each lane of some [`Words`].
 //!
-//! Passes take all lanes through each candidate together. So their bookkeeping is loops that the
-//! compiler vectorises, and no block waits for its own last result.
-
-#![allow(clippy::needless_range_loop, reason = "many arrays share the index of the lane")]
+//! Passes take all lanes through each candidate together. So their bookkeeping is vector
+//! arithmetic, and no block waits for its own last result.
 
 use macroblock_core::motion::MotionVector;
 use macroblock_core::motion::pass::Vectors;
 
 use super::field::{Field, Point};
+use super::kernels::{Kernels, LANES, Lanes, Words};
 
-pub(super) const LANES: usize = 32;
-pub(super) type Lanes<T> = [T; LANES];
+const LANE_NUMBERS: Lanes<u32> = {
+    let (mut numbers, mut lane) = ([0; LANES], 0);
+    while lane < LANES {
+        numbers[lane] = lane as u32;
+        lane += 1;
+    }
+    numbers
+};
 
-/// A position or a vector for each lane.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub(super) struct Points {
-    pub(super) x: Lanes<i32>,
-    pub(super) y: Lanes<i32>,
+/// The same packed vector in every lane.
+#[inline(always)]
+pub(super) fn all_vectors<K: Kernels>(kernels: K, (x, y): Point) -> K::Words {
+    kernels.all(MotionVector::new(x as i16, y as i16).to_bits())
 }
 
-impl Points {
-    pub(super) const ZERO: Self = Self { x: [0; LANES], y: [0; LANES] };
+/// Each component rounded to the nearest multiple of `precision`, halves up.
+#[inline(always)]
+pub(super) fn rounded<K: Kernels>(kernels: K, vectors: K::Words, precision: i32) -> K::Words {
+    let halves = all_vectors(kernels, (precision / 2, precision / 2));
+    vectors.add_pairs(halves).and(all_vectors(kernels, (-precision, -precision)))
+}
 
-    /// Packed vectors, times `scale`.
-    #[inline(always)]
-    pub(super) fn unpack(words: &Lanes<u32>, scale: i32) -> Self {
-        let mut vectors = Self::ZERO;
-        for i in 0..LANES {
-            let MotionVector { x, y } = MotionVector::from_bits(words[i]);
-            vectors.x[i] = i32::from(x).wrapping_mul(scale);
-            vectors.y[i] = i32::from(y).wrapping_mul(scale);
-        }
-        vectors
-    }
+/// The positions of the set bits.
+pub(super) struct Bits(pub(super) u32);
+
+impl Iterator for Bits {
+    type Item = usize;
 
     #[inline(always)]
-    pub(super) fn pack(&self) -> Lanes<u32> {
-        let mut words = [0; LANES];
-        for i in 0..LANES {
-            words[i] = (self.y[i] << 16 | self.x[i] & 0xFFFF) as u32;
-        }
-        words
-    }
-
-    /// Each point plus `offset`, rounded down to a multiple of `precision`.
-    #[inline(always)]
-    pub(super) fn moved(mut self, offset: Point, precision: i32) -> Self {
-        for i in 0..LANES {
-            self.x[i] = self.x[i].wrapping_add(offset.0) & -precision;
-            self.y[i] = self.y[i].wrapping_add(offset.1) & -precision;
-        }
-        self
-    }
-
-    #[inline(always)]
-    pub(super) fn limited(mut self, limit: i32) -> Self {
-        for i in 0..LANES {
-            self.x[i] = self.x[i].min(limit).max(-limit);
-            self.y[i] = self.y[i].min(limit).max(-limit);
-        }
-        self
+    fn next(&mut self) -> Option<usize> {
+        let position = std::num::NonZeroU32::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(position as usize)
     }
 }
 
@@ -72,7 +52,9 @@ pub(super) struct Group<'a> {
     /// Of the first block in the array.
     index: usize,
     pub(super) len: usize,
-    pub(super) centers: Points,
+    /// Of the first block.
+    center: Point,
+    block_width: usize,
 }
 
 impl<'a> Group<'a> {
@@ -86,10 +68,9 @@ impl<'a> Group<'a> {
         let (grid, level) = (array.grid, array.level);
         (0..grid.columns).step_by(LANES).map(move |first| {
             let ((x, y), block) = (grid.corner(first, row), grid.block);
-            let x = std::array::from_fn(|i| (x + i * block.width() + block.width() / 2) as i32);
-            let centers = Points { x, y: [(y + block.height() / 2) as i32; LANES] };
+            let center = ((x + block.width() / 2) as i32, (y + block.height() / 2) as i32);
             let (index, len) = (row * grid.columns + first, LANES.min(grid.columns - first));
-            Self { field, level, index, len, centers }
+            Self { field, level, index, len, center, block_width: block.width() }
         })
     }
 
@@ -99,29 +80,43 @@ impl<'a> Group<'a> {
         u32::MAX >> (LANES - self.len)
     }
 
+    #[inline(always)]
+    pub(super) fn center(&self, lane: usize) -> Point {
+        (self.center.0 + (lane * self.block_width) as i32, self.center.1)
+    }
+
+    /// The x of each block's centre.
+    #[inline(always)]
+    pub(super) fn centers<K: Kernels>(&self, kernels: K) -> K::Words {
+        let offsets = kernels.words(LANE_NUMBERS).shift_left(self.block_width.ilog2());
+        offsets.add(kernels.all(self.center.0 as u32))
+    }
+
     /// The vectors of `array` at `tap` from each block's own cell, scaled to the blocks' level.
     #[inline(always)]
-    pub(super) fn gather(&self, array: &Vectors, tap: Point, negate: bool) -> Points {
+    pub(super) fn gather<K: Kernels>(
+        &self,
+        kernels: K,
+        array: &Vectors,
+        tap: Point,
+        negate: bool,
+    ) -> K::Words {
         let (grid, up) = (&array.grid, array.level - self.level);
-        let row = grid.cell_at(0, self.centers.y[0] >> up).1 as i32 + tap.1;
-        let row = row.min(grid.rows as i32 - 1).max(0) as usize;
-        let (shift, last) = (up + grid.block.width().ilog2(), grid.columns as i32 - 1);
-        let mut columns = [0; LANES];
-        for i in 0..LANES {
-            let own = (self.centers.x[i] >> shift).wrapping_sub(grid.first_column as i32);
-            columns[i] = own.min(last).max(0).wrapping_add(tap.0).min(last).max(0) as u32;
-        }
-        Points::unpack(
-            &self.field.gather(array, row, &columns),
-            if negate { -1 << up } else { 1 << up },
-        )
+        let row = grid.cell_at(0, self.center.1 >> up).1 as i32 + tap.1;
+        let row = self.field.row(array, row.min(grid.rows as i32 - 1).max(0) as usize);
+        let (first, last) = (kernels.all(0), kernels.all(grid.columns as u32 - 1));
+        let cells = self.centers(kernels).shift_right(up + grid.block.width().ilog2());
+        let own = cells.add(kernels.all((grid.first_column as u32).wrapping_neg()));
+        let columns = own.signed_clamp(first, last).add(kernels.all(tap.0 as u32));
+        let mut words = columns.signed_clamp(first, last).to_array();
+        row.look_up(&mut words);
+        let scale = if negate { -1 << up } else { 1 << up };
+        kernels.words(words).mul_pairs(all_vectors(kernels, (scale, scale)))
     }
 
     /// Writes a word for each block to the array that starts at `offset`.
     #[inline(always)]
     pub(super) fn store(&self, offset: usize, words: &Lanes<u32>) {
-        for (index, &word) in (offset + self.index..).zip(&words[..self.len]) {
-            self.field.set(index, word);
-        }
+        self.field.set_all(offset + self.index, &words[..self.len]);
     }
 }

@@ -1,44 +1,122 @@
 //! The pass that reports on the final vectors.
 
-use macroblock_core::motion::pass::Measure;
+use std::ops::Range;
+
+use macroblock_core::motion::pass::{Measure, PlaneId, Refine, Vectors};
+use macroblock_core::motion::{MotionVector, Output};
 
 use super::field::Field;
-use super::kernels::{Job, Kernels};
-use super::lanes::{Group, LANES, Points};
+use super::kernels::{Job, Kernels, LANES, Lanes, STRIP, Words};
+use super::lanes::{Group, all_vectors};
+use super::padded::Padded;
 use super::scorer::{Against, Scorer};
 
-/// One row of blocks.
-pub(super) struct MeasureRow<'a, 'b> {
+/// Whether the winning costs of `refine` are the ones that `measure` reports, and all that it needs.
+pub(super) fn can_follow(refine: &Refine, measure: &Measure) -> bool {
+    let compared = refine.comparison;
+    (compared.plane, compared.reversed, compared.metric) == (PlaneId::Source, false, measure.metric)
+        && (refine.output, refine.support) == (measure.output.vectors, refine.output.grid.block)
+        && measure.reverse.is_none()
+}
+
+/// The zero costs and the textures of blocks that are 8 or 16 pixels each way. Without motion their
+/// rows join up, so whole strips are compared at once.
+#[inline(always)]
+fn still_costs<K: Kernels>(
+    kernels: K,
+    planes: [Padded<'_, u8>; 2],
+    group: &Group<'_>,
+    (width, height): (usize, usize),
+) -> [Lanes<u32>; 2] {
+    let (mut costs, per_strip) = ([[0; LANES]; 2], STRIP / width);
+    for first in (0..group.len).step_by(per_strip) {
+        let (x, y) = group.center(first);
+        let (x, y) = (x - width as i32 / 2, y - height as i32 / 2);
+        let [mut zero, mut across, mut down] = [kernels.no_sums(); 3];
+        for top in (y..y + height as i32).step_by(8) {
+            let current = kernels.load::<9>(planes[0].block(x, top));
+            let right = kernels.load::<8>(planes[0].block(x, top).offset(1, 0));
+            let reference = kernels.load::<8>(planes[1].block(x, top));
+            for y in 0..8 {
+                zero = kernels.add_sad(zero, current[y], reference[y]);
+                across = kernels.add_sad(across, current[y], right[y]);
+                down = kernels.add_sad(down, current[y], current[y + 1]);
+            }
+        }
+        let texture = kernels.add(kernels.widen::<32>(across), kernels.widen::<32>(down));
+        let both = kernels.add(kernels.widen::<0>(zero), texture);
+        let both = kernels.to_array(if width == 16 { kernels.add_pairs(both) } else { both });
+        for (lane, both) in (first..).zip(both.into_iter().step_by(width / 8)) {
+            (costs[0][lane % LANES], costs[1][lane % LANES]) = (both as u32, (both >> 32) as u32);
+        }
+    }
+    costs
+}
+
+/// Stores the `costs` of the group that `scorer` has selected, with its zero costs and textures.
+#[inline(always)]
+pub(super) fn measure<K: Kernels>(
+    kernels: K,
+    scorer: &mut Scorer<'_>,
+    group: &Group<'_>,
+    output: &Output,
+    costs: K::Words,
+) {
+    let block = output.vectors.grid.block;
+    let [zero_costs, textures] = match (scorer.byte_planes(), block.width(), block.height()) {
+        (Some(planes), 16, height @ (8 | 16)) => still_costs(kernels, planes, group, (16, height)),
+        (Some(planes), 8, height @ (8 | 16)) => still_costs(kernels, planes, group, (8, height)),
+        _ => {
+            let (lanes, mut textures) = (group.lanes(), kernels.all(0));
+            for offset in [(4, 0), (0, 4)] {
+                let vectors = all_vectors(kernels, offset);
+                textures = textures.add(scorer.costs(kernels, Against::Current, vectors, lanes));
+            }
+            let zero_costs = scorer.costs(kernels, Against::Reference, kernels.all(0), lanes);
+            [zero_costs.to_array(), textures.to_array()]
+        }
+    };
+    group.store(output.costs, &costs.to_array());
+    group.store(output.zero_costs, &zero_costs);
+    group.store(output.textures, &textures);
+}
+
+fn inconsistencies(
+    field: Field<'_>,
+    group: &Group<'_>,
+    vectors: &Lanes<u32>,
+    reverse: &Vectors,
+) -> Lanes<u32> {
+    std::array::from_fn(|lane| {
+        let (vector, (left, top)) = (MotionVector::from_bits(vectors[lane]), group.center(lane));
+        let (x, y) = (i32::from(vector.x), i32::from(vector.y));
+        let back = field.vector(reverse, reverse.grid.cell_at(left + (x >> 2), top + (y >> 2)));
+        (x + back.0).unsigned_abs() + (y + back.1).unsigned_abs()
+    })
+}
+
+/// Some rows of blocks.
+pub(super) struct MeasureRows<'a, 'b> {
     pub(super) pass: &'a Measure,
     pub(super) scorer: &'a mut Scorer<'b>,
     pub(super) field: Field<'a>,
-    pub(super) row: usize,
+    pub(super) rows: Range<usize>,
 }
 
-impl Job for MeasureRow<'_, '_> {
+impl Job for MeasureRows<'_, '_> {
     #[inline(always)]
     fn run<K: Kernels>(self, kernels: K) {
-        let Self { pass: Measure { output, reverse, .. }, scorer, field, row } = self;
-        for group in Group::of_row(field, &output.vectors, row) {
-            let (vectors, lanes) = (group.gather(&output.vectors, (0, 0), false), group.lanes());
-            scorer.select(kernels, &group);
-            group.store(output.costs, &scorer.costs(Against::Reference, &vectors, lanes));
-            group.store(output.zero_costs, &scorer.costs(Against::Reference, &Points::ZERO, lanes));
-            let mut textures = [0; LANES];
-            for offset in [(4, 0), (0, 4)] {
-                let costs = scorer.costs(Against::Current, &Points::ZERO.moved(offset, 1), lanes);
-                textures.iter_mut().zip(costs).for_each(|(texture, cost)| *texture += cost);
-            }
-            group.store(output.textures, &textures);
-            if let (Some(offset), Some(reverse)) = (output.inconsistencies, reverse) {
-                let inconsistency = |lane: usize| {
-                    let (x, y) = (vectors.x[lane], vectors.y[lane]);
-                    let (left, top) = (group.centers.x[lane], group.centers.y[lane]);
-                    let back = field
-                        .vector(reverse, reverse.grid.cell_at(left + (x >> 2), top + (y >> 2)));
-                    (x + back.0).unsigned_abs() + (y + back.1).unsigned_abs()
-                };
-                group.store(offset, &std::array::from_fn(inconsistency));
+        let Self { pass: Measure { output, reverse, .. }, scorer, field, rows } = self;
+        for row in rows {
+            for group in Group::of_row(field, &output.vectors, row) {
+                let vectors = group.gather(kernels, &output.vectors, (0, 0), false);
+                scorer.select(kernels, &group);
+                let costs = scorer.costs(kernels, Against::Reference, vectors, group.lanes());
+                measure(kernels, scorer, &group, output, costs);
+                if let (Some(offset), Some(reverse)) = (output.inconsistencies, reverse) {
+                    let vectors = vectors.to_array();
+                    group.store(offset, &inconsistencies(field, &group, &vectors, reverse));
+                }
             }
         }
     }

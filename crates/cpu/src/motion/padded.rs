@@ -3,6 +3,8 @@
 use macroblock_core::memory::{HostPlane, PlaneShape};
 use macroblock_core::{Element, ElementType, Error, ErrorKind, Result};
 
+use super::kernels::{Kernels, Words};
+
 /// A margin for frames. It exceeds the largest block with what a kernel reads past it.
 pub(super) const FRAME_MARGIN: usize = 80;
 /// The same for the upper levels of a pyramid, whose blocks are small.
@@ -55,6 +57,15 @@ impl Frame {
         let x = x.min(self.width).max(-self.margin).wrapping_add(self.margin) as u32;
         let y = y.min(self.height).max(-self.margin).wrapping_add(self.margin) as u32;
         y.wrapping_mul(self.stride).wrapping_add(x)
+    }
+
+    /// [`locate`](Self::locate) for each lane.
+    #[inline(always)]
+    pub(super) fn locate_all<K: Kernels>(self, kernels: K, x: K::Words, y: K::Words) -> K::Words {
+        let least = kernels.all(-self.margin as u32);
+        let x = x.signed_clamp(least, kernels.all(self.width as u32));
+        let y = y.signed_clamp(least, kernels.all(self.height as u32));
+        y.mul(kernels.all(self.stride)).add(x).add(kernels.all(self.locate(0, 0)))
     }
 }
 

@@ -1,181 +1,198 @@
 //! The refinement pass: a few candidates for each block, then steps around the best.
 
-#![allow(clippy::needless_range_loop, reason = "many arrays share the index of the lane")]
-
 use macroblock_core::motion::pass::{
-    MAX_TAPS, Penalty, RELATIVE_COST_LIMIT, Refine, STEP_DIRECTIONS, rate_bits,
+    MAX_TAPS, Measure, Penalty, RELATIVE_COST_LIMIT, Refine, STEP_DIRECTIONS,
 };
 
 use super::field::Field;
-use super::kernels::{Job, Kernels};
-use super::lanes::{Group, LANES, Lanes, Points};
-use super::scorer::{Against, Scorer};
+use super::kernels::{Job, Kernels, Words};
+use super::lanes::{Group, all_vectors, rounded};
+use super::measure::measure;
+use super::scorer::{Against, Scorer, Trial};
+use super::window::rates;
 
 /// The most candidates in a round.
-const ROUND: usize = (MAX_TAPS + 2).next_power_of_two();
+const ROUND: usize = MAX_TAPS + 2;
 
 /// The search of a group of blocks.
-struct Search<'a, K> {
+struct Search<'a, K: Kernels> {
     kernels: K,
     pass: &'a Refine,
+    /// The penalty's weights. The rate is the same formula with no relative part and no shift.
+    lambda: u32,
+    relative: u32,
+    shift: u32,
     lanes: u32,
     /// The neighbours for smoothness, or the predictor first for the rate.
-    anchors: [Points; 4],
-    /// The packed candidates of this round so far.
-    tried: [Lanes<u32>; ROUND],
+    anchors: [K::Words; 4],
+    /// The candidates of this round; those from `judged` to `count` wait for their costs.
+    trials: [Trial; ROUND],
+    distances: [K::Words; ROUND],
+    /// Masks of the lanes in which a candidate cannot win.
+    skipped: [K::Words; ROUND],
+    judged: usize,
     count: usize,
-    /// Which of them is best. An index is kept because choosing between vectors compiles to masked
-    /// stores, which are slow.
-    winners: Lanes<u32>,
-    scores: Lanes<u32>,
+    /// The best so far.
+    vectors: K::Words,
+    costs: K::Words,
+    scores: K::Words,
 }
 
-#[inline(always)]
-fn mask(condition: bool) -> u32 {
-    u32::from(condition).wrapping_neg()
-}
-
-impl<K: Kernels> Search<'_, K> {
-    /// How far each candidate is from the anchors, in the unit of the penalty.
+impl<'a, K: Kernels> Search<'a, K> {
     #[inline(always)]
-    fn distances(&self, vectors: &Points) -> Lanes<u32> {
-        let mut distances = [0; LANES];
-        if let Penalty::Smoothness { cap, .. } = self.pass.penalty {
-            for i in 0..LANES {
-                for anchor in &self.anchors {
-                    let across = vectors.x[i].wrapping_sub(anchor.x[i]).unsigned_abs();
-                    let down = vectors.y[i].wrapping_sub(anchor.y[i]).unsigned_abs();
-                    distances[i] = across.wrapping_add(down).min(cap).wrapping_add(distances[i]);
-                }
-            }
-        } else {
-            let Points { x, y } = &self.anchors[0];
-            for i in 0..LANES {
-                distances[i] = rate_bits(vectors.x[i] - x[i]) + rate_bits(vectors.y[i] - y[i]);
-            }
-        }
-        distances
-    }
-
-    /// Scores a candidate in the lanes where it could win. A repeated one never can.
-    #[inline(always)]
-    fn consider(&mut self, scorer: &mut Scorer<'_>, vectors: Points) {
-        let (vectors, index) = (vectors.limited(self.pass.limit), self.count);
-        let (packed, mut skipped) = (vectors.pack(), [0; LANES]);
-        for earlier in &self.tried[..index] {
-            for i in 0..LANES {
-                skipped[i] |= mask(earlier[i] == packed[i]);
-            }
-        }
-        if !self.kernels.top_bits(&skipped) & self.lanes == 0 {
-            return;
-        }
-        self.tried[index] = packed;
-        self.count += 1;
-
-        // The rate is the same formula with no relative part and no shift.
-        let (lambda, relative, shift) = match self.pass.penalty {
+    fn new(kernels: K, pass: &'a Refine) -> Self {
+        let (lambda, relative, shift) = match pass.penalty {
             Penalty::Smoothness { lambda, relative, .. } => (lambda, relative, 4),
             Penalty::Rate { lambda } => (lambda, 0, 0),
             _ => (0, 0, 0),
         };
-        let (distances, floor) = (self.distances(&vectors), self.pass.floor);
-        for i in 0..LANES {
-            skipped[i] |=
-                mask((lambda.wrapping_mul(distances[i]) >> shift).max(floor) >= self.scores[i]);
-        }
-        let costs = scorer.costs(
-            Against::Reference,
-            &vectors,
-            !self.kernels.top_bits(&skipped) & self.lanes,
-        );
-        for i in 0..LANES {
-            let weight =
-                lambda.wrapping_add(costs[i].min(RELATIVE_COST_LIMIT).wrapping_mul(relative) >> 8);
-            let score = costs[i].wrapping_add(weight.wrapping_mul(distances[i]) >> shift);
-            let score = score.max(floor) | skipped[i];
-            self.winners[i] = self.winners[i].max(index as u32 & mask(score < self.scores[i]));
-            self.scores[i] = self.scores[i].min(score);
+        let zeros = kernels.all(0);
+        Self {
+            kernels,
+            pass,
+            lambda,
+            relative,
+            shift,
+            lanes: 0,
+            anchors: [zeros; 4],
+            trials: [Trial::NONE; ROUND],
+            distances: [zeros; ROUND],
+            skipped: [zeros; ROUND],
+            judged: 0,
+            count: 0,
+            vectors: zeros,
+            costs: zeros,
+            scores: zeros,
         }
     }
 
-    /// Ends a round, and starts the next with its winners.
+    /// How far each vector is from the anchors, in the unit of the penalty.
     #[inline(always)]
-    fn settle(&mut self) {
-        let mut best = [0; LANES];
-        for (index, tried) in (0..).zip(&self.tried[..self.count]) {
-            for i in 0..LANES {
-                best[i] |= tried[i] & mask(self.winners[i] == index);
+    fn distances(&self, vectors: K::Words) -> K::Words {
+        let (kernels, mut distances) = (self.kernels, self.kernels.all(0));
+        match self.pass.penalty {
+            Penalty::Smoothness { cap, .. } => {
+                let caps = all_vectors(kernels, (cap as i32, cap as i32));
+                for &anchor in &self.anchors {
+                    let distance = vectors.distance_of_pairs(anchor, caps);
+                    distances = distances.add(distance.min(kernels.all(cap)));
+                }
+                distances
+            }
+            _ if self.lambda == 0 => distances,
+            _ => rates(kernels, vectors, self.anchors[0]),
+        }
+    }
+
+    /// Adds a candidate to the round, for the lanes where it could win. A repeated one never can,
+    /// which is worth a look only among seeds.
+    #[inline(always)]
+    fn propose(&mut self, scorer: &Scorer<'_>, vectors: K::Words, may_repeat: bool) {
+        let (kernels, limit, index) = (self.kernels, self.pass.limit, self.count);
+        let vectors = vectors
+            .clamp_pairs(all_vectors(kernels, (-limit, -limit)), all_vectors(kernels, (limit, limit)));
+        let mut skipped = kernels.all(0);
+        if may_repeat {
+            for earlier in &self.trials[..index] {
+                skipped = skipped.or(kernels.words(earlier.vectors).equals(vectors));
+            }
+            if !skipped.bits() & self.lanes == 0 {
+                return;
             }
         }
-        (self.tried[0], self.count, self.winners) = (best, 1, [0; LANES]);
+        let distances = self.distances(vectors);
+        let least = kernels.all(self.lambda).mul(distances).shift_right(self.shift);
+        let skipped = skipped.or(least.max(kernels.all(self.pass.floor)).at_least(self.scores));
+        (self.distances[index], self.skipped[index]) = (distances, skipped);
+        scorer.aim(kernels, vectors, !skipped.bits() & self.lanes, &mut self.trials[index]);
+        self.count += 1;
+    }
+
+    /// Scores the candidates that wait, and keeps the best.
+    #[inline(always)]
+    fn judge(&mut self, scorer: &mut Scorer<'_>) {
+        let (kernels, waiting) = (self.kernels, self.judged..self.count);
+        scorer.score(Against::Reference, &mut self.trials[waiting.clone()]);
+        for index in waiting {
+            let (trial, distances) = (&self.trials[index], self.distances[index]);
+            let costs = kernels.words(trial.costs);
+            let relative = costs.min(kernels.all(RELATIVE_COST_LIMIT)).mul(kernels.all(self.relative));
+            let weights = relative.shift_right(8).add(kernels.all(self.lambda));
+            let scores = costs.add(weights.mul(distances).shift_right(self.shift));
+            let scores = scores.max(kernels.all(self.pass.floor)).or(self.skipped[index]);
+            let lost = scores.at_least(self.scores);
+            self.vectors = lost.select(self.vectors, kernels.words(trial.vectors));
+            self.costs = lost.select(self.costs, costs);
+            self.scores = self.scores.min(scores);
+        }
+        self.judged = self.count;
     }
 
     #[inline(always)]
     fn run(&mut self, scorer: &mut Scorer<'_>, group: &Group<'_>) {
-        let pass = self.pass;
-        scorer.select(self.kernels, group);
-        (self.lanes, self.count, self.scores) = (group.lanes(), 0, [u32::MAX; LANES]);
+        let (kernels, pass) = (self.kernels, self.pass);
+        scorer.select(kernels, group);
+        (self.lanes, self.scores) = (group.lanes(), kernels.all(u32::MAX));
         let hints = match &pass.hints {
-            Some(array) => group.gather(array, (0, 0), pass.negate_hints),
-            None => Points::ZERO,
+            Some(array) => group.gather(kernels, array, (0, 0), pass.negate_hints),
+            None => kernels.all(0),
         };
         let sides =
             if let Penalty::Smoothness { .. } = pass.penalty { &STEP_DIRECTIONS[..4] } else { &[] };
         self.anchors[0] = hints;
         for (anchor, &side) in self.anchors.iter_mut().zip(sides) {
-            *anchor = group.gather(&pass.seeds, side, false);
+            *anchor = group.gather(kernels, &pass.seeds, side, false);
         }
 
-        let half = (pass.precision / 2, pass.precision / 2);
-        for index in
-            0..pass.taps.len() + usize::from(pass.hints.is_some()) + usize::from(pass.try_zero)
-        {
-            let seeds = match pass.taps.get(index) {
+        (self.judged, self.count) = (0, 0);
+        let seeds = pass.taps.len() + usize::from(pass.hints.is_some()) + usize::from(pass.try_zero);
+        for index in 0..seeds {
+            let vectors = match pass.taps.get(index) {
                 Some(tap) => match sides.iter().position(|side| side == tap) {
                     Some(side) => self.anchors[side],
-                    None => group.gather(&pass.seeds, *tap, false),
+                    None => group.gather(kernels, &pass.seeds, *tap, false),
                 },
                 None if index == pass.taps.len() => hints,
-                None => Points::ZERO,
+                None => kernels.all(0),
             };
-            self.consider(scorer, seeds.moved(half, pass.precision));
-        }
-        self.settle();
-        for step in &pass.steps {
-            let start = Points::unpack(&self.tried[0], 1);
-            for offset in step.offsets() {
-                self.consider(scorer, start.moved(offset, 1));
+            self.propose(scorer, rounded(kernels, vectors, pass.precision), true);
+            // The first score rules out some of the others.
+            if index == 0 || index + 1 == seeds {
+                self.judge(scorer);
             }
-            self.settle();
         }
-        group.store(pass.output.offset, &self.tried[0]);
+        for step in &pass.steps {
+            (self.judged, self.count) = (0, 0);
+            for offset in step.offsets() {
+                self.propose(scorer, self.vectors.add_pairs(all_vectors(kernels, offset)), false);
+            }
+            self.judge(scorer);
+        }
     }
 }
 
-/// One row of blocks.
-pub(super) struct RefineRow<'a, 'b> {
+/// Some rows of blocks.
+pub(super) struct RefineRows<'a, 'b> {
     pub(super) pass: &'a Refine,
+    /// The next pass, if it can be done while each group's samples and costs are at hand.
+    pub(super) measure: Option<&'a Measure>,
     pub(super) scorer: &'a mut Scorer<'b>,
     pub(super) field: Field<'a>,
-    pub(super) row: usize,
+    pub(super) rows: std::ops::Range<usize>,
 }
 
-impl Job for RefineRow<'_, '_> {
+impl Job for RefineRows<'_, '_> {
     #[inline(always)]
     fn run<K: Kernels>(self, kernels: K) {
-        let mut search = Search {
-            kernels,
-            pass: self.pass,
-            lanes: 0,
-            anchors: [Points::ZERO; 4],
-            tried: [[0; LANES]; ROUND],
-            count: 0,
-            winners: [0; LANES],
-            scores: [0; LANES],
-        };
-        for group in Group::of_row(self.field, &self.pass.output, self.row) {
-            search.run(self.scorer, &group);
+        let mut search = Search::new(kernels, self.pass);
+        for row in self.rows {
+            for group in Group::of_row(self.field, &self.pass.output, row) {
+                search.run(self.scorer, &group);
+                group.store(self.pass.output.offset, &search.vectors.to_array());
+                if let Some(pass) = self.measure {
+                    measure(kernels, self.scorer, &group, &pass.output, search.costs);
+                }
+            }
         }
     }
 }

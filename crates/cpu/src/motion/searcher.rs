@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use macroblock_core::Result;
 use macroblock_core::memory::{HostPlane, HostPlanes, Planes, zeroed};
-use macroblock_core::motion::pass::{Filter, Pass, PlaneId, Vectors, Window, unknown_pass};
+use macroblock_core::motion::pass::{Filter, Measure, Pass, PlaneId, Vectors, Window, unknown_pass};
 use macroblock_core::motion::{
     BlockSize, Compensation, Metric, MotionEstimator, Pair, Plan, Searcher,
 };
@@ -15,14 +15,14 @@ use macroblock_core::motion::{
 use super::compensate::compensate;
 use super::field::Field;
 use super::kernels::dispatch;
-use super::measure::MeasureRow;
+use super::measure::{self, MeasureRows};
 use super::padded::{FRAME_MARGIN, LEVEL_MARGIN, Padded};
 use super::pruned::{self, PrunedArea};
 use super::pyramid::derive;
-use super::refine::RefineRow;
+use super::refine::RefineRows;
 use super::scorer::{Planes as PassPlanes, Scorer};
 use super::strips::{self, StripRow};
-use super::window::WindowRow;
+use super::window::WindowRows;
 use crate::Cpu;
 
 /// A task of a pass other than an exhaustive one has at least this many blocks.
@@ -114,11 +114,10 @@ impl PairSearch<'_> {
         (planes, size, metric): (PassPlanes<'a>, BlockSize, Metric),
         blocks: &Vectors,
         task_blocks: usize,
-        work: &(dyn Fn(&mut Scorer<'a>, usize) + Sync),
+        work: &(dyn Fn(&mut Scorer<'a>, Range<usize>) + Sync),
     ) {
         self.for_each_range(blocks.grid.rows, task_blocks.div_ceil(blocks.grid.columns), &|rows| {
-            let mut scorer = Scorer::new(self.cpu.level(), planes, size, metric);
-            rows.for_each(|row| work(&mut scorer, row));
+            work(&mut Scorer::new(self.cpu.level(), planes, size, metric), rows);
         });
     }
 
@@ -160,15 +159,31 @@ impl PairSearch<'_> {
                 });
             }
             planes => outputs.iter().for_each(|output| {
-                self.score_rows((planes, output.grid.block, metric), output, 1, &|scorer, row| {
-                    dispatch(level, WindowRow { window, output, scorer, field, row });
+                self.score_rows((planes, output.grid.block, metric), output, 1, &|scorer, rows| {
+                    dispatch(level, WindowRows { window, output, scorer, field, rows });
                 });
             }),
         }
         Ok(())
     }
 
-    fn run(&self, pass: &Pass) -> Result<()> {
+    fn run(&self) -> Result<()> {
+        let mut passes = self.plan.passes();
+        while let [pass, rest @ ..] = passes {
+            let measure = match (pass, rest) {
+                (Pass::Refine(refine), [Pass::Measure(next), ..]) => {
+                    measure::can_follow(refine, next).then_some(next)
+                }
+                _ => None,
+            };
+            self.run_pass(pass, measure)?;
+            passes = &rest[usize::from(measure.is_some())..];
+        }
+        Ok(())
+    }
+
+    /// Runs `pass`, and with it the `measure` that follows a refinement.
+    fn run_pass(&self, pass: &Pass, measure: Option<&Measure>) -> Result<()> {
         let (field, level) = (self.field, self.cpu.level());
         match pass {
             Pass::Exhaustive(window, output) => self.exhaustive(window, &[*output])?,
@@ -176,16 +191,16 @@ impl PairSearch<'_> {
             Pass::Refine(pass) => {
                 let planes = self.planes(pass.comparison.plane, pass.comparison.reversed)?;
                 let scoring = (planes, pass.support, pass.comparison.metric);
-                self.score_rows(scoring, &pass.output, TASK_BLOCKS, &|scorer, row| {
-                    dispatch(level, RefineRow { pass, scorer, field, row });
+                self.score_rows(scoring, &pass.output, TASK_BLOCKS, &|scorer, rows| {
+                    dispatch(level, RefineRows { pass, measure, scorer, field, rows });
                 });
             }
             Pass::Measure(pass) => {
                 let blocks = &pass.output.vectors;
                 let scoring =
                     (self.planes(PlaneId::Source, false)?, blocks.grid.block, pass.metric);
-                self.score_rows(scoring, blocks, TASK_BLOCKS, &|scorer, row| {
-                    dispatch(level, MeasureRow { pass, scorer, field, row });
+                self.score_rows(scoring, blocks, TASK_BLOCKS, &|scorer, rows| {
+                    dispatch(level, MeasureRows { pass, scorer, field, rows });
                 });
             }
             _ => return Err(unknown_pass(pass)),
@@ -208,8 +223,7 @@ impl Searcher for CpuSearcher {
         cpu.threads().try_for_each(&mut vec![(); pairs.len()], |index, ()| {
             let (pair, pyramids) = (pairs[index], &self.pyramids[..]);
             let field = Field(&self.fields[pair.field]);
-            let search = PairSearch { cpu, plan, frames, pyramids, pair, field };
-            plan.passes().iter().try_for_each(|pass| search.run(pass))
+            PairSearch { cpu, plan, frames, pyramids, pair, field }.run()
         })
     }
 

@@ -44,7 +44,7 @@ trait Shape<K: Kernels, const HEIGHT: usize, const KEYS: usize> {
         kernels: K,
         current: &[K::Pixels; HEIGHT],
         reference: &[K::Pixels],
-    ) -> [[K::Lanes; KEYS]; DYS];
+    ) -> [[K::Keys; KEYS]; DYS];
 }
 
 /// The shifted SAD of each group, at each of `DYS` offsets.
@@ -53,7 +53,7 @@ fn group_costs<K: Kernels, const DYS: usize>(
     kernels: K,
     current: &[K::Pixels],
     reference: &[K::Pixels],
-) -> [K::Lanes; DYS] {
+) -> [K::Keys; DYS] {
     let reference = &reference[..current.len() + DYS - 1];
     let mut sums = [kernels.no_sums(); DYS];
     for (y, &row) in current.iter().enumerate() {
@@ -77,7 +77,7 @@ impl<K: Kernels, const WIDE: bool, const HEIGHT: usize> Shape<K, HEIGHT, 1> for 
         kernels: K,
         current: &[K::Pixels; HEIGHT],
         reference: &[K::Pixels],
-    ) -> [[K::Lanes; 1]; DYS] {
+    ) -> [[K::Keys; 1]; DYS] {
         let mut costs = [[kernels.splat(0)]; DYS];
         for (cost, groups) in
             costs.iter_mut().zip(group_costs::<K, DYS>(kernels, current, reference))
@@ -97,7 +97,7 @@ impl<K: Kernels> Shape<K, 16, 6> for Macroblocks {
         kernels: K,
         current: &[K::Pixels; 16],
         reference: &[K::Pixels],
-    ) -> [[K::Lanes; 6]; DYS] {
+    ) -> [[K::Keys; 6]; DYS] {
         let uppers = group_costs::<K, DYS>(kernels, &current[..8], reference);
         let lowers = group_costs::<K, DYS>(kernels, &current[8..], &reference[8..]);
         let mut costs = [[kernels.splat(0); 6]; DYS];
@@ -133,7 +133,7 @@ fn scan<
     current: &[K::Pixels; HEIGHT],
     column: &[K::Pixels],
     y_keys: &[u64],
-    best: &mut [K::Lanes; KEYS],
+    best: &mut [K::Keys; KEYS],
 ) -> usize {
     let mut done = 0;
     for y_keys in y_keys.as_chunks::<DYS>().0 {

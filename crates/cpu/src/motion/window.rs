@@ -1,11 +1,14 @@
 //! The keys of an exhaustive search, and the search itself for predictors, deep samples and SATD.
 
+use std::ops::Range;
+
 use macroblock_core::limits::MAX_EXHAUSTIVE_RANGE;
+use macroblock_core::motion::MotionVector;
 use macroblock_core::motion::pass::{Vectors, Window, rate_bits};
 
 use super::field::{Field, Point};
-use super::kernels::{Job, Kernels};
-use super::lanes::{Group, LANES, Points};
+use super::kernels::{Job, Kernels, LANES, Words};
+use super::lanes::{Group, all_vectors, rounded};
 use super::scorer::{Against, Scorer};
 
 /// A key holds, from the top: the score, |dx| + |dy|, dy and dx. The least key wins. Each part is
@@ -59,47 +62,56 @@ pub(super) fn offset_of(key: u64) -> Point {
     (component(0), component(DY_SHIFT))
 }
 
-/// One row of blocks.
-pub(super) struct WindowRow<'a, 'b> {
+/// The bits that each vector takes, given its predictor.
+#[inline(always)]
+pub(super) fn rates<K: Kernels>(kernels: K, vectors: K::Words, predictors: K::Words) -> K::Words {
+    let mut words = vectors.to_array();
+    for (word, predictor) in words.iter_mut().zip(predictors.to_array()) {
+        let (own, other) = (MotionVector::from_bits(*word), MotionVector::from_bits(predictor));
+        *word = rate_bits(i32::from(own.x) - i32::from(other.x))
+            + rate_bits(i32::from(own.y) - i32::from(other.y));
+    }
+    kernels.words(words)
+}
+
+/// Some rows of blocks.
+pub(super) struct WindowRows<'a, 'b> {
     pub(super) window: &'a Window,
     pub(super) output: &'a Vectors,
     pub(super) scorer: &'a mut Scorer<'b>,
     pub(super) field: Field<'a>,
-    pub(super) row: usize,
+    pub(super) rows: Range<usize>,
 }
 
-impl Job for WindowRow<'_, '_> {
+impl Job for WindowRows<'_, '_> {
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "many arrays share the index of the lane")]
     fn run<K: Kernels>(self, kernels: K) {
-        let Self { window, output, scorer, field, row } = self;
+        let Self { window, output, scorer, field, rows } = self;
         let (range_x, range_y) = (window.range_x as i32, window.range_y as i32);
-        for group in Group::of_row(field, output, row) {
+        for group in rows.flat_map(|row| Group::of_row(field, output, row)) {
             let predictors = match &window.predictors {
-                Some(array) => group.gather(array, (0, 0), window.comparison.reversed),
-                None => Points::ZERO,
+                Some(array) => group.gather(kernels, array, (0, 0), window.comparison.reversed),
+                None => kernels.all(0),
             };
-            let (mut middles, mut best) = (predictors.moved((2, 2), 4), [u64::MAX; LANES]);
+            let (middles, mut best) = (rounded(kernels, predictors, 4), [u64::MAX; LANES]);
             scorer.select(kernels, &group);
             for dy in -range_y..=range_y {
                 for dx in -range_x..=range_x {
-                    let (vectors, rank) =
-                        (middles.moved((4 * dx, 4 * dy), 1), rank(dx, 0) + rank(dy, DY_SHIFT));
-                    let mut scores = scorer.costs(Against::Reference, &vectors, group.lanes());
-                    for i in 0..if window.lambda == 0 { 0 } else { group.len } {
-                        let bits = rate_bits(vectors.x[i] - predictors.x[i])
-                            + rate_bits(vectors.y[i] - predictors.y[i]);
-                        scores[i] += window.lambda * bits;
+                    let vectors = middles.add_pairs(all_vectors(kernels, (4 * dx, 4 * dy)));
+                    let mut scores = scorer.costs(kernels, Against::Reference, vectors, group.lanes());
+                    if window.lambda != 0 {
+                        let bits = rates(kernels, vectors, predictors);
+                        scores = scores.add(bits.mul(kernels.all(window.lambda)));
                     }
-                    for i in 0..LANES {
-                        best[i] = best[i].min(u64::from(scores[i]) << SCORE_SHIFT | rank);
+                    let rank = rank(dx, 0) + rank(dy, DY_SHIFT);
+                    for (best, score) in best.iter_mut().zip(scores.to_array()) {
+                        *best = (*best).min(u64::from(score) << SCORE_SHIFT | rank);
                     }
                 }
             }
-            for (i, (dx, dy)) in best.map(offset_of).into_iter().enumerate() {
-                (middles.x[i], middles.y[i]) = (middles.x[i] + dx, middles.y[i] + dy);
-            }
-            group.store(output.offset, &middles.pack());
+            let offsets = best.map(offset_of).map(|(x, y)| MotionVector::new(x as i16, y as i16));
+            let winners = middles.add_pairs(kernels.words(offsets.map(MotionVector::to_bits)));
+            group.store(output.offset, &winners.to_array());
         }
     }
 }

@@ -4,20 +4,21 @@
 
 use std::arch::x86_64::*;
 
+use super::avx2_words::Avx2Words;
 use super::checked::Checked;
-use super::{BOUNDS, HALVED, Job, Kernels, STRIP, Tile};
+use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
 
 /// Made only by [`run`], after its check.
 #[derive(Clone, Copy)]
-struct Avx2;
+pub(super) struct Avx2(());
 
 pub(super) fn run(level: SimdLevel, job: impl Job) {
     #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
     fn with_features(job: impl Job) {
-        job.run(Avx2);
+        job.run(Avx2(()));
     }
     assert!(level.isa() == Isa::Avx2);
     // SAFETY: a level of `Isa::Avx2` exists only after these features were detected.
@@ -141,22 +142,25 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn halfway_sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
+    fn halfway_sad<const N: usize, const DOWN: bool>(
+        self,
+        tile: &Tile<N>,
+        reference: Rows<'_, u8>,
+    ) -> u32 {
         let (reference, mut sums) = (Checked::<N, N, 1>::new(reference), self.no_sums());
         for y in 0..vectors(N) {
-            let (left, right) = (self.gather(reference, 0, y), self.gather(reference, 1, y));
-            sums = self.add_sad(sums, tile.vector(y), simd!(_mm256_avg_epu8(left, right)));
+            let next = self.gather(reference, usize::from(!DOWN), y + usize::from(DOWN));
+            let means = simd!(_mm256_avg_epu8(self.gather(reference, 0, y), next));
+            sums = self.add_sad(sums, tile.vector(y), means);
         }
         self.total(sums)
     }
 
+    type Words = Avx2Words;
+
     #[inline(always)]
-    fn top_bits(self, words: &[u32; 32]) -> u32 {
-        let mut bits = 0;
-        for (index, eight) in bytemuck::cast::<_, [__m256; 4]>(*words).into_iter().enumerate() {
-            bits |= (simd!(_mm256_movemask_ps(eight)) as u32) << (8 * index);
-        }
-        bits
+    fn words(self, words: Lanes<u32>) -> Avx2Words {
+        Avx2Words::new(self, words)
     }
 
     #[inline(always)]
@@ -166,7 +170,7 @@ impl Kernels for Avx2 {
 
     type Pixels = __m256i;
     type Sums = __m256i;
-    type Lanes = __m256i;
+    type Keys = __m256i;
 
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [__m256i; ROWS] {

@@ -3,12 +3,16 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx2_words;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod checked;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+mod words;
 
+pub(super) use self::words::{LANES, Lanes, Words};
 use super::padded::Rows;
 use crate::SimdLevel;
 use crate::level::Isa;
@@ -46,16 +50,24 @@ pub(super) trait Kernels: Copy {
         fraction: u8,
     ) -> u32;
 
-    /// The SAD against the reference moved half a pixel right.
+    /// The SAD against the reference moved half a pixel right, or down if `DOWN`.
     #[inline(always)]
-    fn halfway_sad<const N: usize>(self, tile: &Tile<N>, reference: Rows<'_, u8>) -> u32 {
-        self.interpolated_sad(tile, reference, 2)
+    fn halfway_sad<const N: usize, const DOWN: bool>(
+        self,
+        tile: &Tile<N>,
+        reference: Rows<'_, u8>,
+    ) -> u32 {
+        self.interpolated_sad(tile, reference, if DOWN { 2 << 2 } else { 2 })
     }
 
-    /// The top bit of each word.
+    type Words: Words;
+
+    fn words(self, words: Lanes<u32>) -> Self::Words;
+
+    /// The same word in every lane.
     #[inline(always)]
-    fn top_bits(self, words: &[u32; 32]) -> u32 {
-        words.iter().rev().fold(0, |bits, word| bits << 1 | word >> 31)
+    fn all(self, word: u32) -> Self::Words {
+        self.words([word; LANES])
     }
 
     /// Asks for memory that will soon be read. Any address is harmless.
@@ -69,7 +81,7 @@ pub(super) trait Kernels: Copy {
     /// The SAD of each group of a strip, over at most 16 rows.
     type Sums: Copy;
     /// A number below 2^62 for each group of a strip.
-    type Lanes: Copy;
+    type Keys: Copy;
 
     /// The first `ROWS` rows of a strip.
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS];
@@ -78,14 +90,14 @@ pub(super) trait Kernels: Copy {
     fn no_sums(self) -> Self::Sums;
     fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums;
     /// Each sum shifted left by `SHIFT`.
-    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Lanes;
-    fn splat(self, value: u64) -> Self::Lanes;
-    fn add(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes;
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys;
+    fn splat(self, value: u64) -> Self::Keys;
+    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
     /// Puts the total of each two neighbouring lanes in both of them.
-    fn add_pairs(self, lanes: Self::Lanes) -> Self::Lanes;
+    fn add_pairs(self, lanes: Self::Keys) -> Self::Keys;
     /// Both arguments are at least 2^52, so that they also order as normal floating-point numbers.
-    fn min(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes;
-    fn to_array(self, lanes: Self::Lanes) -> [u64; 4];
+    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
+    fn to_array(self, lanes: Self::Keys) -> [u64; 4];
 
     /// A 16-bit number for each of [`BOUNDS`] neighbouring offsets.
     type Bounds: Copy;

@@ -7,7 +7,7 @@ use std::arch::aarch64::*;
 use bytemuck::cast;
 
 use super::checked::Checked;
-use super::{BOUNDS, HALVED, Job, Kernels, STRIP, Tile};
+use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -124,10 +124,17 @@ impl Kernels for Neon {
         simd!(vaddlvq_u16(sums))
     }
 
+    type Words = Lanes<u32>;
+
+    #[inline(always)]
+    fn words(self, words: Lanes<u32>) -> Lanes<u32> {
+        words
+    }
+
     type Pixels = [uint8x16_t; 2];
     /// One sum for each two columns.
     type Sums = [uint16x8_t; 2];
-    type Lanes = [uint64x2_t; 2];
+    type Keys = [uint64x2_t; 2];
 
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS] {
@@ -152,28 +159,28 @@ impl Kernels for Neon {
     }
 
     #[inline(always)]
-    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Lanes {
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
         both!(|sums| vshlq_n_u64::<SHIFT>(vpaddlq_u32(vpaddlq_u16(sums))))
     }
 
     #[inline(always)]
-    fn splat(self, value: u64) -> Self::Lanes {
+    fn splat(self, value: u64) -> Self::Keys {
         [simd!(vdupq_n_u64(value)); 2]
     }
 
     #[inline(always)]
-    fn add(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
         both!(|a, b| vaddq_u64(a, b))
     }
 
     #[inline(always)]
-    fn add_pairs(self, lanes: Self::Lanes) -> Self::Lanes {
+    fn add_pairs(self, lanes: Self::Keys) -> Self::Keys {
         both!(|lanes| vpaddq_u64(lanes, lanes))
     }
 
     /// NEON has no minimum of 64-bit integers.
     #[inline(always)]
-    fn min(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
         both!(|a, b| vreinterpretq_u64_f64(vminq_f64(
             vreinterpretq_f64_u64(a),
             vreinterpretq_f64_u64(b)
@@ -181,7 +188,7 @@ impl Kernels for Neon {
     }
 
     #[inline(always)]
-    fn to_array(self, lanes: Self::Lanes) -> [u64; 4] {
+    fn to_array(self, lanes: Self::Keys) -> [u64; 4] {
         cast(lanes)
     }
 

@@ -1,6 +1,6 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
-use super::{BOUNDS, HALVED, Kernels, STRIP, Tile};
+use super::{BOUNDS, HALVED, Kernels, Lanes, STRIP, Tile};
 use crate::motion::padded::Rows;
 
 #[derive(Clone, Copy)]
@@ -50,10 +50,17 @@ impl Kernels for Portable {
         sum
     }
 
+    type Words = Lanes<u32>;
+
+    #[inline(always)]
+    fn words(self, words: Lanes<u32>) -> Lanes<u32> {
+        words
+    }
+
     type Pixels = [u8; STRIP];
     /// One sum for each column, so that adding a row needs no shuffle.
     type Sums = [u16; STRIP];
-    type Lanes = [u64; 4];
+    type Keys = [u64; 4];
 
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS] {
@@ -79,33 +86,33 @@ impl Kernels for Portable {
     }
 
     #[inline(always)]
-    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Lanes {
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
         let total = |group: &[u16]| group.iter().map(|&sum| u32::from(sum)).sum::<u32>();
         std::array::from_fn(|lane| u64::from(total(&sums[8 * lane..][..8])) << SHIFT)
     }
 
     #[inline(always)]
-    fn splat(self, value: u64) -> Self::Lanes {
+    fn splat(self, value: u64) -> Self::Keys {
         [value; 4]
     }
 
     #[inline(always)]
-    fn add(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
         std::array::from_fn(|lane| a[lane] + b[lane])
     }
 
     #[inline(always)]
-    fn add_pairs(self, lanes: Self::Lanes) -> Self::Lanes {
+    fn add_pairs(self, lanes: Self::Keys) -> Self::Keys {
         std::array::from_fn(|lane| lanes[lane] + lanes[lane ^ 1])
     }
 
     #[inline(always)]
-    fn min(self, a: Self::Lanes, b: Self::Lanes) -> Self::Lanes {
+    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
         std::array::from_fn(|lane| a[lane].min(b[lane]))
     }
 
     #[inline(always)]
-    fn to_array(self, lanes: Self::Lanes) -> [u64; 4] {
+    fn to_array(self, lanes: Self::Keys) -> [u64; 4] {
         lanes
     }
 
