@@ -5,7 +5,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Isa {
     Portable,
-    /// With BMI1, BMI2 and LZCNT, which every AVX2 processor has.
+    /// With BMI1, BMI2, LZCNT and POPCNT, which every AVX2 processor has.
     #[cfg(target_arch = "x86_64")]
     Avx2,
     #[cfg(target_arch = "aarch64")]
@@ -36,6 +36,7 @@ impl SimdLevel {
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
         {
             return Some(Self(Isa::Avx2));
         }

@@ -17,9 +17,45 @@ use super::window::{AxisKeys, SCORE_SHIFT, offset_of};
 /// Lifts every key into the range that [`Kernels::min`] needs.
 const KEY_FLOOR: u64 = 1 << 60;
 const NO_KEY: u64 = 1 << 61;
-/// Rows of the reference are copied this many at a time.
-const COPY_ROWS: usize = 8;
-const COLUMN_ROWS: usize = (16 + 2 * MAX_EXHAUSTIVE_RANGE as usize).next_multiple_of(COPY_ROWS);
+const COLUMN_ROWS: usize = 16 + 2 * MAX_EXHAUSTIVE_RANGE as usize;
+/// The offsets down a column that are scored together.
+const DYS_AT_ONCE: usize = 5;
+
+/// A row of the reference under a strip at any of `STRIP + 1` dx: one cache line.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct WideRow([u8; 2 * STRIP]);
+
+/// The reference under a strip at one dx.
+#[derive(Clone, Copy)]
+struct Column<'a> {
+    rows: &'a [WideRow],
+    /// At most `STRIP`.
+    left: usize,
+    /// If given, only the left or the right half of each group counts.
+    half: Option<bool>,
+}
+
+impl Column<'_> {
+    #[inline(always)]
+    fn rows(self, first: usize, count: usize) -> Self {
+        Self { rows: &self.rows[first..][..count], ..self }
+    }
+
+    #[inline(always)]
+    fn pixels<K: Kernels>(self, kernels: K, y: usize) -> K::Pixels {
+        let pixels = bytemuck::pod_read_unaligned(&self.rows[y].0[self.left.min(STRIP)..][..STRIP]);
+        keep_half(kernels, pixels, self.half)
+    }
+}
+
+#[inline(always)]
+fn keep_half<K: Kernels>(kernels: K, pixels: K::Pixels, half: Option<bool>) -> K::Pixels {
+    match half {
+        Some(right) => kernels.half_groups(pixels, right),
+        None => pixels,
+    }
+}
 
 /// Whether blocks of this size can be searched in strips.
 pub(super) fn fits(block: BlockSize) -> bool {
@@ -43,7 +79,7 @@ trait Shape<K: Kernels, const HEIGHT: usize, const KEYS: usize> {
     fn costs<const DYS: usize>(
         kernels: K,
         current: &[K::Pixels; HEIGHT],
-        reference: &[K::Pixels],
+        reference: Column<'_>,
     ) -> [[K::Keys; KEYS]; DYS];
 }
 
@@ -52,13 +88,13 @@ trait Shape<K: Kernels, const HEIGHT: usize, const KEYS: usize> {
 fn group_costs<K: Kernels, const DYS: usize>(
     kernels: K,
     current: &[K::Pixels],
-    reference: &[K::Pixels],
+    reference: Column<'_>,
 ) -> [K::Keys; DYS] {
-    let reference = &reference[..current.len() + DYS - 1];
+    let reference = reference.rows(0, current.len() + DYS - 1);
     let mut sums = [kernels.no_sums(); DYS];
     for (y, &row) in current.iter().enumerate() {
         for (dy, sum) in sums.iter_mut().enumerate() {
-            *sum = kernels.add_sad(*sum, row, reference[y + dy]);
+            *sum = kernels.add_sad(*sum, row, reference.pixels(kernels, y + dy));
         }
     }
     let mut costs = [kernels.splat(0); DYS];
@@ -76,7 +112,7 @@ impl<K: Kernels, const WIDE: bool, const HEIGHT: usize> Shape<K, HEIGHT, 1> for 
     fn costs<const DYS: usize>(
         kernels: K,
         current: &[K::Pixels; HEIGHT],
-        reference: &[K::Pixels],
+        reference: Column<'_>,
     ) -> [[K::Keys; 1]; DYS] {
         let mut costs = [[kernels.splat(0)]; DYS];
         for (cost, groups) in
@@ -96,10 +132,10 @@ impl<K: Kernels> Shape<K, 16, 6> for Macroblocks {
     fn costs<const DYS: usize>(
         kernels: K,
         current: &[K::Pixels; 16],
-        reference: &[K::Pixels],
+        reference: Column<'_>,
     ) -> [[K::Keys; 6]; DYS] {
         let uppers = group_costs::<K, DYS>(kernels, &current[..8], reference);
-        let lowers = group_costs::<K, DYS>(kernels, &current[8..], &reference[8..]);
+        let lowers = group_costs::<K, DYS>(kernels, &current[8..], reference.rows(8, 7 + DYS));
         let mut costs = [[kernels.splat(0); 6]; DYS];
         for dy in 0..DYS {
             let (upper, lower) = (uppers[dy], lowers[dy]);
@@ -116,8 +152,8 @@ struct Scanner<'a, K: Kernels> {
     kernels: K,
     planes: [Padded<'a, u8>; 2],
     axes: [AxisKeys; 2],
-    /// The reference under a strip at one dx. Packed and aligned, its rows need no addressing.
-    column: [K::Pixels; COLUMN_ROWS],
+    /// With a fixed stride, these rows need no addressing.
+    rows: [WideRow; COLUMN_ROWS],
 }
 
 /// Goes down a column of offsets `DYS` at a time, and returns how many it has done.
@@ -131,13 +167,13 @@ fn scan<
 >(
     kernels: K,
     current: &[K::Pixels; HEIGHT],
-    column: &[K::Pixels],
+    column: Column<'_>,
     y_keys: &[u64],
     best: &mut [K::Keys; KEYS],
 ) -> usize {
     let mut done = 0;
     for y_keys in y_keys.as_chunks::<DYS>().0 {
-        for (costs, &y_key) in S::costs::<DYS>(kernels, current, &column[done..]).iter().zip(y_keys)
+        for (costs, &y_key) in S::costs::<DYS>(kernels, current, column.rows(done, HEIGHT + DYS - 1)).iter().zip(y_keys)
         {
             for (best, &cost) in best.iter_mut().zip(costs) {
                 *best = kernels.min(*best, kernels.add(cost, kernels.splat(y_key)));
@@ -158,26 +194,24 @@ impl<K: Kernels> Scanner<'_, K> {
     ) -> [[u64; 4]; KEYS] {
         let (kernels, [across, down]) = (self.kernels, &self.axes);
         let mut current = kernels.load::<HEIGHT>(self.planes[0].block(x, y));
-        keep_half(kernels, &mut current, half);
-        let rows = (HEIGHT + 2 * down.range as usize).next_multiple_of(COPY_ROWS);
-        let column = &mut self.column[..rows];
-        let mut best = [kernels.splat(NO_KEY); KEYS];
+        for row in &mut current {
+            *row = keep_half(kernels, *row, half);
+        }
+        let rows = &mut self.rows[..HEIGHT + 2 * down.range as usize];
+        let (mut best, mut left) = ([kernels.splat(NO_KEY); KEYS], STRIP);
         for (dx, &x_key) in (-across.range..).zip(across.keys()) {
-            let mut top = y - down.range;
-            for rows in column.as_chunks_mut::<COPY_ROWS>().0 {
-                *rows = kernels.load(self.planes[1].block(x + dx, top));
-                top += COPY_ROWS as i32;
+            left = (left + 1) % (STRIP + 1);
+            if left == 0 {
+                for (row, y) in rows.iter_mut().zip(y - down.range..) {
+                    row.0 = *self.planes[1].block(x + dx, y).array(0, 0);
+                }
             }
-            keep_half(kernels, column, half);
+            let column = Column { rows, left, half };
             let (mut least, y_keys) = ([kernels.splat(NO_KEY); KEYS], down.keys());
-            let done = scan::<K, S, HEIGHT, KEYS, 4>(kernels, &current, column, y_keys, &mut least);
-            scan::<K, S, HEIGHT, KEYS, 1>(
-                kernels,
-                &current,
-                &column[done..],
-                &y_keys[done..],
-                &mut least,
-            );
+            let done =
+                scan::<K, S, HEIGHT, KEYS, DYS_AT_ONCE>(kernels, &current, column, y_keys, &mut least);
+            let rest = column.rows(done, rows.len() - done);
+            scan::<K, S, HEIGHT, KEYS, 1>(kernels, &current, rest, &y_keys[done..], &mut least);
             for (best, least) in best.iter_mut().zip(least) {
                 *best = kernels.min(*best, kernels.add(least, kernels.splat(x_key)));
             }
@@ -187,15 +221,6 @@ impl<K: Kernels> Scanner<'_, K> {
             *keys = kernels.to_array(best);
         }
         keys
-    }
-}
-
-#[inline(always)]
-fn keep_half<K: Kernels>(kernels: K, rows: &mut [K::Pixels], half: Option<bool>) {
-    if let Some(right) = half {
-        for row in rows {
-            *row = kernels.half_groups(*row, right);
-        }
     }
 }
 
@@ -221,9 +246,8 @@ impl Job for StripRow<'_> {
         let (x, y) = output.grid.corner(0, row);
         let mut axes = AxisKeys::pair(self.window);
         axes[1].lift(KEY_FLOOR);
-        let [any_row] = kernels.load(self.planes[0].block(0, 0));
         let mut scanner =
-            Scanner { kernels, planes: self.planes, axes, column: [any_row; COLUMN_ROWS] };
+            Scanner { kernels, planes: self.planes, axes, rows: [WideRow([0; _]); _] };
         let halves: &[_] = if width == 4 { &[Some(false), Some(true)] } else { &[None] };
         for left in (self.columns.start * width..self.columns.end * width).step_by(STRIP) {
             let corner = ((x + left) as i32, y as i32);
@@ -243,6 +267,7 @@ impl Job for StripRow<'_> {
                     (16, 16) => scanner.best::<Blocks<true>, 16, 1>(corner, None),
                     (16, _) => scanner.best::<Blocks<true>, 8, 1>(corner, None),
                     (_, 16) => scanner.best::<Blocks<false>, 16, 1>(corner, None),
+                    (8, 8) => scanner.best::<Blocks<false>, 8, 1>(corner, None),
                     (_, 8) => scanner.best::<Blocks<false>, 8, 1>(corner, half),
                     _ => scanner.best::<Blocks<false>, 4, 1>(corner, half),
                 };

@@ -17,6 +17,8 @@ pub(super) const SCORE_SHIFT: i32 = 27;
 const LENGTH_SHIFT: u32 = 18;
 const DY_SHIFT: u32 = 9;
 const BIAS: i32 = MAX_EXHAUSTIVE_RANGE as i32;
+/// So many keys can be indexed by any count of zero bits without a check.
+const SPAN: usize = u64::BITS as usize + 1;
 
 /// What an offset along the axis at `shift` adds to a key, below the score.
 fn rank(offset: i32, shift: u32) -> u64 {
@@ -25,7 +27,7 @@ fn rank(offset: i32, shift: u32) -> u64 {
 
 /// What each offset along one axis adds to a key.
 pub(super) struct AxisKeys {
-    keys: [u64; 2 * BIAS as usize + 1],
+    keys: [u64; 2 * BIAS as usize + SPAN],
     pub(super) range: i32,
 }
 
@@ -33,7 +35,7 @@ impl AxisKeys {
     /// The keys of x and of y, for a window around zero.
     pub(super) fn pair(window: &Window) -> [Self; 2] {
         [(window.range_x as i32, 0), (window.range_y as i32, DY_SHIFT)].map(|(range, shift)| {
-            let mut keys = [0; 2 * BIAS as usize + 1];
+            let mut keys = [0; _];
             for (offset, key) in (-range..=range).zip(&mut keys) {
                 *key = u64::from(window.lambda * rate_bits(4 * offset)) << SCORE_SHIFT
                     | rank(offset, shift);
@@ -52,6 +54,12 @@ impl AxisKeys {
     #[inline(always)]
     pub(super) fn keys(&self) -> &[u64] {
         &self.keys[..=2 * self.range as usize]
+    }
+
+    /// The entries from number `first` on. Those past the range have no meaning.
+    #[inline(always)]
+    pub(super) fn keys_from(&self, first: usize) -> &[u64; SPAN] {
+        &self.keys[first..][..SPAN].as_chunks().0[0]
     }
 }
 

@@ -16,7 +16,7 @@ use crate::motion::padded::Rows;
 pub(super) struct Avx2(());
 
 pub(super) fn run(level: SimdLevel, job: impl Job) {
-    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
     fn with_features(job: impl Job) {
         job.run(Avx2(()));
     }
@@ -244,12 +244,13 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn at_most(self, bounds: __m256i, limits: __m256i) -> u32 {
-        let passed = simd!(_mm256_movemask_epi8(_mm256_cmpeq_epi16(
-            _mm256_min_epu16(bounds, limits),
-            bounds
-        )));
-        passed as u32 & 0x5555_5555
+    fn at_most(self, [low, high]: [__m256i; 2], limits: __m256i) -> u32 {
+        simd!({
+            let low = _mm256_cmpeq_epi16(_mm256_min_epu16(low, limits), low);
+            let high = _mm256_cmpeq_epi16(_mm256_min_epu16(high, limits), high);
+            let bytes = _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(low, high));
+            _mm256_movemask_epi8(bytes) as u32
+        })
     }
 
     #[inline(always)]

@@ -34,12 +34,13 @@ impl Words for Avx2Words {
 
     #[inline(always)]
     fn bits(self) -> u32 {
-        let mut bits = 0;
-        for (index, masks) in self.0.into_iter().enumerate() {
-            // SAFETY: as in `each_vector`.
-            bits |= (unsafe { _mm256_movemask_ps(bytemuck::cast(masks)) } as u32) << (8 * index);
+        let [a, b, c, d] = self.0;
+        // SAFETY: as in `each_vector`.
+        unsafe {
+            let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+            let order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+            _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, order)) as u32
         }
-        bits
     }
 
     lanewise! { each_vector:

@@ -77,7 +77,7 @@ pub(super) trait Kernels: Copy {
     }
 
     /// One row of a strip.
-    type Pixels: Copy;
+    type Pixels: bytemuck::Pod;
     /// The SAD of each group of a strip, over at most 16 rows.
     type Sums: Copy;
     /// A number below 2^62 for each group of a strip.
@@ -100,7 +100,7 @@ pub(super) trait Kernels: Copy {
     fn to_array(self, lanes: Self::Keys) -> [u64; 4];
 
     /// A 16-bit number for each of [`BOUNDS`] neighbouring offsets.
-    type Bounds: Copy;
+    type Bounds: bytemuck::Pod;
 
     fn splat_bounds(self, value: u16) -> Self::Bounds;
     /// Adds the distance between `own` and `others`, which are below 2^15. The sum saturates.
@@ -110,8 +110,8 @@ pub(super) trait Kernels: Copy {
         own: Self::Bounds,
         others: &[u16; BOUNDS],
     ) -> Self::Bounds;
-    /// Bit `2 * i` is set if bound `i` is at most its limit.
-    fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32;
+    /// A bit for each bound that is at most its limit.
+    fn at_most(self, bounds: [Self::Bounds; 2], limits: Self::Bounds) -> u32;
 
     /// Makes [`HALVED`] samples of a half-size plane from the two rows above them.
     fn halve(self, upper: &[u8; 2 * HALVED], lower: &[u8; 2 * HALVED]) -> [u8; HALVED];

@@ -211,11 +211,17 @@ impl Kernels for Neon {
     }
 
     #[inline(always)]
-    fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32 {
-        let bits = cast(std::array::from_fn::<u16, 8, _>(|lane| 1 << (2 * lane)));
-        let [low, high] =
-            both!(|bounds, limits| vaddvq_u16(vandq_u16(vcleq_u16(bounds, limits), bits)));
-        u32::from(low) | u32::from(high) << 16
+    fn at_most(self, bounds: [Self::Bounds; 2], limits: Self::Bounds) -> u32 {
+        let bits = cast(std::array::from_fn::<u8, 16, _>(|lane| 1 << (lane % 8)));
+        let [first, second] = bounds.map(|bounds| {
+            let [low, high] = both!(|bounds, limits| vcleq_u16(bounds, limits));
+            simd!(vandq_u8(vuzp1q_u8(cast(low), cast(high)), bits))
+        });
+        simd!({
+            let pairs = vpaddq_u8(first, second);
+            let fours = vpaddq_u8(pairs, pairs);
+            vgetq_lane_u32::<0>(cast(vpaddq_u8(fours, fours)))
+        })
     }
 
     #[inline(always)]

@@ -134,8 +134,9 @@ impl Kernels for Portable {
     }
 
     #[inline(always)]
-    fn at_most(self, bounds: Self::Bounds, limits: Self::Bounds) -> u32 {
-        (0..BOUNDS).fold(0, |bits, i| bits | u32::from(bounds[i] <= limits[i]) << (2 * i))
+    fn at_most(self, bounds: [Self::Bounds; 2], limits: Self::Bounds) -> u32 {
+        let passes = |i: usize| bounds[i / BOUNDS][i % BOUNDS] <= limits[i % BOUNDS];
+        (0..2 * BOUNDS).fold(0, |bits, i| bits | u32::from(passes(i)) << i)
     }
 
     #[inline(always)]
