@@ -94,6 +94,7 @@ impl Task {
 
 pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
     let started = Instant::now();
+    let mut output = Output::create("-".as_ref(), args.input.as_deref().as_slice())?;
     let [whole, part] = Workload::whole_and_part(args.input.as_deref())?;
     // `scalar` would take minutes over whole frames. It vouches for `cpu` on the part.
     let (whole, part) =
@@ -122,7 +123,6 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
     drop(progress);
 
     let report = if args.json { report::json } else { report::table };
-    let mut output = Output::stdout();
     output.write_all(report(&whole.workload, &measured).as_bytes())?;
     output.finish()?;
     let has_failed =
