@@ -19,9 +19,11 @@ use crate::Engine;
 use crate::device_planes::{check_size, stage, upload};
 
 /// The default delay holds no more than this many bytes of frames.
-const DEFAULT_FRAME_BYTES: usize = 40 << 20;
-/// The default delay on a GPU, and the longest default on the host.
+const DEFAULT_FRAME_BYTES: usize = 64 << 20;
+/// The default delay on a GPU.
 const DEFAULT_DELAY: usize = 15;
+/// The longest default delay on the host.
+const HOST_DELAY: usize = 31;
 
 /// Which of two neighbouring frames is cut into blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -124,6 +126,8 @@ pub struct MotionStream {
 struct Ring {
     session: Session,
     frames: Box<dyn Planes>,
+    /// Whether a search goes on after the call that starts it.
+    overlaps: bool,
     /// Frames whose pyramids, and pairs whose searches, have been started.
     prepared: u64,
     launched: u64,
@@ -139,13 +143,13 @@ impl Ring {
         options: &MotionOptions,
         slots: usize,
     ) -> Result<Self> {
+        let plan = plan_for(engine, &**backend, format, options)?;
+        let mut session = Session::open(backend, plan, slots, slots)?;
+        let overlaps = backend.info().device_type != DeviceType::Cpu
+            || slots > 2 && session.searcher.work_in_background();
         Ok(Self {
-            session: Session::open(
-                backend,
-                plan_for(engine, &**backend, format, options)?,
-                slots,
-                slots,
-            )?,
+            session,
+            overlaps,
             frames: backend.planes(format.into(), slots)?,
             prepared: 0,
             launched: 0,
@@ -225,7 +229,11 @@ impl Engine {
     fn default_delay(&self, device: &DeviceInfo, format: FrameFormat) -> usize {
         let useful = match device.backend {
             BackendKind::Scalar => 0,
-            BackendKind::Cpu => DEFAULT_DELAY.min(2 * (self.shared.threads.count() - 1)),
+            BackendKind::Cpu => match self.shared.threads.count() {
+                1 => 0,
+                // A pair for each thread, in each half of the ring.
+                threads => HOST_DELAY.min(2 * threads - 1),
+            },
             _ => DEFAULT_DELAY,
         };
         let frame_bytes = format.width() * format.height() * format.element().bytes();
@@ -265,8 +273,14 @@ impl MotionStream {
     pub fn push<T: Sample>(&mut self, frame: &Plane<'_, T>) -> Result<()> {
         check_size((frame.width(), frame.height()), (self.format.width(), self.format.height()))?;
         let threads = self.engine.shared.threads.clone();
-        let on_host = self.device().device_type == DeviceType::Cpu;
-        stage(&threads, on_host, &frame.as_bytes(), &mut self.input_buffer::<T>()?.as_bytes_mut())?;
+        let (on_host, overlaps) =
+            (self.device().device_type == DeviceType::Cpu, self.ring.overlaps);
+        let mut buffer = self.input_buffer::<T>()?;
+        match on_host && overlaps {
+            // The pool is busy with earlier frames.
+            true => buffer.copy_from(frame)?,
+            false => stage(&threads, on_host, &frame.as_bytes(), &mut buffer.as_bytes_mut())?,
+        }
         self.submit()
     }
 
@@ -295,13 +309,9 @@ impl MotionStream {
 
     /// Starts the pairs that are waiting, if there are at least `least` and the device gains.
     fn launch_early(&mut self, least: usize) -> Result<()> {
-        // A GPU works on one half of the ring while the other fills. The host has nothing to
-        // overlap with, so it waits for a pull and spreads the whole ring over its threads.
+        // The device works on one half of the ring while the other fills.
         let waiting = (self.pushed - 1 - self.ring.launched) as usize;
-        if self.device().device_type != DeviceType::Cpu
-            && 2 * waiting > self.delay()
-            && waiting >= least
-        {
+        if self.ring.overlaps && 2 * waiting > self.delay() && waiting >= least {
             self.persist(self.pushed, Self::launch)?;
         }
         Ok(())

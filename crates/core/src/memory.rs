@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::{Element, ElementType, Error, ErrorKind, FrameFormat, Plane, PlaneMut, Result};
 
@@ -123,6 +124,19 @@ pub struct HostPlane {
     shape: PlaneShape,
 }
 
+impl Clone for HostPlane {
+    fn clone(&self) -> Self {
+        let mut storage = self.storage.clone();
+        let start = aligned_start(&storage);
+        storage.copy_within(self.start..self.start + self.storage.len() - ROW_ALIGNMENT, start);
+        Self { storage, start, ..*self }
+    }
+}
+
+fn aligned_start(storage: &[u8]) -> usize {
+    storage.as_ptr().addr().wrapping_neg() % ROW_ALIGNMENT
+}
+
 impl HostPlane {
     /// A plane of zeros with `margin` elements on each side.
     ///
@@ -135,8 +149,7 @@ impl HostPlane {
         let stride = (row_bytes.div_ceil(ROW_ALIGNMENT) | 1) * ROW_ALIGNMENT;
         let bytes = stride.saturating_mul(shape.height + 2 * margin);
         let storage: Vec<u8> = zeroed(bytes.saturating_add(ROW_ALIGNMENT))?;
-        let start = storage.as_ptr().addr().wrapping_neg() % ROW_ALIGNMENT;
-        Ok(Self { storage, start, stride, margin, shape })
+        Ok(Self { start: aligned_start(&storage), storage, stride, margin, shape })
     }
 
     /// Elements around the plane on each side.
@@ -216,7 +229,7 @@ impl HostPlane {
 #[derive(Debug)]
 pub struct HostPlanes {
     shape: PlaneShape,
-    planes: Vec<HostPlane>,
+    planes: Vec<Arc<HostPlane>>,
 }
 
 impl HostPlanes {
@@ -225,8 +238,8 @@ impl HostPlanes {
     /// # Errors
     /// Memory ran out.
     pub fn new(shape: PlaneShape, count: usize, margin: usize) -> Result<Self> {
-        let planes = (0..count).map(|_| HostPlane::new(shape, margin)).collect::<Result<_>>()?;
-        Ok(Self { shape, planes })
+        let planes = (0..count).map(|_| HostPlane::new(shape, margin).map(Arc::new));
+        Ok(Self { shape, planes: planes.collect::<Result<_>>()? })
     }
 
     /// The plane in `slot`.
@@ -242,7 +255,14 @@ impl HostPlanes {
     /// # Panics
     /// There is no such slot.
     pub fn slot_mut(&mut self, slot: usize) -> &mut HostPlane {
-        &mut self.planes[slot]
+        Arc::make_mut(&mut self.planes[slot])
+    }
+
+    /// The plane that is now in `slot`, for work that outlives a call. Writing to the slot while
+    /// this is held takes a copy.
+    #[doc(hidden)]
+    pub fn share(&self, slot: usize) -> Arc<HostPlane> {
+        Arc::clone(&self.planes[slot])
     }
 }
 
@@ -256,7 +276,7 @@ impl Planes for HostPlanes {
     }
 
     fn staging(&mut self, slot: usize) -> Result<PlaneMut<'_, u8>> {
-        self.planes[slot].plane_mut()
+        self.slot_mut(slot).plane_mut()
     }
 
     fn staged(&self, slot: usize) -> Option<Plane<'_, u8>> {
@@ -264,7 +284,7 @@ impl Planes for HostPlanes {
     }
 
     fn upload(&mut self, slot: usize) -> Result<()> {
-        self.planes[slot].extend_edges();
+        self.slot_mut(slot).extend_edges();
         Ok(())
     }
 

@@ -58,17 +58,16 @@ impl Threads {
         }
     }
 
-    /// Calls `work(index, item)` for each item, in any order, until one fails. Even one item moves
+    /// Calls `work` for each item, in any order, until one fails. Even one item moves
     /// to the pool, where the calls that it nests are cheaper.
     pub(crate) fn try_for_each<T: Send>(
         &self,
         items: &mut [T],
-        work: impl Fn(usize, &mut T) -> Result<()> + Sync,
+        work: impl Fn(&mut T) -> Result<()> + Sync,
     ) -> Result<()> {
-        let work = |(index, item): (usize, &mut T)| work(index, item);
-        match self.pool() {
-            Some(pool) => pool.install(|| items.par_iter_mut().enumerate().try_for_each(work)),
-            None => items.iter_mut().enumerate().try_for_each(work),
+        match (!items.is_empty()).then(|| self.pool()).flatten() {
+            Some(pool) => pool.install(|| items.par_iter_mut().try_for_each(&work)),
+            None => items.iter_mut().try_for_each(work),
         }
     }
 

@@ -112,6 +112,13 @@ pub trait MotionEstimator: Send + Sync {
 /// and planes of the right shape that the same backend made. So an error means that the device
 /// failed, or that the operation is [`ErrorKind::Unsupported`].
 pub trait Searcher: Any + Send {
+    /// Asks a backend that computes on the host to spend a thread on returning early. Says whether
+    /// it will.
+    #[doc(hidden)]
+    fn work_in_background(&mut self) -> bool {
+        false
+    }
+
     /// Starts the work that is done once for each frame, such as its pyramid, on `slots`, which
     /// are all different. The default does nothing.
     fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {

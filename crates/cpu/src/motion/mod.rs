@@ -1,5 +1,6 @@
 //! Motion estimation and compensation on the `cpu` backend.
 
+mod background;
 mod compensate;
 mod field;
 mod general;
@@ -7,6 +8,7 @@ mod kernels;
 mod lanes;
 mod measure;
 mod padded;
+mod passes;
 mod pruned;
 mod pyramid;
 mod refine;

@@ -1,8 +1,9 @@
 //! The planes that are derived from each frame.
 
 use macroblock_core::memory::HostPlane;
+use macroblock_core::motion::Plan;
 use macroblock_core::motion::pass::{
-    DETAIL_BIAS, DETAIL_CENTER, DETAIL_RADIUS, DETAIL_SHIFT, Filter,
+    DETAIL_BIAS, DETAIL_CENTER, DETAIL_RADIUS, DETAIL_SHIFT, Filter, PlaneId, unknown_pass,
 };
 use macroblock_core::{Element, Result};
 
@@ -17,7 +18,7 @@ const PIECE: usize = 512;
 const DETAIL_SIDE: usize = 2 * DETAIL_RADIUS as usize + 1;
 
 /// A sample that can be narrowed to 8 bits.
-pub(super) trait Narrow: Element {
+trait Narrow: Element {
     fn narrow(self, shift: u32) -> u8;
 }
 
@@ -35,8 +36,32 @@ impl Narrow for u16 {
     }
 }
 
+/// Fills `levels` with the planes that `plan` derives from `frame`.
+pub(super) fn build_pyramid(
+    cpu: &Cpu,
+    plan: &Plan,
+    frame: &HostPlane,
+    levels: &mut [HostPlane],
+) -> Result<()> {
+    for (index, plane) in plan.derived().iter().enumerate() {
+        if !matches!(plane.filter, Filter::Halve | Filter::Detail) {
+            return Err(unknown_pass(plane));
+        }
+        let (earlier, rest) = levels.split_at_mut(index);
+        let target = &mut rest[0];
+        match (plane.from, plan.format().bit_depth() - 8) {
+            (PlaneId::Derived(from), _) => {
+                derive::<u8>(cpu, plane.filter, &earlier[from], 0, target)
+            }
+            (PlaneId::Source, 0) => derive::<u8>(cpu, plane.filter, frame, 0, target),
+            (PlaneId::Source, shift) => derive::<u16>(cpu, plane.filter, frame, shift, target),
+        }?;
+    }
+    Ok(())
+}
+
 /// Fills `target` from `source`, whose samples are `shift` bits deeper than 8.
-pub(super) fn derive<T: Narrow>(
+fn derive<T: Narrow>(
     cpu: &Cpu,
     filter: Filter,
     source: &HostPlane,

@@ -89,8 +89,10 @@ impl<'a, K: Kernels> Search<'a, K> {
     #[inline(always)]
     fn propose(&mut self, scorer: &Scorer<'_>, vectors: K::Words, may_repeat: bool) {
         let (kernels, limit, index) = (self.kernels, self.pass.limit, self.count);
-        let vectors = vectors
-            .clamp_pairs(all_vectors(kernels, (-limit, -limit)), all_vectors(kernels, (limit, limit)));
+        let vectors = vectors.clamp_pairs(
+            all_vectors(kernels, (-limit, -limit)),
+            all_vectors(kernels, (limit, limit)),
+        );
         let mut skipped = kernels.all(0);
         if may_repeat {
             for earlier in &self.trials[..index] {
@@ -116,7 +118,8 @@ impl<'a, K: Kernels> Search<'a, K> {
         for index in waiting {
             let (trial, distances) = (&self.trials[index], self.distances[index]);
             let costs = kernels.words(trial.costs);
-            let relative = costs.min(kernels.all(RELATIVE_COST_LIMIT)).mul(kernels.all(self.relative));
+            let relative =
+                costs.min(kernels.all(RELATIVE_COST_LIMIT)).mul(kernels.all(self.relative));
             let weights = relative.shift_right(8).add(kernels.all(self.lambda));
             let scores = costs.add(weights.mul(distances).shift_right(self.shift));
             let scores = scores.max(kernels.all(self.pass.floor)).or(self.skipped[index]);
@@ -145,7 +148,8 @@ impl<'a, K: Kernels> Search<'a, K> {
         }
 
         (self.judged, self.count) = (0, 0);
-        let seeds = pass.taps.len() + usize::from(pass.hints.is_some()) + usize::from(pass.try_zero);
+        let seeds =
+            pass.taps.len() + usize::from(pass.hints.is_some()) + usize::from(pass.try_zero);
         for index in 0..seeds {
             let vectors = match pass.taps.get(index) {
                 Some(tap) => match sides.iter().position(|side| side == tap) {

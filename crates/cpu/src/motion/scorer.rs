@@ -48,8 +48,13 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub(super) const NONE: Self =
-        Self { vectors: [0; LANES], costs: [0; LANES], places: [0; LANES], lanes: 0, simple: [0; 3] };
+    pub(super) const NONE: Self = Self {
+        vectors: [0; LANES],
+        costs: [0; LANES],
+        places: [0; LANES],
+        lanes: 0,
+        simple: [0; 3],
+    };
 
     /// Quarter pixels past the place: those of x in the low two bits, those of y above them.
     #[inline(always)]
@@ -106,7 +111,8 @@ impl<'a> Scorer<'a> {
         let reach = (self.size.width() as i32 / 2, self.size.height() as i32 / 2);
         let lefts = group.centers(kernels).add(kernels.all(-reach.0 as u32));
         (self.lefts, self.top, self.turn) = (lefts.to_array(), group.center(0).1 - reach.1, 0);
-        self.places = self.frame.locate_all(kernels, lefts, kernels.all(self.top as u32)).to_array();
+        self.places =
+            self.frame.locate_all(kernels, lefts, kernels.all(self.top as u32)).to_array();
         if let Some([current, _]) = self.byte_planes() {
             for (i, &place) in self.places[..group.len].iter().enumerate() {
                 match self.size {
@@ -120,7 +126,13 @@ impl<'a> Scorer<'a> {
 
     /// Makes `trial` ask for the costs at `vectors`, in the lanes whose bit is set in `lanes`.
     #[inline(always)]
-    pub(super) fn aim<K: Kernels>(&self, kernels: K, vectors: K::Words, lanes: u32, trial: &mut Trial) {
+    pub(super) fn aim<K: Kernels>(
+        &self,
+        kernels: K,
+        vectors: K::Words,
+        lanes: u32,
+        trial: &mut Trial,
+    ) {
         let x = vectors.shift_left(16).signed_shift_right(18).add(kernels.words(self.lefts));
         let y = vectors.signed_shift_right(18).add(kernels.all(self.top as u32));
         trial.places = self.frame.locate_all(kernels, x, y).to_array();
@@ -224,7 +236,9 @@ impl<const N: usize> Job for ManyTiles<'_, N> {
                         let tile = kernels.tile::<N>(current.offset(x, y));
                         cost += match trial.fraction(lane) {
                             0 => kernels.sad(&tile, other.offset(x, y)),
-                            fraction => kernels.interpolated_sad(&tile, other.offset(x, y), fraction),
+                            fraction => {
+                                kernels.interpolated_sad(&tile, other.offset(x, y), fraction)
+                            }
                         };
                     }
                 }

@@ -173,7 +173,10 @@ fn scan<
 ) -> usize {
     let mut done = 0;
     for y_keys in y_keys.as_chunks::<DYS>().0 {
-        for (costs, &y_key) in S::costs::<DYS>(kernels, current, column.rows(done, HEIGHT + DYS - 1)).iter().zip(y_keys)
+        for (costs, &y_key) in
+            S::costs::<DYS>(kernels, current, column.rows(done, HEIGHT + DYS - 1))
+                .iter()
+                .zip(y_keys)
         {
             for (best, &cost) in best.iter_mut().zip(costs) {
                 *best = kernels.min(*best, kernels.add(cost, kernels.splat(y_key)));
@@ -208,8 +211,9 @@ impl<K: Kernels> Scanner<'_, K> {
             }
             let column = Column { rows, left, half };
             let (mut least, y_keys) = ([kernels.splat(NO_KEY); KEYS], down.keys());
-            let done =
-                scan::<K, S, HEIGHT, KEYS, DYS_AT_ONCE>(kernels, &current, column, y_keys, &mut least);
+            let done = scan::<K, S, HEIGHT, KEYS, DYS_AT_ONCE>(
+                kernels, &current, column, y_keys, &mut least,
+            );
             let rest = column.rows(done, rows.len() - done);
             scan::<K, S, HEIGHT, KEYS, 1>(kernels, &current, rest, &y_keys[done..], &mut least);
             for (best, least) in best.iter_mut().zip(least) {

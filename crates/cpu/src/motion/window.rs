@@ -106,7 +106,8 @@ impl Job for WindowRows<'_, '_> {
             for dy in -range_y..=range_y {
                 for dx in -range_x..=range_x {
                     let vectors = middles.add_pairs(all_vectors(kernels, (4 * dx, 4 * dy)));
-                    let mut scores = scorer.costs(kernels, Against::Reference, vectors, group.lanes());
+                    let mut scores =
+                        scorer.costs(kernels, Against::Reference, vectors, group.lanes());
                     if window.lambda != 0 {
                         let bits = rates(kernels, vectors, predictors);
                         scores = scores.add(bits.mul(kernels.all(window.lambda)));

@@ -78,15 +78,6 @@ impl Avx2 {
             )),
         })
     }
-
-    #[inline(always)]
-    fn total(self, sums: __m256i) -> u32 {
-        simd!({
-            let halves =
-                _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
-            _mm_cvtsi128_si32(_mm_add_epi32(halves, _mm_unpackhi_epi64(halves, halves))) as u32
-        })
-    }
 }
 
 impl Kernels for Avx2 {
@@ -195,6 +186,15 @@ impl Kernels for Avx2 {
     #[inline(always)]
     fn add_sad(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
         simd!(_mm256_add_epi32(sums, _mm256_sad_epu8(a, b)))
+    }
+
+    #[inline(always)]
+    fn total(self, sums: __m256i) -> u32 {
+        simd!({
+            let halves =
+                _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
+            _mm_cvtsi128_si32(_mm_add_epi32(halves, _mm_unpackhi_epi64(halves, halves))) as u32
+        })
     }
 
     #[inline(always)]

@@ -89,6 +89,8 @@ pub(super) trait Kernels: Copy {
     fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels;
     fn no_sums(self) -> Self::Sums;
     fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums;
+    /// Of all groups.
+    fn total(self, sums: Self::Sums) -> u32;
     /// Each sum shifted left by `SHIFT`.
     fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys;
     fn splat(self, value: u64) -> Self::Keys;

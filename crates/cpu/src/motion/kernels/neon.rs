@@ -100,7 +100,7 @@ impl Kernels for Neon {
                 vabdq_u8(tile.vector(y), self.gather(reference, 0, y))
             ));
         }
-        simd!(vaddlvq_u16(vaddq_u16(sums[0], sums[1])))
+        self.total(sums)
     }
 
     #[inline(always)]
@@ -156,6 +156,11 @@ impl Kernels for Neon {
     #[inline(always)]
     fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
         both!(|sums, a, b| vpadalq_u8(sums, vabdq_u8(a, b)))
+    }
+
+    #[inline(always)]
+    fn total(self, [low, high]: Self::Sums) -> u32 {
+        simd!(vaddlvq_u16(vaddq_u16(low, high)))
     }
 
     #[inline(always)]

@@ -86,6 +86,11 @@ impl Kernels for Portable {
     }
 
     #[inline(always)]
+    fn total(self, sums: Self::Sums) -> u32 {
+        sums.iter().map(|&sum| u32::from(sum)).sum()
+    }
+
+    #[inline(always)]
     fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
         let total = |group: &[u16]| group.iter().map(|&sum| u32::from(sum)).sum::<u32>();
         std::array::from_fn(|lane| u64::from(total(&sums[8 * lane..][..8])) << SHIFT)

@@ -101,7 +101,8 @@ impl Words for Lanes<u32> {
     #[inline(always)]
     fn distance_of_pairs(self, other: Self, caps: Self) -> Self {
         let own = self;
-        let terms: Self = each!(i16, |own, other, caps| own.abs_diff(other).min(caps as u16) as i16);
+        let terms: Self =
+            each!(i16, |own, other, caps| own.abs_diff(other).min(caps as u16) as i16);
         each!(u32, |terms| (terms >> 16) + (terms & 0xFFFF))
     }
 }

@@ -5,8 +5,8 @@
 
 use std::hint::select_unpredictable;
 
-use super::totals::Reference;
-use crate::motion::kernels::{BOUNDS, Kernels, Tile};
+use super::area::{Current, QUAD, Reference};
+use crate::motion::kernels::{BOUNDS, Kernels, STRIP};
 use crate::motion::lanes::Bits;
 use crate::motion::padded::Rows;
 use crate::motion::window::{AxisKeys, SCORE_SHIFT};
@@ -28,14 +28,57 @@ fn patches(side: usize) -> impl Iterator<Item = (usize, usize)> {
     starts.map(move |start| (start, if side - start > LINE + 1 { LINE } else { side - start }))
 }
 
-/// A tile of the block, which is two cells each way.
+/// Quads in a vector.
+const QUADS: usize = STRIP / QUAD;
+
+/// `N` x `N` samples of the block, which are two cells each way. `N` is 8 or 16.
 #[derive(Clone, Copy)]
 pub(super) struct Part<K: Kernels, const N: usize> {
-    pub(super) tile: Tile<N>,
-    pub(super) totals: [K::Bounds; 4],
-    /// From the block's corner to the tile's.
-    pub(super) x: usize,
-    pub(super) y: usize,
+    quads: [[K::Pixels; 16 / QUADS]; 16 / QUAD],
+    totals: [K::Bounds; 4],
+    /// From the block's corner to the part's.
+    x: usize,
+    y: usize,
+}
+
+impl<K: Kernels, const N: usize> Part<K, N> {
+    #[inline(always)]
+    pub(super) fn blank() -> Self {
+        Self {
+            quads: bytemuck::Zeroable::zeroed(),
+            totals: bytemuck::Zeroable::zeroed(),
+            x: 0,
+            y: 0,
+        }
+    }
+
+    /// Becomes the part at `offset` in the block at (`x`, `y`) of the area.
+    #[inline(always)]
+    pub(super) fn take(
+        &mut self,
+        kernels: K,
+        current: &Current,
+        (x, y): (usize, usize),
+        offset: (usize, usize),
+    ) {
+        (self.x, self.y) = offset;
+        let (x, y) = (x + self.x, y + self.y);
+        for band in 0..N / QUAD {
+            for vector in 0..N / QUADS {
+                self.quads[band][vector] =
+                    pixels::<K>(&current.quads[y / QUAD + band][x + vector * QUADS..]);
+            }
+        }
+        for (cell, total) in self.totals.iter_mut().enumerate() {
+            *total = kernels
+                .splat_bounds(current.totals[y / (N / 2) + cell / 2][x / (N / 2) + cell % 2]);
+        }
+    }
+}
+
+#[inline(always)]
+fn pixels<K: Kernels>(quads: &[u32]) -> K::Pixels {
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&quads[..QUADS]))
 }
 
 /// Up to `LINE` x `LINE + 1` offsets of the window, row by row.
@@ -87,17 +130,24 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
 
     /// The reference from the block's corner on, at an offset.
     #[inline(always)]
-    fn samples(&self, x: usize, y: usize) -> Rows<'_, u8> {
-        let Reference { samples, stride, .. } = self.reference;
-        Rows { data: samples, stride: *stride }.offset(self.x + x, self.y + y)
+    fn samples(&self, x: usize, y: usize) -> Rows<'_, u32> {
+        self.reference.quads(self.x + x, self.y + y)
     }
 
     #[inline(always)]
-    fn shifted_cost(&self, samples: Rows<'_, u8>) -> u64 {
-        let mut cost = 0;
+    fn shifted_cost(&self, samples: Rows<'_, u32>) -> u64 {
+        let (kernels, below, mut cost) = (self.kernels, QUAD * samples.stride, 0);
         for (index, part) in self.parts.iter().enumerate() {
             let samples = if index == 0 { samples } else { samples.offset(part.x, part.y) };
-            cost += self.kernels.sad(&part.tile, samples);
+            let (quads, mut sums) =
+                (&samples.data[..(N / QUAD - 1) * below + N], kernels.no_sums());
+            for band in 0..N / QUAD {
+                for vector in 0..N / QUADS {
+                    let others = pixels::<K>(&quads[band * below + vector * QUADS..]);
+                    sums = kernels.add_sad(sums, part.quads[band][vector], others);
+                }
+            }
+            cost += kernels.total(sums);
         }
         u64::from(cost) << SCORE_SHIFT
     }
@@ -185,7 +235,8 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         for _ in 0..patch.count {
             let (x, y) = (survivors.trailing_zeros() as usize, rows.trailing_zeros() as usize);
             best = best.min(self.shifted_cost(samples.offset(x, y)) + x_keys[x] + y_keys[y]);
-            let (others, later) = (survivors & survivors.wrapping_sub(1), rows & rows.wrapping_sub(1));
+            let (others, later) =
+                (survivors & survivors.wrapping_sub(1), rows & rows.wrapping_sub(1));
             let next = patch.survivors[later.trailing_zeros() as usize];
             survivors = select_unpredictable(others == 0, next, others);
             rows = select_unpredictable(others == 0, later, rows);

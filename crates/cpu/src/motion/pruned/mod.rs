@@ -4,8 +4,8 @@
 //! totals. That bound costs little for many offsets at once, and on real video it rules out
 //! nearly all of them. Offsets that could tie are kept, so the result is that of a full search.
 
+mod area;
 mod block;
-mod totals;
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -13,10 +13,10 @@ use std::ops::Range;
 use macroblock_core::motion::BlockSize;
 use macroblock_core::motion::pass::{Vectors, Window};
 
+use self::area::{Current, Reference};
 use self::block::{Block, Part, Patch, has_edge};
-use self::totals::{Reference, own_totals};
 use super::field::Field;
-use super::kernels::{Job, Kernels, Tile, dispatch};
+use super::kernels::{Job, Kernels, dispatch};
 use super::padded::Padded;
 use super::strips::{self, StripRow};
 use super::window::{AxisKeys, offset_of};
@@ -83,30 +83,26 @@ impl<const N: usize, const CELL: usize, const MOST: usize> Job for InTiles<'_, N
         let (width, height) = (grid.block.width(), grid.block.height());
         let (left, top) = grid.corner(area.columns.start, area.rows.start);
         let size = (area.columns.len() * width, area.rows.len() * height);
-        let own = own_totals::<K, CELL>(kernels, &area.planes[0], (left as i32, top as i32), size);
+        let mut current = Current::BLANK;
+        current.fill::<K, CELL>(kernels, &area.planes[0], (left as i32, top as i32), size);
         let corner = (left as i32 - range.0, top as i32 - range.1);
         let around = (size.0 + keys[0].len() - 1, size.1 + keys[1].len() - 1);
-        reference.fill::<CELL>(&area.planes[1], corner, around);
+        reference.fill::<CELL>(kernels, &area.planes[1], corner, around);
         if has_edge(keys[0].len()) {
             reference.transpose::<CELL>(keys[0].len() - 1, around.1);
         }
 
         let offsets = keys[0].len() * keys[1].len();
         let count = if MOST == 1 { 1 } else { grid.block.area() / (N * N) };
-        let blank = Part { tile: Tile::ZERO, totals: [kernels.splat_bounds(0); 4], x: 0, y: 0 };
-        let (mut parts, mut patch) = ([blank; MOST], Patch::new(kernels));
+        let (mut parts, mut patch) = ([Part::<K, N>::blank(); MOST], Patch::new(kernels));
         for row in area.rows.clone() {
             let mut allowance = offsets / 2;
             for column in area.columns.clone() {
                 let (x, y) = grid.corner(column, row);
-                let (current, x, y) = (area.planes[0].block(x as i32, y as i32), x - left, y - top);
+                let (x, y) = (x - left, y - top);
                 for (index, part) in parts[..count].iter_mut().enumerate() {
-                    (part.x, part.y) = ((index * N) & (width - 1), ((index * N) >> width.ilog2()) * N);
-                    part.tile = kernels.tile::<N>(current.offset(part.x, part.y));
-                    for (cell, total) in part.totals.iter_mut().enumerate() {
-                        let cells = &own[(y + part.y) / CELL + cell / 2];
-                        *total = kernels.splat_bounds(cells[(x + part.x) / CELL + cell % 2]);
-                    }
+                    let offset = ((index * N) & (width - 1), ((index * N) >> width.ilog2()) * N);
+                    part.take(kernels, &current, (x, y), offset);
                 }
                 let block = Block { kernels, parts: &parts[..count], reference, x, y, axes: &axes };
 
