@@ -158,7 +158,7 @@ fn a_quicktime_file_needs_to_seek_only_if_its_index_is_last() {
     assert!(split(&mov(&frames, 48, [1, 0], true)) == frames);
     let file = mov(&frames, 48, [1, 0], false);
     let reader = MjpegReader::seekable(Cursor::new(&file), &options).unwrap();
-    assert_eq!(reader.frame_rate(), Some((600, 25)));
+    assert_eq!(reader.frame_rate(), Some((24, 1)));
     assert!(collect(reader) == frames);
     assert!(MjpegReader::new(&file[..], &options).unwrap_err().to_string().contains("pipe"));
 }

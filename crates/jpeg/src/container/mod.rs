@@ -128,14 +128,20 @@ impl<R: Read> MjpegReader<R> {
         self.container
     }
 
-    /// Frames a second, as a numerator and a denominator, if the container says.
+    /// Frames a second, as a numerator and a denominator in lowest terms, if the container says.
+    /// It counts the time slots that have no picture too.
     pub fn frame_rate(&self) -> Option<(u32, u32)> {
         let rate = match &self.format {
             Format::Raw(_) => None,
             Format::Avi(avi) => avi.track.rate,
             Format::Mov(mov) => mov.track.rate,
         };
-        rate.filter(|&(frames, seconds)| frames > 0 && seconds > 0)
+        let (frames, seconds) = rate.filter(|&(frames, seconds)| frames > 0 && seconds > 0)?;
+        let (mut divisor, mut rest) = (frames, seconds);
+        while rest > 0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        Some((frames / divisor, seconds / divisor))
     }
 
     /// Waits for the next frame, or for the end. A damaged frame is given out as it is; a time slot
