@@ -44,7 +44,24 @@ impl Engine {
         EngineBuilder::default()
     }
 
-    /// An engine that gives all work to a backend of the caller's own.
+    /// An engine that gives all work to a backend of the caller's own, and never falls back.
+    ///
+    /// ```
+    /// use std::sync::Arc;
+    ///
+    /// use macroblock::{Backend, BackendKind, DeviceInfo, DeviceType, Engine};
+    ///
+    /// struct Board(DeviceInfo);
+    ///
+    /// impl Backend for Board {
+    ///     fn info(&self) -> &DeviceInfo {
+    ///         &self.0
+    ///     }
+    /// }
+    ///
+    /// let board = Board(DeviceInfo::new(BackendKind::External, "my board", DeviceType::Other));
+    /// assert_eq!(Engine::from_backend(Arc::new(board)).device().name, "my board");
+    /// ```
     pub fn from_backend(backend: Arc<dyn Backend>) -> Self {
         Self::assemble(Selector::fixed(backend, Events::default()), Threads::new(0))
     }

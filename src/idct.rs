@@ -34,6 +34,17 @@ impl Engine {
 
     /// Like [`idct`](Self::idct), to signed residuals: no 128 is added and nothing is clamped.
     ///
+    /// ```
+    /// use macroblock::{Coefficients, Engine, PlaneBuf};
+    ///
+    /// let (mut block, mut residuals) = ([0; 64], PlaneBuf::new(8, 8)?);
+    /// block[0] = -100;
+    /// let input = Coefficients::new(&block, 1, 1, &[16; 64])?;
+    /// Engine::new().idct_residuals(&input, &mut residuals.as_plane_mut())?;
+    /// assert_eq!(residuals.data(), [-100 * 16 / 8; 64]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`idct`](Self::idct).
     pub fn idct_residuals(
@@ -61,11 +72,24 @@ impl DevicePlanes<i16> {
     /// Starts to transform each of these planes into the same slot of `output`: to samples if it
     /// holds `u8`, to residuals if `i16`. Each row here is one row of 64-coefficient blocks.
     ///
+    /// ```
+    /// use macroblock::{Engine, PlaneBuf};
+    ///
+    /// let engine = Engine::new();
+    /// let blocks = engine.device_planes::<i16>(2 * 64, 1, 1)?;
+    /// let mut samples = engine.device_planes::<u8>(16, 8, 1)?;
+    /// blocks.idct(&[1; 64], &mut samples)?;
+    /// let mut copy = PlaneBuf::new(16, 8)?;
+    /// samples.download(0, &mut copy.as_plane_mut())?;
+    /// assert_eq!(copy.data(), [128; 128]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// The sets do not fit each other, or the device fails.
     pub fn idct<T: Element>(
         &self,
-        quantisers: &QuantTable,
+        quant_table: &QuantTable,
         output: &mut DevicePlanes<T>,
     ) -> Result<()> {
         if !matches!(T::TYPE, ElementType::U8 | ElementType::I16) || self.slots() != output.slots()
@@ -75,6 +99,6 @@ impl DevicePlanes<i16> {
         }
         check_output(self.width(), self.height(), output.width(), output.height())?;
         output.check_backend(&self.backend)?;
-        idct_of(&*self.backend)?.resident(&*self.planes, quantisers, &mut *output.planes)
+        idct_of(&*self.backend)?.resident(&*self.planes, quant_table, &mut *output.planes)
     }
 }

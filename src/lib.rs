@@ -18,8 +18,27 @@
 //! assert_eq!(field.get(3, 2).unwrap().vector, MotionVector::new(32, 0));
 //! # Ok::<(), macroblock::Error>(())
 //! ```
+//!
+//! [`analysis`] finds camera motion and scene cuts in the fields, [`draw`] paints them, and [`y4m`]
+//! reads and writes uncompressed video.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `opencl` | yes | The OpenCL backend, and the module `opencl` for sharing a context |
+//! | `wgpu` | yes | The Vulkan, Metal and Direct3D 12 backend |
+//! | `jpeg` | yes | The module `jpeg`, and the calls that decode |
+//! | `wgpu-31` | no | The module `wgpu_31`, for sharing a device |
+//!
+//! # Stability
+//!
+//! All that these pages show keeps working in later releases. The results of the IDCT, exhaustive
+//! search, compensation and the decoding of undamaged JPEG are fixed for good. The pyramid search
+//! gives the same field on all backends within a release, and may improve between releases.
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations, unnameable_types, clippy::missing_errors_doc)]
 
 pub mod analysis;
 mod device_planes;
@@ -39,6 +58,7 @@ pub mod y4m;
 pub use device_planes::DevicePlanes;
 pub use drivers::Isolation;
 pub use engine::{Engine, EngineBuilder};
+#[doc(inline)]
 pub use macroblock_conformance as conformance;
 pub use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
 pub use macroblock_core::idct::{Coefficients, QuantTable};
@@ -61,4 +81,8 @@ pub use sharing::wgpu_31;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/analysis.md")]
+#[cfg_attr(feature = "jpeg", doc = include_str!("../docs/jpeg.md"))]
+#[cfg_attr(feature = "jpeg", doc = include_str!("../docs/gpu-jpeg.md"))]
+#[cfg_attr(all(feature = "opencl", feature = "wgpu-31"), doc = include_str!("../docs/sharing.md"))]
 struct Manual;

@@ -30,7 +30,17 @@ pub fn read_coefficients(data: &[u8], options: &DecodeOptions) -> Result<FrameCo
 
 impl Engine {
     /// Decodes a picture: a reference to the bytes of a JPEG file, or a frame from an
-    /// [`MjpegReader`](super::MjpegReader). The [module](super) has an example.
+    /// [`MjpegReader`](super::MjpegReader).
+    ///
+    /// ```
+    /// use macroblock::Engine;
+    /// use macroblock::jpeg::{DecodeOptions, Output};
+    ///
+    /// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
+    /// let image = Engine::new().decode_jpeg(&bytes, &DecodeOptions::new().with_output(Output::Gray))?;
+    /// assert_eq!(image.data(), [200; 24 * 16]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The data are not JPEG, or are damaged before the first scan or in strict mode
@@ -81,6 +91,21 @@ impl Engine {
     /// Decodes each component into one of the caller's planes, as [`Output::Planes`] does, whatever
     /// output `options` name. [`Header::plane_sizes`](super::Header::plane_sizes) gives the sizes.
     ///
+    /// ```
+    /// use macroblock::jpeg::{DecodeOptions, Header, Output};
+    /// use macroblock::{Engine, PlaneBuf};
+    ///
+    /// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
+    /// let (options, mut planes) = (DecodeOptions::new().with_output(Output::Planes), Vec::new());
+    /// for (width, height) in Header::read(&bytes)?.plane_sizes(&options)? {
+    ///     planes.push(PlaneBuf::new(width, height)?);
+    /// }
+    /// let mut outputs: Vec<_> = planes.iter_mut().map(PlaneBuf::as_plane_mut).collect();
+    /// Engine::new().decode_jpeg_planes_into(&bytes, &options, &mut outputs)?;
+    /// assert_eq!(planes[0].data()[0], 200);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`decode_jpeg_into`](Self::decode_jpeg_into).
     pub fn decode_jpeg_planes_into<'a>(
@@ -122,6 +147,14 @@ impl Engine {
 
     /// Like [`decode_jpeg_batch`](Self::decode_jpeg_batch), reading the files too. An error starts
     /// with the file's path.
+    ///
+    /// ```
+    /// use macroblock::Engine;
+    /// use macroblock::jpeg::DecodeOptions;
+    ///
+    /// let images = Engine::new().decode_jpeg_files(&["absent.jpg"], &DecodeOptions::new());
+    /// assert!(images[0].as_ref().unwrap_err().to_string().starts_with("absent.jpg: "));
+    /// ```
     pub fn decode_jpeg_files(
         &self,
         paths: &[impl AsRef<Path> + Sync],

@@ -12,13 +12,19 @@
 //!
 //! ```
 //! use macroblock::Engine;
-//! use macroblock::jpeg::DecodeOptions;
+//! use macroblock::jpeg::{DecodeOptions, Header, MjpegReader};
 //!
 //! # let bytes = macroblock_testkit::flat_jpeg(24, 16, 200);
 //! let image = Engine::new().decode_jpeg(&bytes, &DecodeOptions::new())?;
 //! assert_eq!((image.width(), image.height()), (24, 16));
 //! assert_eq!(image.data()[..3], [200, 200, 200]);
 //! assert!(image.warnings().is_empty());
+//!
+//! let video = bytes.repeat(3);
+//! let mut reader = MjpegReader::new(&video[..], &DecodeOptions::new())?;
+//! while let Some(frame) = reader.next_frame()? {
+//!     assert_eq!(Header::read(frame)?.width(), 24);
+//! }
 //! # Ok::<(), macroblock::Error>(())
 //! ```
 

@@ -149,7 +149,7 @@ pub struct JpegStream {
 }
 
 impl Engine {
-    /// Opens a [`JpegStream`].
+    /// Opens a [`JpegStream`]. Its page has an example.
     ///
     /// # Errors
     /// The delay plus 2 is past [`limits::MAX_SLOTS`].

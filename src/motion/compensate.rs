@@ -52,6 +52,18 @@ impl Engine {
     /// Writes `current` less what [`predict`](Self::predict) gives: as `i16` for 8-bit samples,
     /// and as `i32` for deeper ones.
     ///
+    /// ```
+    /// use macroblock::{Engine, MotionOptions, PlaneBuf, Subsampling};
+    ///
+    /// let (dark, light) = (PlaneBuf::from_fn(8, 8, |_, _| 10_u8)?, PlaneBuf::from_fn(8, 8, |_, _| 30)?);
+    /// let (engine, current, reference) = (Engine::new(), dark.as_plane(), light.as_plane());
+    /// let field = engine.estimate_motion(&current, &reference, &MotionOptions::new())?;
+    /// let mut rest = PlaneBuf::new(8, 8)?;
+    /// engine.residual(&current, &reference, &field, Subsampling::Full, &mut rest.as_plane_mut())?;
+    /// assert_eq!(rest.data(), [-20; 64]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`predict`](Self::predict).
     pub fn residual<T: Sample>(

@@ -45,7 +45,17 @@ impl PairSession {
 impl Engine {
     /// Finds where each block of `current` lies in `reference`. They may be any two frames.
     ///
-    /// The [crate's page](crate) has an example.
+    /// ```
+    /// use macroblock::{Engine, MotionOptions, PlaneBuf, Search};
+    ///
+    /// let spot = |left| PlaneBuf::from_fn(16, 16, |x, y| u8::from((x, y) == (left, 8)) * 255);
+    /// let (now, before) = (spot(9)?, spot(4)?);
+    /// let options = MotionOptions::new().with_search(Search::Exhaustive);
+    /// let field = Engine::new().estimate_motion(&now.as_plane(), &before.as_plane(), &options)?;
+    /// // The spot moved right, so its vector points left, to where it came from.
+    /// assert_eq!(field.vectors()[0].to_pixels(), (-5.0, 0.0));
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
     ///
     /// # Errors
     /// The frames differ in size or depth, the options are not valid, or the device fails with no

@@ -40,6 +40,7 @@ pub struct MotionSearch {
 
 impl Engine {
     /// Gets a search ready for sets of up to `frames` frames, with room for `fields` results.
+    /// [`MotionSearch`] has an example.
     ///
     /// # Errors
     /// The options are not valid, a number is zero or past the [limits], or the device fails.

@@ -189,7 +189,7 @@ impl Ring {
 }
 
 impl Engine {
-    /// Opens a [`MotionStream`] for frames of `format`.
+    /// Opens a [`MotionStream`] for frames of `format`. Its page has an example.
     ///
     /// # Errors
     /// The options are not valid, or the device fails with no fallback.

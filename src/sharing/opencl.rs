@@ -4,6 +4,35 @@
 //! leaving the device. Kernels and these copies run on the application's queue, so they follow
 //! what it has enqueued, and come before what it enqueues next.
 //!
+//! ```
+//! use macroblock::opencl::{self, FieldArray, SharedBuffer, SharedQueue};
+//! use macroblock::{FrameFormat, MotionOptions, Pair};
+//!
+//! # use std::ptr::{null, null_mut};
+//! # let platforms = cl3::platform::get_platform_ids().unwrap_or_default();
+//! # let devices = |&platform| cl3::device::get_device_ids(platform, cl3::device::CL_DEVICE_TYPE_ALL);
+//! # let Some(device) = platforms.iter().flat_map(devices).flatten().next() else {
+//! #     return Ok(macroblock_testkit::skip("there is no OpenCL device"));
+//! # };
+//! # let context = cl3::context::create_context(&[device], null(), None, null_mut()).unwrap();
+//! # let queue = unsafe { cl3::command_queue::create_command_queue(context, device, 0) }.unwrap();
+//! # let buffer = |bytes| unsafe { cl3::memory::create_buffer(context, 0, bytes, null_mut()) }.unwrap();
+//! # let (luma, vectors) = (buffer(64 * 48), buffer(4 * 12));
+//! // SAFETY: The application's `cl_command_queue` and its two `cl_mem` are live.
+//! let (queue, luma, vectors) = unsafe {
+//!     (SharedQueue::from_raw(queue)?, SharedBuffer::from_raw(luma)?, SharedBuffer::from_raw(vectors)?)
+//! };
+//! let engine = opencl::engine(queue)?;
+//! let mut frames = engine.device_planes::<u8>(64, 48, 2)?;
+//! let mut search = engine.motion_search(FrameFormat::new(64, 48, 8)?, &MotionOptions::new(), 2, 1)?;
+//!
+//! opencl::import_plane(&luma, &mut frames, 1)?;
+//! search.run(&frames, &[Pair::new(1, 0, 0)])?;
+//! opencl::export_field(&search, 0, FieldArray::Vectors, &vectors)?;
+//! # engine.finish()?;
+//! # Ok::<(), macroblock::Error>(())
+//! ```
+//!
 //! `examples/share_opencl.rs` is a whole program.
 
 use macroblock_core::{Element, Result};

@@ -4,7 +4,32 @@
 //! them, without leaving the device. Each call submits its work to the queue before it returns, so
 //! it follows what the application has submitted, and comes before what it submits next.
 //!
-//! `examples/share_wgpu.rs` is a whole program.
+//! ```
+//! use macroblock::wgpu_31::{self, FieldArray, wgpu};
+//! use macroblock::{FrameFormat, MotionOptions, Pair};
+//!
+//! # let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+//! # let Ok(adapter) = pollster::block_on(instance.request_adapter(&Default::default())) else {
+//! #     return Ok(macroblock_testkit::skip("wgpu has no adapter"));
+//! # };
+//! # let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+//! let buffer = |size| {
+//!     let usage = wgpu::BufferUsages::STORAGE;
+//!     device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+//! };
+//! let engine = wgpu_31::engine(&device, &queue)?;
+//! let mut frames = engine.device_planes::<u8>(64, 48, 2)?;
+//! let mut search = engine.motion_search(FrameFormat::new(64, 48, 8)?, &MotionOptions::new(), 2, 1)?;
+//! let (luma, vectors) = (buffer(64 * 48), buffer(4 * search.grid().len() as u64));
+//!
+//! wgpu_31::import_plane(&luma, &mut frames, 1)?;
+//! search.run(&frames, &[Pair::new(1, 0, 0)])?;
+//! wgpu_31::export_field(&search, 0, FieldArray::Vectors, &vectors)?;
+//! # engine.finish()?;
+//! # Ok::<(), macroblock::Error>(())
+//! ```
+//!
+//! `examples/share_wgpu.rs` is a whole program, with textures.
 
 use macroblock_core::{Element, Result};
 use macroblock_wgpu::sharing::{self, Way};

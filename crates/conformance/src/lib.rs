@@ -1,18 +1,19 @@
 //! The one list of cases that every macroblock backend must pass.
 //!
 //! The tests, `macroblock verify` and the self-test of a newly opened device all run it, and so
-//! can a backend written elsewhere. Most cases compare bytes with the `scalar` backend.
+//! can a backend written elsewhere. Most cases compare bytes with the `scalar` backend. A release
+//! may add, rename and remove cases.
 //!
 //! ```
-//! use macroblock_conformance::{Outcome, Tier, cases};
-//!
-//! let backend = macroblock_cpu::Cpu::default();
+//! # use macroblock_conformance::{Outcome, Tier, cases};
+//! # let backend = macroblock_cpu::Cpu::default();
 //! for case in cases().iter().filter(|case| case.tier() <= Tier::Tiny) {
 //!     assert!(!matches!(case.run(&backend), Outcome::Failed(_)), "{}", case.name());
 //! }
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_debug_implementations, clippy::missing_errors_doc)]
 
 mod case;
 mod compensation;

@@ -148,7 +148,8 @@ impl<'a, T: Element> Plane<'a, T> {
 }
 
 impl<T: Sample> Plane<'_, T> {
-    /// Says how many low bits of each sample are in use. Without this, all of them are.
+    /// Says how many low bits of each sample are in use. Without this, all of them are: 10-bit
+    /// frames would be searched as very dark 16-bit ones.
     ///
     /// # Errors
     /// The depth is not 8 for `u8`, or 9 to 16 for `u16`.

@@ -7,7 +7,8 @@ use super::{Plan, Subsampling};
 use crate::memory::Planes;
 use crate::{Error, ErrorKind, FrameFormat, Result};
 
-/// Two frames to compare, and where the result goes. All three are slot numbers.
+/// Two frames to compare, and where the result goes. All three are slot numbers:
+/// the first two in a set of planes, and the last among a search's fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Pair {

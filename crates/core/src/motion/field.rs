@@ -34,7 +34,7 @@ pub struct BlockMotion {
     /// See [`MotionField::inconsistencies`].
     pub inconsistency: Option<u32>,
     /// How far to trust the vector, from 0 to 1. It is 0 on a flat block, and falls as the cost
-    /// nears the texture and as the reverse search disagrees.
+    /// nears the texture and as the reverse search disagrees. A release may improve the formula.
     pub confidence: f32,
 }
 

@@ -44,7 +44,9 @@ impl MotionVector {
     }
 }
 
-/// The size of a block. Each side is 4, 8, 16, 32 or 64, and at most twice the other.
+/// The size of a block, which [`new`](Self::new) or `parse` gives if it has no name.
+///
+/// Each side is 4, 8, 16, 32 or 64, and at most twice the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BlockSize {
     width: u8,

@@ -9,10 +9,12 @@ use crate::{Error, ErrorKind, Result};
 #[non_exhaustive]
 pub enum Search {
     /// Coarse to fine, preferring vectors that agree with their neighbours. It reaches far, and
-    /// aims at the real motion rather than at the lowest cost.
+    /// aims at the real motion rather than at the lowest cost. Its vectors are the same on all
+    /// backends, and may improve between releases.
     #[default]
     Pyramid,
-    /// Every whole-pixel offset within the range; the lowest cost wins.
+    /// Every whole-pixel offset within the range; the lowest cost wins. Its results are fixed for
+    /// good.
     Exhaustive,
     /// Intel's motion-estimation hardware, whose ties and filters are its own. Where there is
     /// none, an exhaustive search of the same window.
