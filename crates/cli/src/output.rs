@@ -1,7 +1,7 @@
 //! Output that is either whole or not there.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
@@ -146,6 +146,17 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         self.writer.flush().map_err(|error| self.named(error))
+    }
+}
+
+/// Only an output that has a [`folder`](Output::folder) can seek.
+impl Seek for Output {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        self.flush()?;
+        match (self.writer.get_mut(), &self.staged) {
+            (Sink::File(file), Some(_)) => file.seek(position),
+            _ => Err(io::ErrorKind::NotSeekable.into()),
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! An `.npz` archive whose arrays all grow at once.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
 
-use crc32fast::Hasher;
+use zip::CompressionMethod::Stored;
+use zip::ZipWriter;
+use zip::result::ZipError;
+use zip::write::SimpleFileOptions;
 
 use super::read::MAGIC;
-use super::zip;
 use crate::failure::{About, Outcome};
 use crate::output::Output;
 
@@ -51,8 +54,6 @@ struct Array {
     dtype: &'static str,
     shape: Vec<usize>,
     data: BufWriter<File>,
-    length: u64,
-    crc: Hasher,
 }
 
 impl Archive {
@@ -73,11 +74,7 @@ impl Archive {
             slot.copy_from_slice(value.little_endian().as_ref());
         }
         let written = self.write_item(name, V::DTYPE, shape);
-        written.about(format_args!(
-            "{}: cannot write in {}",
-            self.output.name(),
-            self.folder.display()
-        ))
+        written.or_else(|error| Err(error).about(cannot_write(&self.output, &self.folder)))
     }
 
     /// Adds a short list, unless it is there already.
@@ -93,33 +90,52 @@ impl Archive {
         if index.is_none() {
             let data = BufWriter::new(tempfile::tempfile_in(&self.folder)?);
             let (name, shape) = (name.to_owned(), [&[0], shape].concat());
-            self.arrays.push(Array { name, dtype, shape, data, length: 0, crc: Hasher::new() });
+            self.arrays.push(Array { name, dtype, shape, data });
         }
         let index = index.unwrap_or(self.arrays.len() - 1);
         let array = &mut self.arrays[index];
         array.shape[0] += 1;
-        array.length += self.bytes.len() as u64;
-        array.crc.update(&self.bytes);
         array.data.write_all(&self.bytes)
     }
 
     /// Writes the archive, and gives back the output to be finished.
     pub fn close(mut self) -> Outcome<Output> {
-        let name = self.output.name().to_owned();
-        let mut zip = zip::Writer::new(&mut self.output);
-        for mut array in self.arrays {
-            let header = array.header();
-            let mut crc = Hasher::new();
-            crc.update(&header);
-            crc.combine(&array.crc);
-            array.data.rewind().about(format_args!("{name}: cannot write"))?;
-            let data = header.chain(BufReader::with_capacity(1 << 18, array.data.get_ref()));
-            let length = header.len() as u64 + array.length;
-            zip.add(&format!("{}.npy", array.name), length, crc.finalize(), data)?;
+        let rewound = self.arrays.iter_mut().try_for_each(|array| array.data.rewind());
+        rewound.about(cannot_write(&self.output, &self.folder))?;
+        if self.output.folder().is_some() {
+            pack(self.arrays, &mut self.output)?;
+            return Ok(self.output);
         }
-        zip.finish()?;
+        // Without seeking, sizes would follow their entries, which readers of a pipe cannot use.
+        let packed = tempfile::tempfile_in(&self.folder).and_then(|mut file| {
+            pack(self.arrays, &mut file)?;
+            file.rewind().map(|()| file)
+        });
+        let mut packed = packed.about(cannot_write(&self.output, &self.folder))?;
+        io::copy(&mut packed, &mut self.output)?;
         Ok(self.output)
     }
+}
+
+fn cannot_write(output: &Output, folder: &Path) -> String {
+    format!("{}: cannot write in {}", output.name(), folder.display())
+}
+
+fn pack(arrays: Vec<Array>, output: impl Write + Seek) -> io::Result<()> {
+    // Always ZIP64, so that long clips take the path that short ones test.
+    let options = SimpleFileOptions::DEFAULT.compression_method(Stored).large_file(true);
+    // After an error, dropping the writer would try again and print a message of its own.
+    let mut archive = ManuallyDrop::new(ZipWriter::new(output));
+    for array in arrays {
+        archive.start_file(format!("{}.npy", array.name), options).map_err(cause_of)?;
+        archive.write_all(&array.header())?;
+        io::copy(&mut BufReader::with_capacity(1 << 18, array.data.get_ref()), &mut *archive)?;
+    }
+    ManuallyDrop::into_inner(archive).finish().map(drop).map_err(cause_of)
+}
+
+fn cause_of(error: ZipError) -> io::Error {
+    if let ZipError::Io(cause) = error { cause } else { error.into() }
 }
 
 impl Array {

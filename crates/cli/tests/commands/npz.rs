@@ -1,6 +1,7 @@
 //! Reads `.npz` as NumPy does: from the archive's directory, which the program's reader never uses.
 
 use std::collections::BTreeMap;
+use std::io::{Cursor, Read};
 use std::ops::Index;
 
 #[derive(Debug, PartialEq)]
@@ -19,26 +20,14 @@ fn number(bytes: &[u8]) -> usize {
 
 impl Npz {
     pub fn parse(file: &[u8]) -> Self {
-        let field = |at: usize, size: usize| number(&file[at..at + size]);
-        let locator = file.len() - 22 - 20;
-        assert!(
-            file[locator..].starts_with(b"PK\x06\x07")
-                && file[locator + 20..].starts_with(b"PK\x05\x06")
-        );
-        let end = field(locator + 8, 8);
-        let (mut entry, mut arrays) = (field(end + 48, 8), BTreeMap::new());
-        for _ in 0..field(end + 32, 8) {
-            assert!(file[entry..].starts_with(b"PK\x01\x02"));
-            let extra = entry + 46 + field(entry + 28, 2);
-            let name =
-                str::from_utf8(&file[entry + 46..extra]).unwrap().strip_suffix(".npy").unwrap();
-            let (length, local) = (field(extra + 4, 8), field(extra + 20, 8));
-            let data = &file[local + 30 + field(local + 26, 2) + field(local + 28, 2)..][..length];
-            assert_eq!(crc32fast::hash(data) as usize, field(entry + 16, 4), "{name}");
-            arrays.insert(name.to_owned(), Array::parse(data));
-            entry = extra + field(entry + 30, 2);
-        }
-        Self(arrays)
+        let mut archive = zip::ZipArchive::new(Cursor::new(file)).unwrap();
+        let arrays = (0..archive.len()).map(|index| {
+            let (mut entry, mut data) = (archive.by_index(index).unwrap(), Vec::new());
+            entry.read_to_end(&mut data).unwrap();
+            let name = str::from_utf8(entry.name_raw()).unwrap().strip_suffix(".npy").unwrap();
+            (name.to_owned(), Array::parse(&data))
+        });
+        Self(arrays.collect())
     }
 
     /// The vector of one block, in pixels.
