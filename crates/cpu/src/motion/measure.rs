@@ -45,7 +45,8 @@ fn still_costs<K: Kernels>(
         }
         let texture = kernels.add(kernels.widen::<32>(across), kernels.widen::<32>(down));
         let both = kernels.add(kernels.widen::<0>(zero), texture);
-        let both = kernels.to_array(if width == 16 { kernels.add_pairs(both) } else { both });
+        let both: [u64; 4] =
+            bytemuck::cast(if width == 16 { kernels.add_pairs(both) } else { both });
         for (lane, both) in (first..).zip(both.into_iter().step_by(width / 8)) {
             (costs[0][lane % LANES], costs[1][lane % LANES]) = (both as u32, (both >> 32) as u32);
         }

@@ -5,21 +5,23 @@ use std::ops::Range;
 use macroblock_core::Result;
 use macroblock_core::memory::HostPlane;
 use macroblock_core::motion::pass::{Measure, Pass, PlaneId, Vectors, Window, unknown_pass};
-use macroblock_core::motion::{BlockSize, Metric, Plan};
+use macroblock_core::motion::{BlockSize, Grid, Metric, Plan};
 
 use super::field::Field;
-use super::kernels::dispatch;
+use super::kernels::{dispatch, dispatch_strips};
 use super::measure::{self, MeasureRows};
 use super::padded::Padded;
 use super::pruned::{self, PrunedArea};
 use super::refine::RefineRows;
 use super::scorer::{Planes as PassPlanes, Scorer};
-use super::strips::{self, StripRow};
+use super::strips::{self, StripArea};
 use super::window::WindowRows;
 use crate::Cpu;
 
 /// A task of a pass other than an exhaustive one has at least this many blocks.
 const TASK_BLOCKS: usize = 400;
+/// The most tasks that a pass in rows makes for each thread.
+const TASKS_A_THREAD: usize = 6;
 
 /// The planes of one frame.
 #[derive(Clone, Copy)]
@@ -55,6 +57,11 @@ impl PairSearch<'_> {
         });
     }
 
+    /// Each task has memory to clear, so few threads get long ones.
+    fn least_rows(&self, grid: &Grid) -> usize {
+        grid.rows.div_ceil(TASKS_A_THREAD * self.cpu.threads().count())
+    }
+
     /// Works on the rows of `blocks`, with at least `task_blocks` of them for each scorer.
     fn score_rows<'a>(
         &self,
@@ -63,7 +70,8 @@ impl PairSearch<'_> {
         task_blocks: usize,
         work: &(dyn Fn(&mut Scorer<'a>, Range<usize>) + Sync),
     ) {
-        self.for_each_range(blocks.grid.rows, task_blocks.div_ceil(blocks.grid.columns), &|rows| {
+        let batch = task_blocks.div_ceil(blocks.grid.columns).max(self.least_rows(&blocks.grid));
+        self.for_each_range(blocks.grid.rows, batch, &|rows| {
             work(&mut Scorer::new(self.cpu.level(), planes, size, metric), rows);
         });
     }
@@ -98,10 +106,11 @@ impl PairSearch<'_> {
                 self.pruned(planes, window, &outputs[0])
             }
             PassPlanes::Bytes(planes) if plain && strips::fits(grid.block) => {
-                self.for_each_range(grid.rows, 1, &|Range { start: row, .. }| {
-                    dispatch(
+                self.for_each_range(grid.rows, self.least_rows(&grid), &|rows| {
+                    let columns = 0..grid.columns;
+                    dispatch_strips(
                         level,
-                        StripRow { planes, window, outputs, field, row, columns: 0..grid.columns },
+                        StripArea { planes, window, outputs, field, rows, columns },
                     );
                 });
             }

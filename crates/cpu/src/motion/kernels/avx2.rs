@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 
 use super::avx2_words::Avx2Words;
 use super::checked::Checked;
-use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, Tile};
+use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, StripKernels, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -159,10 +159,6 @@ impl Kernels for Avx2 {
         simd!(_mm_prefetch::<_MM_HINT_T1>(address.cast()));
     }
 
-    type Pixels = __m256i;
-    type Sums = __m256i;
-    type Keys = __m256i;
-
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [__m256i; ROWS] {
         let rows = Checked::<STRIP, ROWS, 0>::new(rows);
@@ -174,58 +170,12 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn half_groups(self, pixels: __m256i, right: bool) -> __m256i {
-        simd!(_mm256_and_si256(pixels, self.splat(0xFFFF_FFFF << (32 * u32::from(right)))))
-    }
-
-    #[inline(always)]
-    fn no_sums(self) -> __m256i {
-        simd!(_mm256_setzero_si256())
-    }
-
-    #[inline(always)]
-    fn add_sad(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
-        simd!(_mm256_add_epi32(sums, _mm256_sad_epu8(a, b)))
-    }
-
-    #[inline(always)]
     fn total(self, sums: __m256i) -> u32 {
         simd!({
             let halves =
                 _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256::<1>(sums));
             _mm_cvtsi128_si32(_mm_add_epi32(halves, _mm_unpackhi_epi64(halves, halves))) as u32
         })
-    }
-
-    #[inline(always)]
-    fn widen<const SHIFT: i32>(self, sums: __m256i) -> __m256i {
-        simd!(_mm256_slli_epi64::<SHIFT>(sums))
-    }
-
-    #[inline(always)]
-    fn splat(self, value: u64) -> __m256i {
-        simd!(_mm256_set1_epi64x(value as i64))
-    }
-
-    #[inline(always)]
-    fn add(self, a: __m256i, b: __m256i) -> __m256i {
-        simd!(_mm256_add_epi64(a, b))
-    }
-
-    #[inline(always)]
-    fn add_pairs(self, lanes: __m256i) -> __m256i {
-        self.add(lanes, simd!(_mm256_shuffle_epi32::<0b01_00_11_10>(lanes)))
-    }
-
-    /// AVX2 has no minimum of 64-bit integers.
-    #[inline(always)]
-    fn min(self, a: __m256i, b: __m256i) -> __m256i {
-        simd!(_mm256_castpd_si256(_mm256_min_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b))))
-    }
-
-    #[inline(always)]
-    fn to_array(self, lanes: __m256i) -> [u64; 4] {
-        bytemuck::cast(lanes)
     }
 
     type Bounds = __m256i;
@@ -267,5 +217,52 @@ impl Kernels for Avx2 {
             }
             _mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packus_epi16(means[0], means[1]))
         }))
+    }
+}
+
+impl StripKernels for Avx2 {
+    type Pixels = __m256i;
+    type Sums = __m256i;
+    type Keys = __m256i;
+
+    #[inline(always)]
+    fn half_groups(self, pixels: __m256i, right: bool) -> __m256i {
+        simd!(_mm256_and_si256(pixels, self.splat(0xFFFF_FFFF << (32 * u32::from(right)))))
+    }
+
+    #[inline(always)]
+    fn no_sums(self) -> __m256i {
+        simd!(_mm256_setzero_si256())
+    }
+
+    #[inline(always)]
+    fn add_sad(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_add_epi32(sums, _mm256_sad_epu8(a, b)))
+    }
+
+    #[inline(always)]
+    fn widen<const SHIFT: i32>(self, sums: __m256i) -> __m256i {
+        simd!(_mm256_slli_epi64::<SHIFT>(sums))
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u64) -> __m256i {
+        simd!(_mm256_set1_epi64x(value as i64))
+    }
+
+    #[inline(always)]
+    fn add(self, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_add_epi64(a, b))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, keys: __m256i) -> __m256i {
+        self.add(keys, simd!(_mm256_shuffle_epi32::<0b01_00_11_10>(keys)))
+    }
+
+    /// AVX2 has no minimum of 64-bit integers.
+    #[inline(always)]
+    fn min(self, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_castpd_si256(_mm256_min_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b))))
     }
 }

@@ -5,6 +5,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx2_words;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod checked;
 #[cfg(target_arch = "aarch64")]
@@ -17,7 +19,7 @@ use super::padded::Rows;
 use crate::SimdLevel;
 use crate::level::Isa;
 
-/// Pixels in a row of a strip: four groups of eight.
+/// Pixels in a row of a strip of any [`Kernels`]: four groups of eight.
 pub(super) const STRIP: usize = 32;
 
 /// Offsets whose lower bounds are worked out together.
@@ -35,8 +37,33 @@ impl<const N: usize> Tile<N> {
     pub(super) const ZERO: Self = Self([[0; N]; N]);
 }
 
+/// SADs across a strip: as many groups of eight pixels as the instructions take at once.
+///
 /// A value of an implementing type proves that the processor has its instructions.
-pub(super) trait Kernels: Copy {
+pub(super) trait StripKernels: Copy {
+    /// One row of a strip.
+    type Pixels: bytemuck::Pod;
+    /// The SAD of each group, over at most 16 rows.
+    type Sums: Copy;
+    /// A `u64` below 2^62 for each group.
+    type Keys: bytemuck::Pod;
+
+    /// Keeps the left or the right four pixels of each group, and zeroes the others.
+    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels;
+    fn no_sums(self) -> Self::Sums;
+    fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums;
+    /// Each sum shifted left by `SHIFT`.
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys;
+    fn splat(self, value: u64) -> Self::Keys;
+    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
+    /// Puts the total of each two neighbouring keys in both of them.
+    fn add_pairs(self, keys: Self::Keys) -> Self::Keys;
+    /// Both arguments are at least 2^52, so that they also order as normal floating-point numbers.
+    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
+}
+
+/// All the kernels, with strips of [`STRIP`] pixels.
+pub(super) trait Kernels: StripKernels {
     /// `N` is 4, 8 or 16.
     fn tile<const N: usize>(self, rows: Rows<'_, u8>) -> Tile<N>;
 
@@ -76,30 +103,10 @@ pub(super) trait Kernels: Copy {
         let _ = address;
     }
 
-    /// One row of a strip.
-    type Pixels: bytemuck::Pod;
-    /// The SAD of each group of a strip, over at most 16 rows.
-    type Sums: Copy;
-    /// A number below 2^62 for each group of a strip.
-    type Keys: Copy;
-
     /// The first `ROWS` rows of a strip.
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS];
-    /// Keeps the left or the right four pixels of each group, and zeroes the others.
-    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels;
-    fn no_sums(self) -> Self::Sums;
-    fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums;
     /// Of all groups.
     fn total(self, sums: Self::Sums) -> u32;
-    /// Each sum shifted left by `SHIFT`.
-    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys;
-    fn splat(self, value: u64) -> Self::Keys;
-    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
-    /// Puts the total of each two neighbouring lanes in both of them.
-    fn add_pairs(self, lanes: Self::Keys) -> Self::Keys;
-    /// Both arguments are at least 2^52, so that they also order as normal floating-point numbers.
-    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
-    fn to_array(self, lanes: Self::Keys) -> [u64; 4];
 
     /// A 16-bit number for each of [`BOUNDS`] neighbouring offsets.
     type Bounds: bytemuck::Pod;
@@ -134,4 +141,27 @@ pub(super) fn dispatch(level: SimdLevel, job: impl Job) {
         #[cfg(target_arch = "aarch64")]
         Isa::Neon => neon::run(level, job),
     }
+}
+
+/// A [`Job`] that needs strips alone, of any width.
+pub(super) trait StripJob {
+    fn run<K: StripKernels>(self, kernels: K);
+}
+
+/// Runs `job` with the widest strips of `level`.
+pub(super) fn dispatch_strips(level: SimdLevel, job: impl StripJob) {
+    struct Narrow<J>(J);
+
+    impl<J: StripJob> Job for Narrow<J> {
+        #[inline(always)]
+        fn run<K: Kernels>(self, kernels: K) {
+            self.0.run(kernels);
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    if level.has_avx512() {
+        return avx512::run(level, job);
+    }
+    dispatch(level, Narrow(job));
 }

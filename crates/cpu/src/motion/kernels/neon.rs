@@ -7,7 +7,7 @@ use std::arch::aarch64::*;
 use bytemuck::cast;
 
 use super::checked::Checked;
-use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, Tile};
+use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, StripKernels, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::padded::Rows;
@@ -131,11 +131,6 @@ impl Kernels for Neon {
         words
     }
 
-    type Pixels = [uint8x16_t; 2];
-    /// One sum for each two columns.
-    type Sums = [uint16x8_t; 2];
-    type Keys = [uint64x2_t; 2];
-
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS] {
         let rows = Checked::<STRIP, ROWS, 0>::new(rows);
@@ -143,58 +138,8 @@ impl Kernels for Neon {
     }
 
     #[inline(always)]
-    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels {
-        let mask = cast([[0xFF * u8::from(!right); 4], [0xFF * u8::from(right); 4]]);
-        both!(|pixels| vandq_u8(pixels, vcombine_u8(mask, mask)))
-    }
-
-    #[inline(always)]
-    fn no_sums(self) -> Self::Sums {
-        self.splat_bounds(0)
-    }
-
-    #[inline(always)]
-    fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
-        both!(|sums, a, b| vpadalq_u8(sums, vabdq_u8(a, b)))
-    }
-
-    #[inline(always)]
     fn total(self, [low, high]: Self::Sums) -> u32 {
         simd!(vaddlvq_u16(vaddq_u16(low, high)))
-    }
-
-    #[inline(always)]
-    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
-        both!(|sums| vshlq_n_u64::<SHIFT>(vpaddlq_u32(vpaddlq_u16(sums))))
-    }
-
-    #[inline(always)]
-    fn splat(self, value: u64) -> Self::Keys {
-        [simd!(vdupq_n_u64(value)); 2]
-    }
-
-    #[inline(always)]
-    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
-        both!(|a, b| vaddq_u64(a, b))
-    }
-
-    #[inline(always)]
-    fn add_pairs(self, lanes: Self::Keys) -> Self::Keys {
-        both!(|lanes| vpaddq_u64(lanes, lanes))
-    }
-
-    /// NEON has no minimum of 64-bit integers.
-    #[inline(always)]
-    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
-        both!(|a, b| vreinterpretq_u64_f64(vminq_f64(
-            vreinterpretq_f64_u64(a),
-            vreinterpretq_f64_u64(b)
-        )))
-    }
-
-    #[inline(always)]
-    fn to_array(self, lanes: Self::Keys) -> [u64; 4] {
-        cast(lanes)
     }
 
     type Bounds = [uint16x8_t; 2];
@@ -235,5 +180,57 @@ impl Kernels for Neon {
         cast(simd!(
             [0, 1, 2, 3].map(|i| vrshrn_n_u16::<2>(vpadalq_u8(vpaddlq_u8(upper[i]), lower[i])))
         ))
+    }
+}
+
+impl StripKernels for Neon {
+    type Pixels = [uint8x16_t; 2];
+    /// One sum for each two columns.
+    type Sums = [uint16x8_t; 2];
+    type Keys = [uint64x2_t; 2];
+
+    #[inline(always)]
+    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels {
+        let mask = cast([[0xFF * u8::from(!right); 4], [0xFF * u8::from(right); 4]]);
+        both!(|pixels| vandq_u8(pixels, vcombine_u8(mask, mask)))
+    }
+
+    #[inline(always)]
+    fn no_sums(self) -> Self::Sums {
+        self.splat_bounds(0)
+    }
+
+    #[inline(always)]
+    fn add_sad(self, sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
+        both!(|sums, a, b| vpadalq_u8(sums, vabdq_u8(a, b)))
+    }
+
+    #[inline(always)]
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
+        both!(|sums| vshlq_n_u64::<SHIFT>(vpaddlq_u32(vpaddlq_u16(sums))))
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u64) -> Self::Keys {
+        [simd!(vdupq_n_u64(value)); 2]
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
+        both!(|a, b| vaddq_u64(a, b))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, keys: Self::Keys) -> Self::Keys {
+        both!(|keys| vpaddq_u64(keys, keys))
+    }
+
+    /// NEON has no minimum of 64-bit integers.
+    #[inline(always)]
+    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
+        both!(|a, b| vreinterpretq_u64_f64(vminq_f64(
+            vreinterpretq_f64_u64(a),
+            vreinterpretq_f64_u64(b)
+        )))
     }
 }

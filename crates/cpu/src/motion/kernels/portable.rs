@@ -1,6 +1,6 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
-use super::{BOUNDS, HALVED, Kernels, Lanes, STRIP, Tile};
+use super::{BOUNDS, HALVED, Kernels, Lanes, STRIP, StripKernels, Tile};
 use crate::motion::padded::Rows;
 
 #[derive(Clone, Copy)]
@@ -57,68 +57,14 @@ impl Kernels for Portable {
         words
     }
 
-    type Pixels = [u8; STRIP];
-    /// One sum for each column, so that adding a row needs no shuffle.
-    type Sums = [u16; STRIP];
-    type Keys = [u64; 4];
-
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS] {
         std::array::from_fn(|y| *rows.array(0, y))
     }
 
     #[inline(always)]
-    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels {
-        std::array::from_fn(|x| if (x & 4 != 0) == right { pixels[x] } else { 0 })
-    }
-
-    #[inline(always)]
-    fn no_sums(self) -> Self::Sums {
-        [0; STRIP]
-    }
-
-    #[inline(always)]
-    fn add_sad(self, mut sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
-        for x in 0..STRIP {
-            sums[x] = sums[x].wrapping_add(a[x].abs_diff(b[x]).into());
-        }
-        sums
-    }
-
-    #[inline(always)]
     fn total(self, sums: Self::Sums) -> u32 {
         sums.iter().map(|&sum| u32::from(sum)).sum()
-    }
-
-    #[inline(always)]
-    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
-        let total = |group: &[u16]| group.iter().map(|&sum| u32::from(sum)).sum::<u32>();
-        std::array::from_fn(|lane| u64::from(total(&sums[8 * lane..][..8])) << SHIFT)
-    }
-
-    #[inline(always)]
-    fn splat(self, value: u64) -> Self::Keys {
-        [value; 4]
-    }
-
-    #[inline(always)]
-    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
-        std::array::from_fn(|lane| a[lane] + b[lane])
-    }
-
-    #[inline(always)]
-    fn add_pairs(self, lanes: Self::Keys) -> Self::Keys {
-        std::array::from_fn(|lane| lanes[lane] + lanes[lane ^ 1])
-    }
-
-    #[inline(always)]
-    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
-        std::array::from_fn(|lane| a[lane].min(b[lane]))
-    }
-
-    #[inline(always)]
-    fn to_array(self, lanes: Self::Keys) -> [u64; 4] {
-        lanes
     }
 
     type Bounds = [u16; BOUNDS];
@@ -149,5 +95,56 @@ impl Kernels for Portable {
         let pair =
             |row: &[u8; 2 * HALVED], x: usize| u16::from(row[2 * x]) + u16::from(row[2 * x + 1]);
         std::array::from_fn(|x| ((pair(upper, x) + pair(lower, x) + 2) >> 2) as u8)
+    }
+}
+
+impl StripKernels for Portable {
+    type Pixels = [u8; STRIP];
+    /// One sum for each column, so that adding a row needs no shuffle.
+    type Sums = [u16; STRIP];
+    type Keys = [u64; 4];
+
+    #[inline(always)]
+    fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels {
+        std::array::from_fn(|x| if (x & 4 != 0) == right { pixels[x] } else { 0 })
+    }
+
+    #[inline(always)]
+    fn no_sums(self) -> Self::Sums {
+        [0; STRIP]
+    }
+
+    #[inline(always)]
+    fn add_sad(self, mut sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
+        for x in 0..STRIP {
+            sums[x] = sums[x].wrapping_add(a[x].abs_diff(b[x]).into());
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn widen<const SHIFT: i32>(self, sums: Self::Sums) -> Self::Keys {
+        let total = |group: &[u16]| group.iter().map(|&sum| u32::from(sum)).sum::<u32>();
+        std::array::from_fn(|lane| u64::from(total(&sums[8 * lane..][..8])) << SHIFT)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: u64) -> Self::Keys {
+        [value; 4]
+    }
+
+    #[inline(always)]
+    fn add(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
+        std::array::from_fn(|lane| a[lane] + b[lane])
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, keys: Self::Keys) -> Self::Keys {
+        std::array::from_fn(|lane| keys[lane] + keys[lane ^ 1])
+    }
+
+    #[inline(always)]
+    fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys {
+        std::array::from_fn(|lane| a[lane].min(b[lane]))
     }
 }

@@ -166,7 +166,8 @@ impl Current {
                 } else {
                     kernels.widen::<0>(rights)
                 };
-                let groups = kernels.to_array(kernels.add(kernels.widen::<0>(lefts), rights));
+                let groups: [u64; 4] =
+                    bytemuck::cast(kernels.add(kernels.widen::<0>(lefts), rights));
                 for (index, cell) in cells.iter_mut().enumerate() {
                     *cell = (groups[index * CELL / 8] >> (index * CELL % 8 * 4)) as u16;
                 }

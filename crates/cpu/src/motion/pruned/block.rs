@@ -13,8 +13,8 @@ use crate::motion::window::{AxisKeys, SCORE_SHIFT};
 
 /// Neighbouring offsets, across or down, that are bounded together.
 const LINE: usize = 2 * BOUNDS;
-/// With more survivors than this, it pays to look for a better limit first.
-const FEW: u32 = 12;
+/// With survivors in more rows than this, it pays to look for a better limit first.
+const FEW_ROWS: u32 = 3;
 
 /// Whether a window of this side has one line over, which the last patch takes along.
 pub(super) fn has_edge(side: usize) -> bool {
@@ -86,22 +86,12 @@ pub(super) struct Patch<K: Kernels> {
     bounds: [[K::Bounds; 2]; LINE + 1],
     /// A bit for each offset that may still win. It is long enough for any count of zero bits.
     survivors: [u32; u64::BITS as usize + 1],
-    /// A bit for each row that has survivors.
-    rows: u64,
-    count: u32,
 }
 
 impl<K: Kernels> Patch<K> {
     #[inline(always)]
     pub(super) fn new(kernels: K) -> Self {
-        Self { bounds: [[kernels.splat_bounds(0); 2]; _], survivors: [0; _], rows: 0, count: 0 }
-    }
-
-    #[inline(always)]
-    fn set_row(&mut self, y: usize, survivors: u32) {
-        self.survivors[y] = survivors;
-        self.rows |= u64::from(survivors != 0) << y;
-        self.count += survivors.count_ones();
+        Self { bounds: [[kernels.splat_bounds(0); 2]; _], survivors: [0; _] }
     }
 }
 
@@ -185,7 +175,8 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         self.kernels.splat_bounds((key >> SCORE_SHIFT).min(u16::MAX.into()) as u16)
     }
 
-    /// Fills `patch` with `width` x `height` offsets from (`left`, `top`) on.
+    /// Fills `patch` with `width` x `height` offsets from (`left`, `top`) on. Returns a bit for each
+    /// row that has survivors.
     #[inline(always)]
     fn list(
         &self,
@@ -193,55 +184,64 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         (left, width): (usize, usize),
         (top, height): (usize, usize),
         best: u64,
-    ) {
+    ) -> u64 {
         let (Reference { totals, stride, .. }, cell) = (self.reference, Self::CELL);
-        let (limit, (bits, outside)) = (self.limit(best), inside::<K>(width));
-        (patch.rows, patch.count) = (0, 0);
-        for y in 0..height.min(LINE + 1) {
-            let totals = &totals[(self.y + top + y) * stride + self.x + left..];
-            let bounds = self.bound(outside, totals, (cell, cell * stride));
-            patch.bounds[y] = bounds;
-            patch.set_row(y, self.kernels.at_most(bounds, limit) & bits);
+        let totals = &totals[(self.y + top) * stride + self.x + left..];
+        let (limit, (bits, outside), mut rows) = (self.limit(best), inside::<K>(width), 0);
+        let lines = patch.bounds.iter_mut().zip(&mut patch.survivors).take(height);
+        for (y, (bounds, survivors)) in lines.enumerate().rev() {
+            *bounds = self.bound(outside, &totals[y * stride..], (cell, cell * stride));
+            *survivors = self.kernels.at_most(*bounds, limit) & bits;
+            rows = 2 * rows + u64::from(*survivors != 0);
         }
+        rows
     }
 
     /// Scores the offset with the least bound, which is often the winner, and rules out more.
+    /// Returns those of `rows` that still have survivors.
     #[inline(always)]
-    fn tighten(&self, patch: &mut Patch<K>, (left, top): (usize, usize), best: &mut u64) {
-        let (kernels, rows) = (self.kernels, patch.rows);
-        let (first, end) = (rows.trailing_zeros() as usize, rows.ilog2() as usize + 1);
-        let bounds: &[u16] = bytemuck::cast_slice(&patch.bounds[first..end]);
-        let least = kernels.splat_bounds(bounds.iter().fold(u16::MAX, |a, &b| a.min(b)));
-        for y in first..end {
-            let found = kernels.at_most(patch.bounds[y], least) & patch.survivors[y];
+    fn tighten(
+        &self,
+        patch: &mut Patch<K>,
+        rows: u64,
+        (left, top): (usize, usize),
+        best: &mut u64,
+    ) -> u64 {
+        let (kernels, first, end) =
+            (self.kernels, rows.trailing_zeros() as usize, rows.ilog2() as usize + 1);
+        let (bounds, survivors) = (&patch.bounds[first..end], &mut patch.survivors[first..end]);
+        let least = bytemuck::cast_slice(bounds).iter().fold(u16::MAX, |a, &b| a.min(b));
+        for (y, (&bounds, survivors)) in (top + first..).zip(bounds.iter().zip(&*survivors)) {
+            let found = kernels.at_most(bounds, kernels.splat_bounds(least)) & survivors;
             if found != 0 {
-                *best = (*best).min(self.key(left + found.trailing_zeros() as usize, top + y));
+                *best = (*best).min(self.key(left + found.trailing_zeros() as usize, y));
                 break;
             }
         }
-        let limit = self.limit(*best);
-        (patch.rows, patch.count) = (0, 0);
-        for y in first..end {
-            patch.set_row(y, kernels.at_most(patch.bounds[y], limit) & patch.survivors[y]);
+        let (limit, mut rows) = (self.limit(*best), 0);
+        for (&bounds, survivors) in bounds.iter().zip(survivors).rev() {
+            *survivors &= kernels.at_most(bounds, limit);
+            rows = 2 * rows + u64::from(*survivors != 0);
         }
+        rows << first
     }
 
-    /// The least key of the survivors.
+    /// The least key of the survivors in `rows`, and their number.
     #[inline(always)]
-    fn score(&self, patch: &Patch<K>, (left, top): (usize, usize)) -> u64 {
+    fn score(&self, patch: &Patch<K>, mut rows: u64, (left, top): (usize, usize)) -> (u64, usize) {
         let (x_keys, y_keys) = (self.axes[0].keys_from(left), self.axes[1].keys_from(top));
-        let (samples, mut rows, mut best) = (self.samples(left, top), patch.rows, u64::MAX);
+        let (samples, mut best, mut count) = (self.samples(left, top), u64::MAX, 0);
         let mut survivors = patch.survivors[rows.trailing_zeros() as usize];
-        for _ in 0..patch.count {
+        while rows != 0 {
             let (x, y) = (survivors.trailing_zeros() as usize, rows.trailing_zeros() as usize);
             best = best.min(self.shifted_cost(samples.offset(x, y)) + x_keys[x] + y_keys[y]);
-            let (others, later) =
-                (survivors & survivors.wrapping_sub(1), rows & rows.wrapping_sub(1));
+            let (others, later) = (survivors & survivors.wrapping_sub(1), rows & (rows - 1));
             let next = patch.survivors[later.trailing_zeros() as usize];
             survivors = select_unpredictable(others == 0, next, others);
             rows = select_unpredictable(others == 0, later, rows);
+            count += 1;
         }
-        best
+        (best, count)
     }
 
     /// Searches column `x` alone, with lines that run down it.
@@ -265,12 +265,12 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         let mut scored = 0;
         for across in patches(width) {
             for down in patches(height) {
-                self.list(patch, across, down, *best);
-                if patch.count > FEW {
-                    self.tighten(patch, (across.0, down.0), best);
+                let mut rows = self.list(patch, across, down, *best);
+                if rows.count_ones() > FEW_ROWS {
+                    rows = self.tighten(patch, rows, (across.0, down.0), best);
                 }
-                *best = (*best).min(self.score(patch, (across.0, down.0)));
-                scored += patch.count as usize;
+                let (least, count) = self.score(patch, rows, (across.0, down.0));
+                (*best, scored) = (least.min(*best), scored + count);
             }
         }
         if has_edge(width) {

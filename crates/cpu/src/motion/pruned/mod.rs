@@ -16,9 +16,9 @@ use macroblock_core::motion::pass::{Vectors, Window};
 use self::area::{Current, Reference};
 use self::block::{Block, Part, Patch, has_edge};
 use super::field::Field;
-use super::kernels::{Job, Kernels, dispatch};
+use super::kernels::{Job, Kernels, dispatch, dispatch_strips};
 use super::padded::Padded;
-use super::strips::{self, StripRow};
+use super::strips::{self, StripArea};
 use super::window::{AxisKeys, offset_of};
 use crate::SimdLevel;
 
@@ -64,7 +64,8 @@ impl PrunedArea<'_> {
     fn search_strips(&self, row: usize) {
         let Self { planes, window, field, .. } = *self;
         let (outputs, columns) = (std::slice::from_ref(self.output), self.columns.clone());
-        dispatch(self.level, StripRow { planes, window, outputs, field, row, columns });
+        let rows = row..row + 1;
+        dispatch_strips(self.level, StripArea { planes, window, outputs, field, rows, columns });
     }
 }
 
