@@ -19,11 +19,9 @@ use crate::Engine;
 use crate::device_planes::{check_size, stage, upload};
 
 /// The default delay holds no more than this many bytes of frames.
-const DEFAULT_FRAME_BYTES: usize = 64 << 20;
-/// The default delay on a GPU.
+const DEFAULT_FRAME_BYTES: usize = 40 << 20;
+/// The default delay on a GPU, and the longest default on the host.
 const DEFAULT_DELAY: usize = 15;
-/// The longest default delay on the host.
-const HOST_DELAY: usize = 31;
 
 /// Which of two neighbouring frames is cut into blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -232,7 +230,7 @@ impl Engine {
             BackendKind::Cpu => match self.shared.threads.count() {
                 1 => 0,
                 // A pair for each thread, in each half of the ring.
-                threads => HOST_DELAY.min(2 * threads - 1),
+                threads => DEFAULT_DELAY.min(2 * threads - 1),
             },
             _ => DEFAULT_DELAY,
         };

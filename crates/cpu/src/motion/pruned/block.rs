@@ -13,8 +13,8 @@ use crate::motion::window::{AxisKeys, SCORE_SHIFT};
 
 /// Neighbouring offsets, across or down, that are bounded together.
 const LINE: usize = 2 * BOUNDS;
-/// With survivors in more rows than this, it pays to look for a better limit first.
-const FEW_ROWS: u32 = 3;
+/// With more survivors than this, it pays to look for a better limit first.
+const FEW: u32 = 12;
 
 /// Whether a window of this side has one line over, which the last patch takes along.
 pub(super) fn has_edge(side: usize) -> bool {
@@ -95,6 +95,23 @@ impl<K: Kernels> Patch<K> {
     }
 }
 
+/// The survivors of a [`Patch`] in short.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    /// A bit for each row that has any.
+    rows: u64,
+    count: u32,
+}
+
+impl Tally {
+    /// Adds the row above those so far.
+    #[inline(always)]
+    fn add(&mut self, survivors: u32) {
+        self.rows = 2 * self.rows + u64::from(survivors != 0);
+        self.count += survivors.count_ones();
+    }
+}
+
 /// A bit for each of the first `count` offsets of a line, and bounds that rule out the others.
 #[inline(always)]
 fn inside<K: Kernels>(count: usize) -> (u32, [K::Bounds; 2]) {
@@ -113,6 +130,8 @@ pub(super) struct Block<'a, K: Kernels, const N: usize> {
     pub(super) x: usize,
     pub(super) y: usize,
     pub(super) axes: &'a [AxisKeys; 2],
+    /// The key of the zero vector at no cost, which nothing beats.
+    pub(super) least: u64,
 }
 
 impl<K: Kernels, const N: usize> Block<'_, K, N> {
@@ -169,14 +188,15 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         bounds
     }
 
-    /// The greatest cost that could still beat `key`.
+    /// The greatest cost that could still beat `key`. A tie loses to the zero vector, which on flat
+    /// areas rules out a lot.
     #[inline(always)]
     fn limit(&self, key: u64) -> K::Bounds {
-        self.kernels.splat_bounds((key >> SCORE_SHIFT).min(u16::MAX.into()) as u16)
+        let cost = key.saturating_sub(self.least + 1) >> SCORE_SHIFT;
+        self.kernels.splat_bounds(cost.min(u16::MAX.into()) as u16)
     }
 
-    /// Fills `patch` with `width` x `height` offsets from (`left`, `top`) on. Returns a bit for each
-    /// row that has survivors.
+    /// Fills `patch` with `width` x `height` offsets from (`left`, `top`) on.
     #[inline(always)]
     fn list(
         &self,
@@ -184,21 +204,20 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         (left, width): (usize, usize),
         (top, height): (usize, usize),
         best: u64,
-    ) -> u64 {
+    ) -> Tally {
         let (Reference { totals, stride, .. }, cell) = (self.reference, Self::CELL);
         let totals = &totals[(self.y + top) * stride + self.x + left..];
-        let (limit, (bits, outside), mut rows) = (self.limit(best), inside::<K>(width), 0);
-        let lines = patch.bounds.iter_mut().zip(&mut patch.survivors).take(height);
-        for (y, (bounds, survivors)) in lines.enumerate().rev() {
-            *bounds = self.bound(outside, &totals[y * stride..], (cell, cell * stride));
-            *survivors = self.kernels.at_most(*bounds, limit) & bits;
-            rows = 2 * rows + u64::from(*survivors != 0);
+        let (limit, (bits, outside)) = (self.limit(best), inside::<K>(width));
+        let mut tally = Tally::default();
+        for y in (0..height.min(LINE + 1)).rev() {
+            patch.bounds[y] = self.bound(outside, &totals[y * stride..], (cell, cell * stride));
+            patch.survivors[y] = self.kernels.at_most(patch.bounds[y], limit) & bits;
+            tally.add(patch.survivors[y]);
         }
-        rows
+        tally
     }
 
     /// Scores the offset with the least bound, which is often the winner, and rules out more.
-    /// Returns those of `rows` that still have survivors.
     #[inline(always)]
     fn tighten(
         &self,
@@ -206,7 +225,7 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         rows: u64,
         (left, top): (usize, usize),
         best: &mut u64,
-    ) -> u64 {
+    ) -> Tally {
         let (kernels, first, end) =
             (self.kernels, rows.trailing_zeros() as usize, rows.ilog2() as usize + 1);
         let (bounds, survivors) = (&patch.bounds[first..end], &mut patch.survivors[first..end]);
@@ -218,30 +237,30 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
                 break;
             }
         }
-        let (limit, mut rows) = (self.limit(*best), 0);
+        let (limit, mut tally) = (self.limit(*best), Tally::default());
         for (&bounds, survivors) in bounds.iter().zip(survivors).rev() {
             *survivors &= kernels.at_most(bounds, limit);
-            rows = 2 * rows + u64::from(*survivors != 0);
+            tally.add(*survivors);
         }
-        rows << first
+        Tally { rows: tally.rows << first, ..tally }
     }
 
-    /// The least key of the survivors in `rows`, and their number.
+    /// The least key of the survivors.
     #[inline(always)]
-    fn score(&self, patch: &Patch<K>, mut rows: u64, (left, top): (usize, usize)) -> (u64, usize) {
+    fn score(&self, patch: &Patch<K>, tally: Tally, (left, top): (usize, usize)) -> u64 {
         let (x_keys, y_keys) = (self.axes[0].keys_from(left), self.axes[1].keys_from(top));
-        let (samples, mut best, mut count) = (self.samples(left, top), u64::MAX, 0);
+        let (samples, mut rows, mut best) = (self.samples(left, top), tally.rows, u64::MAX);
         let mut survivors = patch.survivors[rows.trailing_zeros() as usize];
-        while rows != 0 {
+        for _ in 0..tally.count {
             let (x, y) = (survivors.trailing_zeros() as usize, rows.trailing_zeros() as usize);
             best = best.min(self.shifted_cost(samples.offset(x, y)) + x_keys[x] + y_keys[y]);
-            let (others, later) = (survivors & survivors.wrapping_sub(1), rows & (rows - 1));
+            let (others, later) =
+                (survivors & survivors.wrapping_sub(1), rows & rows.wrapping_sub(1));
             let next = patch.survivors[later.trailing_zeros() as usize];
             survivors = select_unpredictable(others == 0, next, others);
             rows = select_unpredictable(others == 0, later, rows);
-            count += 1;
         }
-        (best, count)
+        best
     }
 
     /// Searches column `x` alone, with lines that run down it.
@@ -265,12 +284,12 @@ impl<K: Kernels, const N: usize> Block<'_, K, N> {
         let mut scored = 0;
         for across in patches(width) {
             for down in patches(height) {
-                let mut rows = self.list(patch, across, down, *best);
-                if rows.count_ones() > FEW_ROWS {
-                    rows = self.tighten(patch, rows, (across.0, down.0), best);
+                let mut tally = self.list(patch, across, down, *best);
+                if tally.count > FEW {
+                    tally = self.tighten(patch, tally.rows, (across.0, down.0), best);
                 }
-                let (least, count) = self.score(patch, rows, (across.0, down.0));
-                (*best, scored) = (least.min(*best), scored + count);
+                *best = (*best).min(self.score(patch, tally, (across.0, down.0)));
+                scored += tally.count as usize;
             }
         }
         if has_edge(width) {

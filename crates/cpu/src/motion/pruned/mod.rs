@@ -93,6 +93,7 @@ impl<const N: usize, const CELL: usize, const MOST: usize> Job for InTiles<'_, N
             reference.transpose::<CELL>(keys[0].len() - 1, around.1);
         }
 
+        let least = keys[0][range.0 as usize] + keys[1][range.1 as usize];
         let offsets = keys[0].len() * keys[1].len();
         let count = if MOST == 1 { 1 } else { grid.block.area() / (N * N) };
         let (mut parts, mut patch) = ([Part::<K, N>::blank(); MOST], Patch::new(kernels));
@@ -105,7 +106,8 @@ impl<const N: usize, const CELL: usize, const MOST: usize> Job for InTiles<'_, N
                     let offset = ((index * N) & (width - 1), ((index * N) >> width.ilog2()) * N);
                     part.take(kernels, &current, (x, y), offset);
                 }
-                let block = Block { kernels, parts: &parts[..count], reference, x, y, axes: &axes };
+                let block =
+                    Block { kernels, parts: &parts[..count], reference, x, y, axes: &axes, least };
 
                 // The neighbours' winners are likely to be good, and so to rule out the most.
                 let winner = |column, row| area.field.vector(area.output, (column, row));
@@ -117,8 +119,7 @@ impl<const N: usize, const CELL: usize, const MOST: usize> Job for InTiles<'_, N
                     let (x, y) = (((dx >> 2) + range.0) as usize, ((dy >> 2) + range.1) as usize);
                     best = best.min(block.key(x, y));
                 }
-                let unbeatable = best == keys[0][range.0 as usize] + keys[1][range.1 as usize];
-                let scored = if unbeatable { 0 } else { block.search(&mut patch, &mut best) };
+                let scored = if best == least { 0 } else { block.search(&mut patch, &mut best) };
                 area.field.set_vector(area.output, column, row, offset_of(best));
 
                 allowance = (allowance + offsets / SURVIVAL).saturating_sub(scored);
