@@ -15,6 +15,7 @@ mod numpy;
 mod output;
 mod pipeline;
 mod predictors;
+mod relay;
 mod scene;
 mod search_args;
 mod source;

@@ -33,7 +33,7 @@ impl Owned {
 
 enum Feed {
     File(Box<MjpegReader<Input>>),
-    /// A thread waits on the pipe, so that finished pictures need not wait for the next frame.
+    /// A thread reads, so that finished pictures need not wait for the next frame.
     Live(Receiver<macroblock::Result<Owned>>),
     Ended(Option<Error>),
 }
@@ -128,7 +128,7 @@ impl Mjpeg {
         };
         damage.unreported = damage.unreported.map(|error| error.context("frame 0"));
         let feed =
-            if file_bytes.is_some() { Feed::File(Box::new(reader)) } else { listen(reader)? };
+            if file_bytes.is_some() { Feed::File(Box::new(reader)) } else { listen(reader, 4)? };
         let (engine, options, stream) = (engine.clone(), options.clone(), None);
         let (number, given) = (damage.failed, 0);
         Ok(Self {
@@ -220,8 +220,9 @@ impl Mjpeg {
     }
 }
 
-fn listen(mut reader: MjpegReader<Input>) -> Outcome<Feed> {
-    let (sender, frames) = sync_channel(4);
+/// Reads on a thread of its own, up to `ahead` frames early.
+fn listen(mut reader: MjpegReader<Input>, ahead: usize) -> Outcome<Feed> {
+    let (sender, frames) = sync_channel(ahead);
     thread::Builder::new().spawn(move || {
         while let Some(frame) = reader.next_frame().transpose() {
             if sender.send(frame.map(Owned::of)).is_err() {

@@ -8,6 +8,7 @@ use macroblock::{
 use crate::clip::Clip;
 use crate::console::Progress;
 use crate::failure::{About, Failure, Outcome};
+use crate::mjpeg::Mjpeg;
 use crate::predictors::Predictors;
 use crate::source::read_frame;
 
@@ -184,6 +185,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
         consumer: &mut impl Consumer,
     ) -> Outcome<DeviceInfo> {
         let format = self.clip.source.header().format();
+        self.clip.source.compressed().map_or(Ok(()), Mjpeg::read_ahead)?;
         let mut ending = Ok(true);
         loop {
             let wants_more = self.wants_more(consumer) && matches!(ending, Ok(true));

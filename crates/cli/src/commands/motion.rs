@@ -14,6 +14,7 @@ use crate::failure::{Failure, Outcome};
 use crate::input::is_standard_stream;
 use crate::pipeline::{self, Job, Keep};
 use crate::predictors::Predictors;
+use crate::relay::Relay;
 use crate::search_args::{Direction, SearchArgs, Style, name_of, set};
 
 const EXAMPLES: &str = "\
@@ -75,7 +76,7 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let mut inputs = args.clip.paths();
     inputs.extend(args.predictors.as_deref());
 
-    let engine = engine.open()?;
+    let (has_threads, engine) = (engine.threads != Some(1), engine.open()?);
     if let Some((path, format)) = args.output.as_deref().zip(format) {
         files.insert(0, (args.content(format, &engine, direction), path, format));
     }
@@ -95,7 +96,16 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     } else {
         Progress::start(clip.expected_frames())
     };
-    let outcome = pipeline::run(&engine, &mut clip, &mut job, &mut exports, &progress);
+    let is_table = matches!(format, Some(Format::Npz | Format::Csv)) && keep == Keep::Nothing;
+    let outcome = if has_threads && is_table && !job.partitions && !clip.source.is_live() {
+        let frame = clip.source.header().format();
+        let blocks = (frame.width() * frame.height()).div_ceil(job.options.block().area());
+        Relay::run(&mut exports, blocks, |relay| {
+            pipeline::run(&engine, &mut clip, &mut job, relay, &progress)
+        })
+    } else {
+        pipeline::run(&engine, &mut clip, &mut job, &mut exports, &progress)
+    };
     progress.finish(&exports.finish(outcome)?);
     Ok(())
 }

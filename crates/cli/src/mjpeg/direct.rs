@@ -3,11 +3,26 @@
 use macroblock::jpeg::{Header, Output};
 use macroblock::{FrameFormat, MotionStream};
 
-use super::{Feed, Mjpeg};
+use super::{Feed, Mjpeg, listen};
 use crate::failure::Outcome;
 use crate::source::jpeg::check_dimensions;
 
+/// A batch of frames is read while the device works, unless it has more than so many bytes.
+const AHEAD_FRAMES: usize = 32;
+const AHEAD_BYTES: usize = 16 << 20;
+
 impl Mjpeg {
+    /// Leaves the reading and splitting of a file to another thread from now on.
+    pub fn read_ahead(&mut self) -> Outcome {
+        self.feed = match std::mem::replace(&mut self.feed, Feed::Ended(None)) {
+            Feed::File(reader) => {
+                listen(*reader, AHEAD_FRAMES.min(AHEAD_BYTES / self.first.0.len()))?
+            }
+            other => other,
+        };
+        Ok(())
+    }
+
     /// Pushes the next usable frame, or returns false at the end. `prepare` runs once a frame is
     /// at hand. This replaces [`next`](Self::next).
     pub fn push_next(

@@ -8,6 +8,20 @@ use crate::npz::Npz;
 use crate::support::{BACKWARD, Folder, decode_png, grey_clip, lines, plane, y4m};
 
 #[test]
+fn a_second_thread_writes_what_one_thread_writes() {
+    let folder = Folder::new();
+    folder.write("clip", crate::support::grey_clip(32, 32, 80));
+    for format in ["npz", "csv"] {
+        let [one, two] = [1, 2].map(|threads| {
+            folder
+                .run(&format!("motion clip -o - --format {format} --threads {threads}"))
+                .succeeds()
+        });
+        assert!(one.stdout.len() > 4000 && one.stdout == two.stdout, "{format}");
+    }
+}
+
+#[test]
 fn npz_has_the_documented_arrays() {
     let folder = Folder::with_clip();
     let run = folder.run("motion clip.y4m --block 16x8 -o out.npz").succeeds();
