@@ -21,8 +21,9 @@ const MOTION: &str = "motion - -o out.npz";
 const DECODE: &str = "decode - -o out.raw --strict";
 
 fn png_chunk(kind: &[u8; 4], data: &[u8]) -> Vec<u8> {
-    let body = [kind, data].concat();
-    [&(data.len() as u32).to_be_bytes(), &body[..], &crc32fast::hash(&body).to_be_bytes()].concat()
+    let (body, mut crc) = ([kind, data].concat(), flate2::Crc::new());
+    crc.update(&body);
+    [&(data.len() as u32).to_be_bytes(), &body[..], &crc.sum().to_be_bytes()].concat()
 }
 
 fn png_start(width: u32, height: u32) -> Vec<u8> {
