@@ -16,12 +16,14 @@ kernel void jpeg_index(uint4 unused, global const uchar *input_bytes, ulong inpu
     global uint *record = state + scan.pieces + PIECE_WORDS * piece;
     uint first_block = segment.number * scan.segment_blocks;
     uint end_block = min(first_block + scan.segment_blocks, scan.block_count);
-    uint rebase = first_block - state[scan.pieces + PIECE_WORDS * segment.first_piece + PIECE_BLOCKS];
+    uint rebase =
+        first_block - state[scan.pieces + PIECE_WORDS * segment.first_piece + PIECE_BLOCKS];
     uint block = record[PIECE_BLOCKS] + rebase, entry = record[PIECE_ENTRY];
     bool has_blocks = block < end_block, damaged = false;
 
     uint end = piece_end(&scan, segment, piece);
-    Bits bits = open_bits(input, &scan, piece_start(&scan, segment, piece) + border_overshoot(entry));
+    Bits bits =
+        open_bits(input, &scan, piece_start(&scan, segment, piece) + border_overshoot(entry));
     uint phase = block % scan.mcu_blocks, k = border_k(entry);
     uint4 dc = 0;
     while (bits.position < end && block < end_block) {
@@ -50,7 +52,8 @@ kernel void jpeg_index(uint4 unused, global const uchar *input_bytes, ulong inpu
         damaged |= has_blocks && segment.end - bits.position >= 8;
     } else if (end == segment.end) {
         damaged = true;
-    } else if (record[PIECE_WORDS + PIECE_ENTRY] != pack_border(bits.position - end, phase % scan.period, k) ||
+    } else if (record[PIECE_WORDS + PIECE_ENTRY] !=
+               pack_border(bits.position - end, phase % scan.period, k) ||
                record[PIECE_WORDS + PIECE_BLOCKS] + rebase != block) {
         atomic_or(state + scan.status + STATUS_UNSETTLED, 1);
     }
@@ -77,7 +80,8 @@ kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong 
     global const Part *part = (global const Part *)(input + arguments.x) + get_global_id(1);
     Scan scan = read_scan(input, part->scan);
     uint index = get_global_id(0), x = index % part->columns, y = index / part->columns;
-    if (y >= part->rows || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]))
+    if (y >= part->rows ||
+        (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]))
         return;
 
     uint across = part->horizontal, down = part->vertical, component = part->component;
@@ -85,7 +89,8 @@ kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong 
                  y % down * across + x % across;
     uint2 record = ((global const uint2 *)(state + scan.blocks))[block];
     global const uint *segment = input + scan.segments + 2 * (block / scan.segment_blocks);
-    uint piece = min(segment[1] + ((record.x - segment[0]) >> scan.piece_shift), scan.piece_count - 1);
+    uint piece =
+        min(segment[1] + ((record.x - segment[0]) >> scan.piece_shift), scan.piece_count - 1);
     global const uint *sums = state + scan.pieces + PIECE_DC + component;
     uint dc = (record.y >> 16) + sums[PIECE_WORDS * piece] - sums[PIECE_WORDS * segment[1]];
 

@@ -88,12 +88,14 @@ static inline uint component_at(const Scan *scan, uint phase)
 }
 
 // The symbol at the top of `window`, for a coefficient at zigzag position `k` or later.
-static inline uint look_up(global const uint *input, const Scan *scan, uint component, uint k, uint window)
+static inline uint look_up(global const uint *input, const Scan *scan, uint component, uint k,
+                           uint window)
 {
     uint table = scan->tables + ((2 * component + min(k, 1u)) << FIRST_BITS);
     uint symbol = input[table + (window >> (32 - FIRST_BITS))];
     if (symbol & SYMBOL_LINK)
-        symbol = input[scan->tables + (symbol ^ SYMBOL_LINK) + (window << FIRST_BITS >> (16 + FIRST_BITS))];
+        symbol = input[scan->tables + (symbol ^ SYMBOL_LINK)
+            + (window << FIRST_BITS >> (16 + FIRST_BITS))];
     return symbol;
 }
 

@@ -64,7 +64,8 @@ static inline uint pack_bytes(int a, int b, int c, int d)
 }
 
 // Writes four pixels, or the words that hold the first `count` of them.
-static inline void store_pixels(global uint *row, uint x, uint count, uint format, int4 r, int4 g, int4 b)
+static inline void store_pixels(global uint *row, uint x, uint count, uint format, int4 r, int4 g,
+                                int4 b)
 {
     if (format == FORMAT_GRAY) {
         int4 gray = (19595 * r + 38470 * g + 7471 * b + 32768) >> 16;
@@ -111,7 +112,8 @@ kernel void jpeg_pixels(PixelArguments arguments, global const uchar *samples, u
             g = ((g ^ invert) * black + 127) / 255;
             b = ((b ^ invert) * black + 127) / 255;
         }
-        global uint *row = (global uint *)(output + (y - arguments.first_row) * arguments.output_pitch);
+        global uint *row =
+            (global uint *)(output + (y - arguments.first_row) * arguments.output_pitch);
         store_pixels(row, x, arguments.width - x, arguments.format, r, g, b);
     }
 }

@@ -6,7 +6,8 @@ typedef struct {
 } Walk;
 
 // Decodes from `border`, which is at `start`, up to `end`, and keeps only the counts.
-static inline Walk walk(global const uint *input, const Scan *scan, uint border, uint start, uint end)
+static inline Walk walk(global const uint *input, const Scan *scan, uint border, uint start,
+                        uint end)
 {
     Bits bits = open_bits(input, scan, start + border_overshoot(border));
     uint phase = border_phase(border), k = border_k(border);
@@ -58,7 +59,8 @@ kernel void jpeg_guess(uint4 unused, global const uchar *input_bytes, ulong inpu
     Segment segment = find_segment(input, &scan, piece);
     uint start = piece_start(&scan, segment, piece), entry = BORDER_CERTAIN;
     if (piece != segment.first_piece)
-        entry = walk(input, &scan, 0, start - min(scan.run_in, start - segment.start), start).border;
+        entry =
+            walk(input, &scan, 0, start - min(scan.run_in, start - segment.start), start).border;
     walk_piece(input, state, &scan, segment, piece, entry);
 }
 
@@ -102,7 +104,8 @@ kernel void jpeg_sum(uint4 arguments, global const uchar *input_bytes, ulong inp
 {
     local uint totals[GROUP_ITEMS];
     Scan scan = read_scan((global const uint *)(input_bytes + input_offset), get_global_id(1));
-    global uint *field = (global uint *)(state_bytes + state_offset) + scan.pieces + arguments.x + get_group_id(0);
+    global uint *field =
+        (global uint *)(state_bytes + state_offset) + scan.pieces + arguments.x + get_group_id(0);
     uint item = get_local_id(0), share = (scan.piece_count + GROUP_ITEMS - 1) / GROUP_ITEMS;
     uint first = item * share, end = min(first + share, scan.piece_count);
 

@@ -49,5 +49,6 @@ static inline void store_samples(int *block, global uint2 *target, uint pitch, u
 #pragma unroll
     for (uint y = 0; y < 8; y++)
         if (y < rows)
-            target[y * pitch] = (uint2)(pack_samples(block + 8 * y), pack_samples(block + 8 * y + 4));
+            target[y * pitch] =
+                (uint2)(pack_samples(block + 8 * y), pack_samples(block + 8 * y + 4));
 }

@@ -35,7 +35,8 @@ fn jpeg_index(@builtin(global_invocation_id) id: vec3<u32>) {
             dc = select(dc, dc + symbol_value(symbol, window), is_own);
             let own = select(vec4(0u), dc, is_own);
             state[scan.blocks + 2 * block] = bits.position;
-            state[scan.blocks + 2 * block + 1] = ((own.x | own.y | own.z | own.w) << 16) | symbol_bits(symbol);
+            state[scan.blocks + 2 * block + 1] =
+                ((own.x | own.y | own.z | own.w) << 16) | symbol_bits(symbol);
         }
         skip(symbol_bits(symbol));
         k += symbol_advance(symbol);
@@ -98,7 +99,8 @@ fn clear_row(item: u32, row: u32) {
 }
 
 fn pair_row(item: u32, row: u32) -> vec4<u32> {
-    return vec4(pairs[4 * row][item], pairs[4 * row + 1][item], pairs[4 * row + 2][item], pairs[4 * row + 3][item]);
+    return vec4(pairs[4 * row][item], pairs[4 * row + 1][item], pairs[4 * row + 2][item],
+        pairs[4 * row + 3][item]);
 }
 
 fn store_rows(at: u32, pitch: u32, columns: Lines) {
@@ -111,7 +113,10 @@ fn store_rows(at: u32, pitch: u32, columns: Lines) {
 
 // Decodes and transforms each block. An invocation a block, a row of workgroups a part.
 @compute @workgroup_size(GROUP_ITEMS)
-fn jpeg_blocks(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invocation_index) item: u32) {
+fn jpeg_blocks(
+    @builtin(global_invocation_id) id: vec3<u32>,
+    @builtin(local_invocation_index) item: u32,
+) {
     let at = parts + (PART_FIELDS + 64) * id.y;
     let zigzag = at + PART_FIELDS;
     let part = Part(
@@ -121,19 +126,23 @@ fn jpeg_blocks(@builtin(global_invocation_id) id: vec3<u32>, @builtin(local_invo
     read_scan(part.scan);
     let x = id.x % part.columns;
     let y = id.x / part.columns;
-    if y >= part.rows || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]) != 0 {
+    if y >= part.rows
+        || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]) != 0 {
         return;
     }
 
     let mcu = y / part.vertical * part.mcu_columns + x / part.horizontal;
-    let block = mcu * scan.mcu_blocks + part.first_phase + y % part.vertical * part.horizontal + x % part.horizontal;
+    let block = mcu * scan.mcu_blocks + part.first_phase + y % part.vertical * part.horizontal
+        + x % part.horizontal;
     let position = state[scan.blocks + 2 * block];
     let record = state[scan.blocks + 2 * block + 1];
     let segment = scan.segments + 2 * (block / scan.segment_blocks);
     let first_piece = input[segment + 1];
-    let piece = min(first_piece + ((position - input[segment]) >> scan.piece_shift), scan.piece_count - 1);
+    let piece =
+        min(first_piece + ((position - input[segment]) >> scan.piece_shift), scan.piece_count - 1);
     let sums = PIECE_DC + part.component;
-    let dc = (record >> 16) + state[piece_record(piece) + sums] - state[piece_record(first_piece) + sums];
+    let dc = (record >> 16) + state[piece_record(piece) + sums]
+        - state[piece_record(first_piece) + sums];
 
     for (var row = 0u; row < 8; row++) {
         clear_row(item, row);

@@ -94,7 +94,8 @@ fn swap_bytes(word: u32) -> u32 {
 
 fn open_bits(position: u32) {
     let word = position / 32;
-    bits = Bits(position, swap_bytes(data_word(word)), swap_bytes(data_word(word + 1)), data_word(word + 2));
+    bits = Bits(position, swap_bytes(data_word(word)), swap_bytes(data_word(word + 1)),
+        data_word(word + 2));
 }
 
 // The next 32 bits, which hold any code and its value.
@@ -122,7 +123,8 @@ fn look_up(component: u32, k: u32, window: u32) -> u32 {
     let table = scan.tables + ((2 * component + min(k, 1u)) << FIRST_BITS);
     var symbol = input[table + (window >> (32 - FIRST_BITS))];
     if (symbol & SYMBOL_LINK) != 0 {
-        symbol = input[scan.tables + (symbol ^ SYMBOL_LINK) + ((window << FIRST_BITS) >> (16 + FIRST_BITS))];
+        symbol = input[scan.tables + (symbol ^ SYMBOL_LINK)
+            + ((window << FIRST_BITS) >> (16 + FIRST_BITS))];
     }
     return symbol;
 }

@@ -42,7 +42,8 @@ fn aligned_samples(row: u32, x: u32) -> vec4<i32> {
 
 // Four samples in ascending order, which lie in two neighbouring words at most.
 fn gathered_samples(row: u32, x: vec4<u32>) -> vec4<i32> {
-    let words = select(vec4(samples[row + x.w / 4]), vec4(samples[row + x.x / 4]), x / 4 == vec4(x.x / 4));
+    let words =
+        select(vec4(samples[row + x.w / 4]), vec4(samples[row + x.x / 4]), x / 4 == vec4(x.x / 4));
     return vec4<i32>((words >> (x % 4 * 8)) & vec4(255u));
 }
 
@@ -63,9 +64,11 @@ fn upsampled(picture: u32, c: Component, x: u32, y: u32) -> vec4<i32> {
         return (3 * near.yyzz + near.xzyw + vec4(1, 2, 1, 2)) >> vec4(2u);
     }
     let near = sample_row(picture, c, y / 2);
-    let far = sample_row(picture, c, select(max(y / 2, 1u) - 1, min(y / 2 + 1, c.height - 1), y % 2 == 1));
+    let far = sample_row(picture, c,
+        select(max(y / 2, 1u) - 1, min(y / 2 + 1, c.height - 1), y % 2 == 1));
     if c.upsampling == UPSAMPLING_VERTICAL {
-        return (3 * aligned_samples(near, x) + aligned_samples(far, x) + i32(1 + y % 2)) >> vec4(2u);
+        return (3 * aligned_samples(near, x) + aligned_samples(far, x) + i32(1 + y % 2))
+            >> vec4(2u);
     }
     let sums = 3 * gathered_samples(near, columns) + gathered_samples(far, columns);
     return (3 * sums.yyzz + sums.xzyw + vec4(8, 7, 8, 7)) >> vec4(4u);

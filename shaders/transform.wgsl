@@ -24,7 +24,9 @@ fn transform_lines(x: Lines, bias: i32, bits: u32) -> Lines {
     let d = t - 3196 * (x[1] + x[5]);
     let e = 7373 * (x[1] + x[7]);
     let f = 20995 * (x[3] + x[5]);
-    let odd = array(12299 * x[1] - e + d, 25172 * x[3] - f + c, 16819 * x[5] - f + d, 2446 * x[7] - e + c);
+    let odd = array(
+        12299 * x[1] - e + d, 25172 * x[3] - f + c, 16819 * x[5] - f + d, 2446 * x[7] - e + c,
+    );
 
     let shift = vec4(bits);
     return Lines(
@@ -71,12 +73,16 @@ fn unpack_pairs(pairs: vec2<u32>) -> vec4<i32> {
 fn unpack_block(rows: array<vec4<u32>, 8>) -> Block {
     return Block(
         Lines(
-            unpack_pairs(rows[0].xy), unpack_pairs(rows[1].xy), unpack_pairs(rows[2].xy), unpack_pairs(rows[3].xy),
-            unpack_pairs(rows[4].xy), unpack_pairs(rows[5].xy), unpack_pairs(rows[6].xy), unpack_pairs(rows[7].xy),
+            unpack_pairs(rows[0].xy), unpack_pairs(rows[1].xy),
+            unpack_pairs(rows[2].xy), unpack_pairs(rows[3].xy),
+            unpack_pairs(rows[4].xy), unpack_pairs(rows[5].xy),
+            unpack_pairs(rows[6].xy), unpack_pairs(rows[7].xy),
         ),
         Lines(
-            unpack_pairs(rows[0].zw), unpack_pairs(rows[1].zw), unpack_pairs(rows[2].zw), unpack_pairs(rows[3].zw),
-            unpack_pairs(rows[4].zw), unpack_pairs(rows[5].zw), unpack_pairs(rows[6].zw), unpack_pairs(rows[7].zw),
+            unpack_pairs(rows[0].zw), unpack_pairs(rows[1].zw),
+            unpack_pairs(rows[2].zw), unpack_pairs(rows[3].zw),
+            unpack_pairs(rows[4].zw), unpack_pairs(rows[5].zw),
+            unpack_pairs(rows[6].zw), unpack_pairs(rows[7].zw),
         ),
     );
 }
@@ -87,7 +93,10 @@ fn to_samples(values: vec4<i32>) -> vec4<u32> {
 
 // Four rows of eight samples, from their columns.
 fn pack_samples(c: Lines) -> array<vec2<u32>, 4> {
-    let left = to_samples(c[0]) + 0x100 * to_samples(c[1]) + 0x10000 * to_samples(c[2]) + 0x1000000 * to_samples(c[3]);
-    let right = to_samples(c[4]) + 0x100 * to_samples(c[5]) + 0x10000 * to_samples(c[6]) + 0x1000000 * to_samples(c[7]);
-    return array(vec2(left.x, right.x), vec2(left.y, right.y), vec2(left.z, right.z), vec2(left.w, right.w));
+    let left = to_samples(c[0]) + 0x100 * to_samples(c[1]) + 0x10000 * to_samples(c[2])
+        + 0x1000000 * to_samples(c[3]);
+    let right = to_samples(c[4]) + 0x100 * to_samples(c[5]) + 0x10000 * to_samples(c[6])
+        + 0x1000000 * to_samples(c[7]);
+    return array(vec2(left.x, right.x), vec2(left.y, right.y), vec2(left.z, right.z),
+        vec2(left.w, right.w));
 }

@@ -198,7 +198,7 @@ impl EngineBuilder {
         Self { isolation: Some(isolation), ..self }
     }
 
-    /// Keeps compiled OpenCL kernels in `folder`, and which drivers passed their
+    /// Keeps compiled GPU kernels in `folder`, and which drivers passed their
     /// [isolation](Self::isolate). A damaged or read-only folder only costs time. Kernels are
     /// code, so other users must not be able to write there. By default nothing is written.
     #[must_use]
@@ -243,7 +243,7 @@ impl EngineBuilder {
 
     fn selector(&self) -> (Selector, Threads) {
         let (threads, events) = (Threads::new(self.threads), Events::new(self.listener.clone()));
-        let drivers = Drivers::new(self.isolation.clone(), self.cache.clone());
+        let drivers = Drivers::new(self.isolation.clone(), self.cache.clone(), threads.count());
         (Selector::new(self.rules.clone(), &threads, drivers, events), threads)
     }
 }

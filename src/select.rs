@@ -110,7 +110,7 @@ impl Selector {
     pub(crate) fn route(&self, work: Work) -> Arc<dyn Backend> {
         match &self.fixed {
             Some(backend) => Arc::clone(backend),
-            None => self.first_open(work.operation, self.crossover.wants_gpu(work), None),
+            None => self.first_open(work.operation, self.crossover.gpus_for(work), None),
         }
     }
 
@@ -124,7 +124,7 @@ impl Selector {
     pub(crate) fn resident(&self) -> Arc<dyn Backend> {
         match &self.fixed {
             Some(backend) => Arc::clone(backend),
-            None => self.first_open(Operation::PyramidSearch, true, None),
+            None => self.first_open(Operation::PyramidSearch, &GPU_BACKENDS, None),
         }
     }
 
@@ -146,7 +146,7 @@ impl Selector {
             ErrorKind::Unsupported | ErrorKind::OutOfMemory => {}
             _ => return Err(error),
         }
-        let next = self.first_open(work.operation, self.crossover.wants_gpu(work), Some(candidate));
+        let next = self.first_open(work.operation, self.crossover.gpus_for(work), Some(candidate));
         let (from, to) = (failed.info().clone(), next.info().clone());
         self.tell(Event::FellBack { from, to, reason: error.to_string() });
         Ok(next)
@@ -180,18 +180,20 @@ impl Selector {
     }
 
     /// The first device that opens among those that rank below `after`: the preferred ones, those
-    /// with the hardware that the operation asks for, the GPUs if `gpu`, and last the host.
+    /// with the hardware that the operation asks for, the GPUs of `backends`, and last the
+    /// host.
     fn first_open(
         &self,
         operation: Operation,
-        gpu: bool,
+        backends: &[BackendKind],
         after: Option<&Candidate>,
     ) -> Arc<dyn Backend> {
         let hardware = operation == Operation::HardwareSearch;
         let has_hardware = |candidate: &Candidate| hardware && candidate.found.hardware_search;
         let unasked = |candidate: &&Candidate| self.preference(candidate).is_none();
         let with_hardware = self.roster.ranked(GPUS, |b| hardware && b == BackendKind::OpenCl);
-        let other_gpus = self.roster.ranked(GPUS, |_| gpu).filter(|c| !has_hardware(c));
+        let other_gpus =
+            self.roster.ranked(GPUS, |b| backends.contains(&b)).filter(|c| !has_hardware(c));
         let gpus = with_hardware.filter(|c| has_hardware(c)).chain(other_gpus).filter(unasked);
         let mut ranking = self.preferred().chain(gpus).filter(|candidate| self.allows(candidate));
         if let Some(after) = after {
@@ -204,7 +206,7 @@ impl Selector {
             }
             return Arc::clone(backend);
         }
-        if gpu {
+        if backends == GPU_BACKENDS {
             self.roster.explain_missing_gpu();
         }
         let mut hosts = self.roster.host.iter().filter(|host| self.allows(host));

@@ -8,7 +8,9 @@ typedef struct {
 // Word `index` of row `y`, as if the plane had been narrowed to 8 bits.
 INLINE uint narrow_word(global const uint *source, Image plane, int index, int y) {
     global const uint *row = row_at(source, plane, y);
-    if (DEEP) return pack_bytes(min(four_samples(row, plane, 4 * index) >> (plane.depth - 8), (int4)255));
+    if (DEEP) {
+        return pack_bytes(min(four_samples(row, plane, 4 * index) >> (plane.depth - 8), (int4)255));
+    }
     return edge_word(row, plane, index);
 }
 
@@ -48,7 +50,9 @@ KERNEL derive(global const uint *sources, global const uint *unused, global uint
     if (p.detail) {
         uint3 rows[ROWS + 2 * RADIUS];
         #pragma unroll
-        for (int y = 0; y < ROWS + 2 * RADIUS; y++) rows[y] = row_sums(source, p.plane, index, top + y - RADIUS);
+        for (int y = 0; y < ROWS + 2 * RADIUS; y++) {
+            rows[y] = row_sums(source, p.plane, index, top + y - RADIUS);
+        }
         #pragma unroll
         for (int y = 0; y < ROWS; y++) {
             uint2 halves = 0;
@@ -56,7 +60,8 @@ KERNEL derive(global const uint *sources, global const uint *unused, global uint
             for (int k = 0; k <= 2 * RADIUS; k++) halves += rows[y + k].xy;
             int4 sums = convert_int4((uint4)(halves & 0xffff, halves >> 16));
             int4 own = convert_int4(as_uchar4(rows[y + RADIUS].z));
-            words[y] = pack_bytes(clamp(p.bias + ((p.center * own - sums) >> p.shift), (int4)0, (int4)255));
+            words[y] = pack_bytes(clamp(p.bias + ((p.center * own - sums) >> p.shift), (int4)0,
+                                        (int4)255));
         }
     } else {
         #pragma unroll

@@ -26,7 +26,9 @@ INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
     m.fractional = false;
     sums.x = strip_cost(m, corner, height, (int2)0);
     m.reference = m.current;
-    ROLLED for (int axis = 0; axis < 2; axis++) sums.y += strip_cost(m, corner, height, 4 * (int2)(1 - axis, axis));
+    ROLLED for (int axis = 0; axis < 2; axis++) {
+        sums.y += strip_cost(m, corner, height, 4 * (int2)(1 - axis, axis));
+    }
 #endif
     return sums;
 }
@@ -45,7 +47,8 @@ KERNEL measure(global const uint *currents, global const uint *references, globa
         bool fractional = ((vector.x | vector.y) & 3) != 0;
         Matcher m = {SLOT(currents, 0), SLOT(references, 1), p.plane, p.satd != 0, fractional};
         int2 own = (int2)((corner.x + inset) & ~3, corner.y);
-        strips[lane] = (uint4)(strip_cost(m, own, size.y, vector), measure_at_rest(m, own, size.y), 0);
+        strips[lane] =
+            (uint4)(strip_cost(m, own, size.y, vector), measure_at_rest(m, own, size.y), 0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (!in_grid || inset != 0) return;

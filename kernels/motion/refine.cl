@@ -1,6 +1,6 @@
 // Picks the best of a few candidates for each block, and improves it by steps. A block has a TEAM
-// of work-items, and which score the vectors of a round side by side. Where a round has few vectors,
-// several work-items share one, and each takes a band of its rows.
+// of work-items, and which score the vectors of a round side by side. Where a round has few
+// vectors, several work-items share one, and each takes a band of its rows.
 
 typedef struct {
     Image plane;
@@ -17,7 +17,8 @@ KERNEL refine(global const uint *currents, global const uint *references, global
     local uint band_costs[GROUP];
     // A score and its vector.
     local uint2 offers[GROUP];
-    Matcher matcher = {SLOT(currents, 0), SLOT(references, 1), p->plane, p->satd != 0, p->fractional != 0};
+    Matcher matcher =
+        {SLOT(currents, 0), SLOT(references, 1), p->plane, p->satd != 0, p->fractional != 0};
     global uint *field = SLOT(fields, 2);
     uint lane = get_local_id(0), member = lane % TEAM;
     int2 cell = (int2)(get_global_id(0) / TEAM, get_group_id(1));
@@ -47,7 +48,9 @@ KERNEL refine(global const uint *currents, global const uint *references, global
             int index = turn * TEAM + rank;
             // Where there are no hints, `hint` is the zero that takes their place in the order.
             if (index == p->tap_count) vector = hint;
-            if (index < p->tap_count) vector = vector_at(field, p->seeds, center, unpack_vector(p->taps[index]));
+            if (index < p->tap_count) {
+                vector = vector_at(field, p->seeds, center, unpack_vector(p->taps[index]));
+            }
             vector = (vector + p->unit / 2) & -p->unit;
         } else if (mask != 0) {
             int2 direction = unpack_vector(p->directions[31 - clz(mask & -mask)]);
@@ -58,13 +61,16 @@ KERNEL refine(global const uint *currents, global const uint *references, global
         bool wanted = in_grid && mask != 0;
         if (wanted) {
             int2 size = (int2)(support.x, support.y >> shift);
-            band_costs[lane] = cost(matcher, center - support / 2 + (int2)(0, band * size.y), size, vector);
+            band_costs[lane] =
+                cost(matcher, center - support / 2 + (int2)(0, band * size.y), size, vector);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         uint score = UINT_MAX;
         if (wanted && band == 0) {
             score = 0;
-            ROLLED for (uint other = 0; other < 1 << shift; other++) score += band_costs[lane + other];
+            ROLLED for (uint other = 0; other < 1 << shift; other++) {
+                score += band_costs[lane + other];
+            }
             if (p->smoothness) {
                 uint pull = min(apart(vector, left), p->cap) + min(apart(vector, right), p->cap) +
                             min(apart(vector, above), p->cap) + min(apart(vector, below), p->cap);
@@ -81,5 +87,7 @@ KERNEL refine(global const uint *currents, global const uint *references, global
             if (offer.x < best.x) best = offer;
         }
     }
-    if (in_grid && member == 0) field[p->output.offset + cell.y * p->output.columns + cell.x] = best.y;
+    if (in_grid && member == 0) {
+        field[p->output.offset + cell.y * p->output.columns + cell.x] = best.y;
+    }
 }

@@ -28,7 +28,8 @@ INLINE int2 divide(uint dividend, Divisor divisor) {
 }
 
 // Stores the group's blocks, each as strips of one word by ROWS rows: left to right, then down.
-INLINE void load_blocks(local uint4 *blocks, global const uint *current, Parameters p, int2 corner) {
+INLINE void load_blocks(local uint4 *blocks, global const uint *current, Parameters p,
+                        int2 corner) {
     int shift = p.window.blocks.shift_x - 2, quad_shift = shift + p.window.blocks.shift_y - 2;
     bool inside = is_inside(p.plane, corner.x >> 2, p.blocks.value << shift);
     ROLLED for (uint at = get_local_id(0); at < p.blocks.value << quad_shift; at += GROUP) {
@@ -69,7 +70,8 @@ INLINE void load_tile(local uint *tile, global const uint *reference, Parameters
         ROLLED for (; y < rows; y += 4) {
             global const uint *row = row_at(reference, p.plane, corner.y + y);
             store_columns(columns + y, p.pitch, edge_word(row, p.plane, index),
-                          edge_word(row, p.plane, index + 1), edge_word(row, p.plane, index + 2), bits);
+                          edge_word(row, p.plane, index + 1), edge_word(row, p.plane, index + 2),
+                          bits);
         }
     }
 }
@@ -88,7 +90,9 @@ INLINE void add_strip(uint sums[DEPTH], local const uint4 *strip, local const ui
         uint word = column[row];
         #pragma unroll
         for (int k = 0; k < DEPTH; k++) {
-            if (row >= k && row - k < ROWS) sums[k] = add_differences(sums[k], current[row - k], word);
+            if (row >= k && row - k < ROWS) {
+                sums[k] = add_differences(sums[k], current[row - k], word);
+            }
         }
     }
 }
@@ -100,7 +104,9 @@ INLINE void try_band(local uint *keys, int span, local const uint *biases, local
     uint sums[DEPTH] = {0};
 #if SQUARE
     #pragma unroll
-    for (int x = 0; x < ROWS; x += 4) add_strip(sums, strip + x / 4 * (ROWS / 4), column + x * p.pitch);
+    for (int x = 0; x < ROWS; x += 4) {
+        add_strip(sums, strip + x / 4 * (ROWS / 4), column + x * p.pitch);
+    }
 #else
     int2 size = block_size(p.window.blocks);
     ROLLED for (int top = 0; top < size.y; top += ROWS) {
@@ -116,7 +122,8 @@ INLINE void try_band(local uint *keys, int span, local const uint *biases, local
         #pragma unroll
         for (int quarter = 0; quarter < 4; quarter++) {
             int word = quarter % 2 * 2 + side, lower = quarter / 2;
-            add_strip(sums[quarter], strip + 2 * (4 * lower + word), column + 4 * word * p.pitch + 8 * lower);
+            add_strip(sums[quarter], strip + 2 * (4 * lower + word),
+                      column + 4 * word * p.pitch + 8 * lower);
         }
     }
 #define COST(part, k) part_cost(part, sums[0][k], sums[1][k], sums[2][k], sums[3][k])
@@ -161,7 +168,9 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
     int2 first_corner = block_corner(p.window.blocks, first_cell);
     load_blocks(blocks, SLOT(currents, 0), p, first_corner);
     ROLLED for (int at = lane; at < p.blocks.value * PARTS * span; at += GROUP) keys[at] = UINT_MAX;
-    ROLLED for (int at = lane; at < p.blocks.value * PARTS; at += GROUP) best_scores[at] = best_ties[at] = UINT_MAX;
+    ROLLED for (int at = lane; at < p.blocks.value * PARTS; at += GROUP) {
+        best_scores[at] = best_ties[at] = UINT_MAX;
+    }
 
     // Without predictors the blocks have the same biases and their windows overlap, so the whole
     // group loads those as one team.
@@ -170,7 +179,8 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
     int bias_step = together ? 0 : p.padded_span;
     ROLLED for (int y = loader; loads && y < p.padded_span; y += loaders) {
         int dy = y - range.y;
-        uint bias = (offset_penalty(p.window, dy, predictor.y) << RANK_BITS) + 2 * abs(dy) - (dy < 0);
+        uint bias =
+            (offset_penalty(p.window, dy, predictor.y) << RANK_BITS) + 2 * abs(dy) - (dy < 0);
         biases[own * bias_step + y] = dy > range.y ? OUTSIDE : bias;
     }
 
@@ -178,11 +188,13 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
     int items = p.blocks.value * p.across.value * p.bands;
     for (int2 tile = 0; tile.y < p.padded_span;) {
         if (loads) {
-            load_tile(tiles + (together ? 0 : own * p.block_step), reference, p, origin + tile, loader, loaders);
+            load_tile(tiles + (together ? 0 : own * p.block_step), reference, p, origin + tile,
+                      loader, loaders);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         ROLLED for (int item = lane; item < items; item += GROUP) {
-            int2 rest_and_x = divide(item, p.across), band_and_block = divide(rest_and_x.x, p.blocks);
+            int2 rest_and_x = divide(item, p.across);
+            int2 band_and_block = divide(rest_and_x.x, p.blocks);
             int x = rest_and_x.y, y = band_and_block.x * DEPTH, block = band_and_block.y;
             if (tile.x + x < span) {
                 try_band(keys + block * PARTS * span + tile.x + x, span,
@@ -214,7 +226,8 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    ROLLED for (int part = member; in_team && cell.x < p.window.blocks.columns && part < PARTS; part += team) {
+    ROLLED for (int part = member; in_team && cell.x < p.window.blocks.columns && part < PARTS;
+                part += team) {
         int2 vector = 4 * (center + tie_offset(best_ties[own * PARTS + part]));
         field[winner_index(p.window, cell, part)] = pack_vector(vector);
     }

@@ -82,7 +82,8 @@ fn load(frame: i32, index: i32) -> u32 {
 
 // Where the row nearest to `y` starts.
 fn row_start(frame: i32, y: i32) -> i32 {
-    return select(starts.y, starts.x, frame == CURRENT) + clamp(y, 0, p.plane.height - 1) * p.plane.pitch;
+    return select(starts.y, starts.x, frame == CURRENT)
+        + clamp(y, 0, p.plane.height - 1) * p.plane.pitch;
 }
 
 // Whether `count` words from `index` on lie wholly inside a row of bytes.

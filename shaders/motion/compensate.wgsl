@@ -24,8 +24,10 @@ fn predict(at: vec2i) -> i32 {
     let near = one - far;
     let above = row_start(REFERENCE, moved.y);
     let below = row_start(REFERENCE, moved.y + 1);
-    let upper = near.x * sample_at(REFERENCE, above, moved.x) + far.x * sample_at(REFERENCE, above, moved.x + 1);
-    let lower = near.x * sample_at(REFERENCE, below, moved.x) + far.x * sample_at(REFERENCE, below, moved.x + 1);
+    let upper = near.x * sample_at(REFERENCE, above, moved.x)
+        + far.x * sample_at(REFERENCE, above, moved.x + 1);
+    let lower = near.x * sample_at(REFERENCE, below, moved.x)
+        + far.x * sample_at(REFERENCE, below, moved.x + 1);
     return (near.y * upper + far.y * lower + ((one.x * one.y) >> 1)) >> (bits.x + bits.y);
 }
 

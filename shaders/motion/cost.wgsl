@@ -117,7 +117,8 @@ fn tiled_strip_cost(m: Matcher, corner: vec2i, height: i32, vector: vec2i) -> u3
         for (var y = 0; y < 4; y++) { // unrolled
             let below = blend_samples(m, moved.x, moved.y + top + y + 1, right);
             let predicted = (above * (4 - down) + below * down + 8) >> vec4u(4);
-            d[y] = four_samples(CURRENT, row_start(CURRENT, corner.y + top + y), corner.x) - predicted;
+            d[y] =
+                four_samples(CURRENT, row_start(CURRENT, corner.y + top + y), corner.x) - predicted;
             above = below;
         }
         if m.satd {

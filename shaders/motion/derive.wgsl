@@ -14,7 +14,8 @@ struct Parameters {
 fn narrow_word(index: i32, y: i32) -> u32 {
     let row = row_start(CURRENT, y);
     if DEEP == 1 {
-        return pack_bytes(min(four_samples(CURRENT, row, 4 * index) >> vec4(p.plane.depth - 8), vec4(255)));
+        return pack_bytes(min(four_samples(CURRENT, row, 4 * index) >> vec4(p.plane.depth - 8),
+            vec4(255)));
     }
     return edge_word(CURRENT, row, index);
 }
@@ -30,7 +31,8 @@ fn halve(index: i32, y: i32) -> u32 {
 // The sums that reach RADIUS left and right of the even and of the odd samples of a word, in halves
 // of 16 bits. The word itself is the third component.
 fn row_sums(index: i32, y: i32) -> vec3u {
-    let words = vec4(narrow_word(index - 1, y), narrow_word(index, y), narrow_word(index + 1, y), 0);
+    let words =
+        vec4(narrow_word(index - 1, y), narrow_word(index, y), narrow_word(index + 1, y), 0);
     var sums = vec3(0, 0, words.y);
     for (var k = 0; k < 2 * RADIUS + 2; k++) { // unrolled
         let at = u32(4 - RADIUS + k);

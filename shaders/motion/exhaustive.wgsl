@@ -1,4 +1,5 @@
-// Exhaustive search at any depth and by either metric: a workgroup a block, an invocation an offset.
+// Exhaustive search at any depth and by either metric: a workgroup a block, an invocation an
+// offset.
 
 struct Parameters {
     strides: vec4i,
@@ -50,7 +51,8 @@ fn exhaustive(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
         }
         for (var part = 0; part < PARTS; part++) { // unrolled
             let offer = vec2(part_cost(part, quarters) + penalty, tie_key(offset));
-            let wins = (offer.x < best[part].x) | ((offer.x == best[part].x) & (offer.y < best[part].y));
+            let wins =
+                (offer.x < best[part].x) | ((offer.x == best[part].x) & (offer.y < best[part].y));
             best[part] = select(best[part], offer, wins);
         }
     }

@@ -34,7 +34,8 @@ fn measure_at_rest(corner: vec2i, height: i32) -> vec2u {
     }
     sums.x = strip_cost(Matcher(REFERENCE, p.satd != 0, false), corner, height, vec2(0));
     for (var axis = 0; axis < 2; axis++) {
-        sums.y += strip_cost(Matcher(CURRENT, p.satd != 0, false), corner, height, 4 * vec2(1 - axis, axis));
+        let matcher = Matcher(CURRENT, p.satd != 0, false);
+        sums.y += strip_cost(matcher, corner, height, 4 * vec2(1 - axis, axis));
     }
     return sums;
 }
@@ -67,7 +68,8 @@ fn measure(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_i
     results[p.zero_costs + index] = sums.y;
     results[p.textures + index] = sums.z;
     if p.reverse.offset >= 0 {
-        let back = vector_at(p.reverse, block_center(p.vectors, cell) + whole_pixels(vector), vec2(0));
+        let back =
+            vector_at(p.reverse, block_center(p.vectors, cell) + whole_pixels(vector), vec2(0));
         results[p.inconsistencies + index] = apart(vector, -back);
     }
 }

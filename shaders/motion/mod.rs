@@ -2,12 +2,15 @@
 
 const COMMON: &str = include_str!("common.wgsl");
 const COST: &str = include_str!("cost.wgsl");
+const TILES: &str = include_str!("tiled.wgsl");
 const WINDOW: &str = include_str!("window.wgsl");
 
 /// Halved planes, and planes of detail.
 pub const DERIVE: &[&str] = &[COMMON, include_str!("derive.wgsl")];
 /// Exhaustive search by 8-bit SAD.
-pub const TILED: &[&str] = &[COMMON, WINDOW, include_str!("tiled.wgsl")];
+pub const TILED: &[&str] = &[include_str!("strip_bytes.wgsl"), COMMON, WINDOW, TILES];
+/// The same, for a device that has 16-bit floats.
+pub const TILED_FLOATS: &[&str] = &[include_str!("strip_floats.wgsl"), COMMON, WINDOW, TILES];
 /// Any other exhaustive search.
 pub const EXHAUSTIVE: &[&str] = &[COMMON, COST, WINDOW, include_str!("exhaustive.wgsl")];
 /// Candidates and steps.

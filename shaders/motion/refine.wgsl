@@ -1,6 +1,6 @@
 // Picks the best of a few candidates for each block, and improves it by steps. A block has a TEAM
-// of invocations, and which score the vectors of a round side by side. Where a round has few vectors,
-// several invocations share one, and each takes a band of its rows.
+// of invocations, and which score the vectors of a round side by side. Where a round has few
+// vectors, several invocations share one, and each takes a band of its rows.
 
 struct Parameters {
     strides: vec4i,
@@ -95,7 +95,8 @@ fn refine(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_in
                 score += band_costs[lane + other];
             }
             if p.smoothness != 0 {
-                let each = vec4(apart(vector, left), apart(vector, right), apart(vector, above), apart(vector, below));
+                let each = vec4(apart(vector, left), apart(vector, right), apart(vector, above),
+                    apart(vector, below));
                 let pulls = min(each, vec4(p.cap));
                 let weight = p.lambda + ((min(score, p.cost_limit) * p.relative) >> 8);
                 score += (weight * (pulls.x + pulls.y + pulls.z + pulls.w)) >> 4;

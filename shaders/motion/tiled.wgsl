@@ -1,12 +1,13 @@
 // Exhaustive search by 8-bit SAD, shaped so that nearly every instruction takes differences.
 //
 // A workgroup has a few blocks of one row, and goes through their windows tile by tile. A tile is
-// stored column after column, with a word for each pixel: the four samples that start there. So
-// no offset needs a shift. An invocation takes DEPTH offsets one below the other, and each word
-// that it reads serves them all.
+// stored column after column, with a word for each pixel: some of the samples that start there.
+// So no offset needs a shift. An invocation takes DEPTH offsets one below the other, and each word
+// that it reads serves them all. A `strip_` file says what is in a word, and takes the differences.
 //
-// A cost here is twice the `excess` of the reference, less its sum, plus 255 for each sample. That
-// is never negative, and differs from the SAD by the same amount at every offset.
+// A cost here is twice the excess of the reference over the block, less the reference's sum, plus
+// 255 for each sample. That is never negative, and differs from the SAD by the same amount at
+// every offset.
 
 // A key is a score above the rank of its dy, which is all that breaks ties in one column.
 const RANK_BITS = 9u;
@@ -28,7 +29,7 @@ struct Parameters {
     block_step: i32,
 }
 
-// Each block, as strips of one word by ROWS rows, left to right and then down.
+// Each block, as strips of four samples by ROWS rows, left to right and then down.
 var<workgroup> blocks: array<vec4u, BLOCK_WORDS / 4>;
 var<workgroup> tiles: array<u32, WINDOW_WORDS>;
 // For each block and dy: its penalty and its rank, as part of a key.
@@ -58,7 +59,7 @@ fn load_block(block: i32, corner: vec2i, member: i32) {
         for (var y = 0; y < 4; y++) { // unrolled
             words[y] = edge_word(CURRENT, row_start(CURRENT, top + y), index);
         }
-        blocks[block * block_quads() + at] = words;
+        store_quad(block * block_quads() + at, words);
     }
 }
 
@@ -67,7 +68,7 @@ fn store_columns(at: i32, words: vec3u, bits: u32) {
     let first = straddle(words.x, words.y, bits);
     let second = straddle(words.y, words.z, bits);
     for (var k = 0; k < 4; k++) { // unrolled
-        tiles[at + k * p.pitch] = straddle(first, second, 8 * u32(k));
+        tiles[at + k * p.pitch] = tile_word(straddle(first, second, 8 * u32(k)));
     }
 }
 
@@ -100,36 +101,6 @@ fn load_tile(tile: i32, corner: vec2i, member: i32, team: i32) {
     }
 }
 
-// Adds 64 times the cost of one strip of a block at DEPTH offsets.
-fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
-    var current: array<vec2u, ROWS>;
-    for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
-        let words = blocks[strip + quad];
-        for (var y = 0; y < 4; y++) { // unrolled
-            current[4 * quad + y] = vec2(words[y], negated_half(words[y]));
-        }
-    }
-    // The sum of the reference at an offset is the difference of two running sums.
-    var running = 0u;
-    for (var row = 0; row < ROWS + DEPTH - 1; row++) { // unrolled
-        if row < DEPTH {
-            (*sums)[min(row, DEPTH - 1)] += running;
-        }
-        let word = tiles[column + row];
-        let half = halved(word);
-        running += byte_sum(word);
-        for (var k = 0; k < DEPTH; k++) { // unrolled
-            if u32(row - k) < ROWS {
-                let own = current[(row - k) & (ROWS - 1)];
-                (*sums)[k] += excess(word, own.x, half + own.y);
-            }
-        }
-        if row >= ROWS - 1 {
-            (*sums)[max(row - ROWS + 1, 0)] -= running;
-        }
-    }
-}
-
 // Lowers the key of each part, `span` apart, with DEPTH offsets that start at `column`.
 fn try_band(key: i32, span: i32, bias: i32, block: i32, column: i32) {
     var quarters: array<vec4u, DEPTH>;
@@ -137,7 +108,7 @@ fn try_band(key: i32, span: i32, bias: i32, block: i32, column: i32) {
     for (var quarter = 0; quarter < min(PARTS, 4); quarter++) {
         var sums: array<u32, DEPTH>;
         for (var k = 0; k < DEPTH; k++) { // unrolled
-            sums[k] = 64 * 255 * u32(size.x * size.y);
+            sums[k] = 0;
         }
         var strip = block + 4 * quarter;
         let start = column + 8 * ((quarter & 1) * p.pitch + (quarter >> 1));
@@ -154,7 +125,8 @@ fn try_band(key: i32, span: i32, bias: i32, block: i32, column: i32) {
     for (var part = 0; part < PARTS; part++) { // unrolled
         var best = MAX_U32;
         for (var k = 0; k < DEPTH; k++) { // unrolled
-            best = min(best, (part_cost(part, quarters[k]) << (RANK_BITS - 6)) + biases[bias + k]);
+            let cost = part_cost(part, quarters[k]) << (RANK_BITS - COST_SHIFT);
+            best = min(best, cost + biases[bias + k]);
         }
         atomicMin(&keys[key + part * span], best);
     }
@@ -181,7 +153,8 @@ fn tiled(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
         load_block(own, block_corner(p.window.blocks, cell), member);
         for (var y = member; y < p.padded_span; y += team) {
             let dy = y - range.y;
-            let bias = (offset_penalty(dy, predictor.y) << RANK_BITS) + u32(2 * abs(dy)) - u32(dy < 0);
+            let rank = u32(2 * abs(dy)) - u32(dy < 0);
+            let bias = (offset_penalty(dy, predictor.y) << RANK_BITS) + rank;
             biases[own * p.padded_span + y] = select(bias, OUTSIDE, dy > range.y);
         }
         for (var at = member; at < PARTS * span; at += team) {

@@ -11,7 +11,8 @@ struct Window {
 }
 
 fn predictor_of(cell: vec2i) -> vec2i {
-    return hint_at(p.window.predictors, block_center(p.window.blocks, cell)) * p.window.predictor_sign;
+    return hint_at(p.window.predictors, block_center(p.window.blocks, cell))
+        * p.window.predictor_sign;
 }
 
 // The middle of the window, in whole pixels.

@@ -1,8 +1,9 @@
 //! The calls into the GPU backends, whichever of them are part of this build.
 
+use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
 use macroblock_conformance::self_test;
@@ -43,9 +44,18 @@ fn vulkan_manifests() -> Vec<String> {
     names
 }
 
+/// The variable that lists OpenCL drivers, as it was before any was loaded. NVIDIA's loader cuts it
+/// short in the environment itself, and a child must not inherit that.
+pub(super) fn loader_list() -> Option<(OsString, OsString)> {
+    const NAME: &str = "OCL_ICD_FILENAMES";
+    static VALUE: LazyLock<Option<OsString>> = LazyLock::new(|| env::var_os(NAME));
+    VALUE.clone().map(|value| (NAME.into(), value))
+}
+
 /// Loads a backend's drivers into this process, and lists their devices.
 #[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
 pub(super) fn list(backend: BackendKind, skipped: &[usize]) -> Discovery {
+    loader_list();
     let listed = contained(|| match backend {
         #[cfg(feature = "opencl")]
         BackendKind::OpenCl => Ok(macroblock_opencl::discover_without(skipped).clone()),
@@ -61,9 +71,10 @@ pub(super) fn open(
     backend: BackendKind,
     position: usize,
     cache: Option<&Cache>,
+    threads: usize,
 ) -> Result<Arc<dyn Backend>, Problem> {
     let opened = contained(|| {
-        let backend = open_untested(backend, position, cache)?;
+        let backend = open_untested(backend, position, cache, threads)?;
         self_test(&*backend).map(|()| backend)
     });
     opened.map_err(|mut problem| {
@@ -74,11 +85,12 @@ pub(super) fn open(
     })
 }
 
-#[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
+#[cfg_attr(not(feature = "wgpu"), expect(unused_variables))]
 fn open_untested(
     backend: BackendKind,
     position: usize,
     cache: Option<&Cache>,
+    threads: usize,
 ) -> Result<Arc<dyn Backend>> {
     match backend {
         #[cfg(feature = "opencl")]
@@ -86,7 +98,9 @@ fn open_untested(
             Ok(Arc::new(macroblock_opencl::OpenCl::open_cached(position, cache)?))
         }
         #[cfg(feature = "wgpu")]
-        BackendKind::Wgpu => Ok(Arc::new(macroblock_wgpu::Wgpu::open(position)?)),
+        BackendKind::Wgpu => {
+            Ok(Arc::new(macroblock_wgpu::Wgpu::open_with(position, cache, threads)?))
+        }
         _ => Err(not_built(backend)),
     }
 }

@@ -26,6 +26,8 @@ const OPENING_DEADLINES: u32 = 8;
 pub(crate) struct Drivers {
     isolation: Option<Isolation>,
     cache: Option<Cache>,
+    /// The most host threads that a backend may use.
+    threads: usize,
     /// For OpenCL and for wgpu.
     screenings: [OnceLock<Screening>; 2],
 }
@@ -35,8 +37,8 @@ pub(crate) fn is_gpu(found: &FoundDevice) -> bool {
 }
 
 impl Drivers {
-    pub(crate) fn new(isolation: Option<Isolation>, cache: Option<Cache>) -> Self {
-        Self { isolation, cache, ..Self::default() }
+    pub(crate) fn new(isolation: Option<Isolation>, cache: Option<Cache>, threads: usize) -> Self {
+        Self { isolation, cache, threads, ..Self::default() }
     }
 
     /// Screens several backends at once, so that their deadlines do not add up.
@@ -109,7 +111,9 @@ impl Drivers {
                 }
             }
         }
-        verdicts.suspended(&question, || backends::open(backend, position, self.cache.as_ref()))
+        verdicts.suspended(&question, || {
+            backends::open(backend, position, self.cache.as_ref(), self.threads)
+        })
     }
 }
 

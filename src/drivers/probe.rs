@@ -104,6 +104,7 @@ impl Probe {
     ) -> Self {
         let mut command = Command::new(&isolation.program);
         command.env(QUESTION, question.encode()).envs(cache.map(|cache| (CACHE, cache.folder())));
+        command.envs(backends::loader_list());
         if let Some(manifest) = &question.manifest {
             command.env("VK_DRIVER_FILES", manifest).env("VK_ICD_FILENAMES", manifest);
         }
@@ -203,7 +204,7 @@ pub(super) fn answer_if_asked() {
     let cache = env::var_os(CACHE).map(Cache::new);
 
     backends::list(backend, &skipped);
-    let passed = position.is_none_or(|at| backends::open(backend, at, cache.as_ref()).is_ok());
+    let passed = position.is_none_or(|at| backends::open(backend, at, cache.as_ref(), 1).is_ok());
     let mut answer = String::from("\n");
     for file in loaded_files() {
         answer += &format!("{MARK}file {file}\n");

@@ -1,5 +1,6 @@
 //! Remembers which probes passed, for as long as nothing that they depended on has changed.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -63,8 +64,9 @@ fn fingerprint<'a>(question: &Question, files: impl Iterator<Item = &'a str>) ->
     stamp(&env::current_exe().unwrap_or_default());
     stamp("/etc/ld.so.cache".as_ref());
     let is_bookkeeping = |name: &OsString| BOOKKEEPING.iter().any(|known| name == known);
-    let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| !is_bookkeeping(name)).collect();
-    variables.sort();
+    let mut variables: BTreeMap<_, _> =
+        env::vars_os().filter(|(name, _)| !is_bookkeeping(name)).collect();
+    variables.extend(backends::loader_list());
     // Kernel modules and the hardware itself change between boots.
     let boot = fs::read("/proc/sys/kernel/random/boot_id").ok();
     (variables, boot, backends::driver_names(question.backend)).hash(&mut hasher);

@@ -1,13 +1,16 @@
 //! Huffman decoding on a device, for the pictures that it can take.
 
+use std::mem::take;
 use std::sync::Arc;
 
-use macroblock_core::kernels::Launcher;
-use macroblock_core::kernels::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
+use macroblock_core::kernels::entropy::{
+    CodedFrame, Destination, EntropyDecoder, Target, Tuning, Verdict,
+};
+use macroblock_core::kernels::{Launcher, recycled};
 use macroblock_core::memory::Planes;
 use macroblock_core::{Backend, Error, ErrorKind, Plane, PlaneMut, Result};
 use macroblock_cpu::Threads;
-use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, Header, Output, Warnings};
+use macroblock_jpeg::{CodedFields, DecodeOptions, Encoded, Entropy, Header, Output, Warnings};
 
 use super::session::work;
 use super::{DecodeReport, EntropyPath, Image};
@@ -46,7 +49,7 @@ pub(super) fn is_offered(backend: &dyn Backend, options: &DecodeOptions) -> bool
 }
 
 /// What becomes of a picture that the device was offered. With `None` the host is to decode it.
-pub(super) fn settle(outcome: Result<()>, options: &DecodeOptions) -> Option<Result<DecodeReport>> {
+fn settle(outcome: Result<()>, options: &DecodeOptions) -> Option<Result<DecodeReport>> {
     match outcome {
         Ok(()) => Some(Ok(clean())),
         Err(_) if options.entropy() == Entropy::Auto => None,
@@ -101,32 +104,53 @@ pub(crate) fn check_fit(
     Ok(())
 }
 
-/// Keeps a device's memory from one call to the next.
+/// Keeps the memory of a device and of the host from one call to the next.
 #[derive(Default)]
-pub(super) struct DeviceDecoder(Option<(Arc<dyn Backend>, EntropyDecoder)>);
+pub(super) struct DeviceDecoder {
+    decoder: Option<(Arc<dyn Backend>, EntropyDecoder)>,
+    /// For each picture of the last call: that it has reached its sink, or why the device cannot
+    /// take it.
+    outcomes: Vec<Result<()>>,
+    /// Only the memory of these lists is kept.
+    located: Vec<Result<CodedFields<'static>>>,
+    frames: Vec<&'static CodedFrame<'static>>,
+    /// For each frame: its picture, and its first row if it is a field.
+    origins: Vec<(usize, Option<usize>)>,
+    places: Vec<Destination>,
+}
 
 impl DeviceDecoder {
     /// Offers pictures of up to `pixels` each to the device that suits them, if there is one, and to
-    /// others for as long as that fails. The results are those of [`decode`](Self::decode).
+    /// others for as long as that fails. Without one there are no
+    /// [`outcomes`](Self::outcomes).
     pub(super) fn offer(
         &mut self,
         engine: &Engine,
         (pictures, pixels): (&[Encoded<'_>], usize),
         options: &DecodeOptions,
         arrive: &mut dyn FnMut(Arrival<'_>) -> Result<()>,
-    ) -> Result<Option<Vec<Result<()>>>> {
+    ) -> Result<()> {
         let (selector, threads) = (&engine.shared.selector, &engine.shared.threads);
         let mut backend = first_backend(engine, options, pixels);
         while is_offered(&*backend, options) {
             match self.decode(threads, &backend, pictures, options, Sink::Host(arrive)) {
-                Ok(outcomes) => return Ok(Some(outcomes)),
+                Ok(()) => return Ok(()),
                 Err(error) => backend = selector.fall_back(&backend, work(pixels), error)?,
             }
         }
-        Ok(None)
+        self.outcomes.clear();
+        Ok(())
     }
 
-    /// Says for each picture that it has reached `sink`, or why the device cannot take it.
+    /// Takes what became of each picture of the last call, as [`settle`] puts it.
+    pub(super) fn outcomes(
+        &mut self,
+        options: &DecodeOptions,
+    ) -> impl Iterator<Item = Option<Result<DecodeReport>>> {
+        self.outcomes.drain(..).map(|outcome| settle(outcome, options))
+    }
+
+    /// Decodes what it can, and leaves the [`outcomes`](Self::outcomes).
     pub(super) fn decode(
         &mut self,
         threads: &Threads,
@@ -134,26 +158,31 @@ impl DeviceDecoder {
         pictures: &[Encoded<'_>],
         options: &DecodeOptions,
         sink: Sink<'_>,
-    ) -> Result<Vec<Result<()>>> {
-        let Some(decoder) = self.decoder_for(backend) else {
+    ) -> Result<()> {
+        let Self { decoder, outcomes, origins, places, .. } = self;
+        outcomes.clear();
+        let Some(decoder) = decoder_for(decoder, backend) else {
             let message = format!("{} is no GPU backend", backend.info());
-            return Ok(vec![Err(Error::new(ErrorKind::Unsupported, message)); pictures.len()]);
+            outcomes.resize(pictures.len(), Err(Error::new(ErrorKind::Unsupported, message)));
+            return Ok(());
         };
         decoder.tuning_mut().serial_bytes = match options.entropy() {
             Entropy::Device => usize::MAX,
             _ => Tuning::default().serial_bytes,
         };
         let planes = if let Sink::Planes(planes, _) = &sink { Some(&**planes) } else { None };
-        let mut located = vec![Ok(Vec::new()); pictures.len()];
+        let mut located = recycled(take(&mut self.located));
+        located.resize_with(pictures.len(), || Ok(CodedFields::new()));
         threads.for_each_chunk(&mut located, 1, |index, fields| {
             let fits = planes.map_or(Ok(()), |planes| check_fit(pictures[index], options, planes));
             fields[0] = fits.and_then(|()| pictures[index].locate_scans(options));
         });
-        let (mut frames, mut origins, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
-        for (picture, fields) in located.into_iter().enumerate() {
-            outcomes.push(fields.map(|fields| {
+        let mut frames = recycled(take(&mut self.frames));
+        origins.clear();
+        for (picture, fields) in located.iter().enumerate() {
+            outcomes.push(fields.as_ref().map_err(Error::clone).map(|fields| {
                 origins.extend(fields.iter().map(|field| (picture, field.first_row)));
-                frames.extend(fields.into_iter().map(|field| field.frame));
+                frames.extend(fields.iter().map(|field| &field.frame));
             }));
         }
 
@@ -164,8 +193,9 @@ impl DeviceDecoder {
             Sink::Planes(planes, slots) => {
                 let place =
                     |&(picture, field): &(usize, _)| Destination { slot: slots[picture], field };
-                let places: Vec<_> = origins.iter().map(place).collect();
-                decoder.decode(&frames, Target::Planes(planes, &places), &spread)?
+                places.clear();
+                places.extend(origins.iter().map(place));
+                decoder.decode(&frames, Target::Planes(planes, places), &spread)?
             }
             Sink::Host(arrive) => {
                 let mut component = |frame: usize, plane, rows: &Plane<'_>| {
@@ -180,7 +210,7 @@ impl DeviceDecoder {
                 }
             }
         };
-        for (verdict, (picture, _)) in verdicts.into_iter().zip(origins) {
+        for (verdict, &(picture, _)) in verdicts.iter().zip(&*origins) {
             let (kind, message) = match verdict {
                 Verdict::Decoded => continue,
                 Verdict::Resistant => (ErrorKind::Unsupported, "a scan does not synchronise"),
@@ -191,16 +221,22 @@ impl DeviceDecoder {
             };
             outcomes[picture] = Err(Error::new(kind, message));
         }
-        Ok(outcomes)
+        self.frames = recycled(frames);
+        self.located = recycled(located);
+        Ok(())
     }
+}
 
-    fn decoder_for(&mut self, backend: &Arc<dyn Backend>) -> Option<&mut EntropyDecoder> {
-        let decoder = match self.0.take() {
-            Some((owner, decoder)) if Arc::ptr_eq(&owner, backend) => decoder,
-            _ => EntropyDecoder::new(launcher_of(&**backend)?, Tuning::default()),
-        };
-        Some(&mut self.0.insert((Arc::clone(backend), decoder)).1)
+fn decoder_for<'a>(
+    kept: &'a mut Option<(Arc<dyn Backend>, EntropyDecoder)>,
+    backend: &Arc<dyn Backend>,
+) -> Option<&'a mut EntropyDecoder> {
+    if !kept.as_ref().is_some_and(|(owner, _)| Arc::ptr_eq(owner, backend)) {
+        *kept = None;
+        let decoder = EntropyDecoder::new(launcher_of(&**backend)?, Tuning::default());
+        *kept = Some((Arc::clone(backend), decoder));
     }
+    kept.as_mut().map(|kept| &mut kept.1)
 }
 
 impl Engine {
@@ -233,19 +269,25 @@ impl Engine {
         let pixels = headers.map(|header| header.width().saturating_mul(header.height())).max();
         let mut images = vec![Image::empty(); pictures.len()];
         let offered = self.shared.jpeg.with(|session| {
-            session.device.offer(self, (pictures, pixels.unwrap_or(0)), options, &mut |arrival| {
-                let header = Header::read(pictures[arrival.picture])?;
-                let store =
-                    |planes: &mut [PlaneMut<'_>]| arrival.store(&self.shared.threads, planes);
-                images[arrival.picture].refill(&header, options, store)
-            })
+            session.device.offer(
+                self,
+                (pictures, pixels.unwrap_or(0)),
+                options,
+                &mut |arrival| {
+                    let header = Header::read(pictures[arrival.picture])?;
+                    let store =
+                        |planes: &mut [PlaneMut<'_>]| arrival.store(&self.shared.threads, planes);
+                    images[arrival.picture].refill(&header, options, store)
+                },
+            )?;
+            Ok(session.device.outcomes(options).collect::<Vec<_>>())
         });
-        let finish = |(outcome, mut image): (Result<()>, Image)| {
+        let finish = |(outcome, mut image): (Option<Result<_>>, Image)| {
             image.report = clean();
-            settle(outcome, options).map(|report| report.map(|_| image))
+            outcome.map(|report| report.map(|_| image))
         };
         match offered {
-            Ok(outcomes) => outcomes.into_iter().flatten().zip(images).map(finish).collect(),
+            Ok(outcomes) => outcomes.into_iter().zip(images).map(finish).collect(),
             Err(error) => vec![Some(Err(error)); pictures.len()],
         }
     }

@@ -6,7 +6,7 @@ use macroblock_core::memory::Planes;
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, Result};
 use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 
-use super::device::{Sink, check_fit, is_offered, settle};
+use super::device::{Sink, check_fit, is_offered};
 use super::session::{Session, renderer_for};
 use super::{DecodeReport, EntropyPath, Image};
 use crate::device_planes::check_slot;
@@ -53,32 +53,39 @@ impl Engine {
         }
         let slots: Vec<_> = (first_slot..=last).collect();
         let target = (&mut *planes.planes, &slots[..]);
-        let reports = self.decode_to_slots(&planes.backend, &pictures, options, target)?;
+        let mut reports = vec![None; pictures.len()];
+        self.decode_to_slots(&planes.backend, &pictures, options, target, &mut reports)?;
         let named = |(index, report): (usize, Result<_>)| {
             report.map_err(|error| error.context(format_args!("picture {index}")))
         };
-        Ok(reports.into_iter().enumerate().map(named).collect())
+        Ok(reports.into_iter().flatten().enumerate().map(named).collect())
     }
 
-    /// Decodes each picture into its slot of the backend's planes. The outer error is the device's.
+    /// Decodes each picture into its slot of the backend's planes, and fills in its report,
+    /// which is `None` until then. The error is the device's.
     pub(crate) fn decode_to_slots(
         &self,
         backend: &Arc<dyn Backend>,
         pictures: &[Encoded<'_>],
         options: &DecodeOptions,
         (planes, slots): (&mut dyn Planes, &[usize]),
-    ) -> Result<Vec<Result<DecodeReport>>> {
+        reports: &mut [Option<Result<DecodeReport>>],
+    ) -> Result<()> {
         let (threads, sessions) = (&self.shared.threads, &self.shared.jpeg);
-        let mut reports = vec![None; pictures.len()];
         if is_offered(&**backend, options) {
             let sink = Sink::Planes(planes, slots);
-            let outcomes = sessions
-                .with(|session| session.device.decode(threads, backend, pictures, options, sink))?;
-            reports = outcomes.into_iter().map(|outcome| settle(outcome, options)).collect();
+            sessions.with(|session| {
+                session.device.decode(threads, backend, pictures, options, sink).map(|()| {
+                    reports
+                        .iter_mut()
+                        .zip(session.device.outcomes(options))
+                        .for_each(|(report, outcome)| *report = outcome);
+                })
+            })?;
         }
         if reports.iter().any(Option::is_none) {
             let planes = Mutex::new(planes);
-            threads.for_each_chunk(&mut reports, 1, |index, report| {
+            threads.for_each_chunk(reports, 1, |index, report| {
                 let (picture, target) = (pictures[index], (&planes, slots[index]));
                 report[0].get_or_insert_with(|| {
                     sessions
@@ -86,16 +93,16 @@ impl Engine {
                 });
             });
         }
-        let reports: Vec<_> = reports.into_iter().flatten().collect();
         let is_of_device = |error: &&Error| {
             matches!(
                 error.kind(),
                 ErrorKind::Device | ErrorKind::Unavailable | ErrorKind::OutOfMemory
             )
         };
-        match reports.iter().filter_map(|report| report.as_ref().err()).find(is_of_device) {
+        match reports.iter().flatten().filter_map(|report| report.as_ref().err()).find(is_of_device)
+        {
             Some(error) => Err(error.clone()),
-            None => Ok(reports),
+            None => Ok(()),
         }
     }
 }

@@ -6,7 +6,7 @@ use macroblock_core::picture::Renderer;
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Header};
 
-use super::device::{DeviceDecoder, settle};
+use super::device::DeviceDecoder;
 use super::{DecodeReport, EntropyPath, Image};
 use crate::Engine;
 use crate::select::{Operation, Work, missing};
@@ -63,11 +63,10 @@ impl Session {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let pixels = header.width() * header.height();
-        let outcomes =
-            self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
-                arrival.store(&engine.shared.threads, outputs)
-            })?;
-        if let Some(report) = outcomes.into_iter().flatten().find_map(|one| settle(one, options)) {
+        self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
+            arrival.store(&engine.shared.threads, outputs)
+        })?;
+        if let Some(report) = self.device.outcomes(options).flatten().next() {
             return report;
         }
         let work = work(pixels);

@@ -5,6 +5,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use macroblock_core::BackendKind;
+
+use super::roster::GPU_BACKENDS;
 use super::{Operation, Work};
 
 /// Nanoseconds to load a driver, open a device and test it, with its kernels cached.
@@ -24,14 +27,22 @@ impl Cost {
     }
 }
 
-/// One host thread; a GPU in a stream; a GPU in a blocking call. A GPU's include its transfers.
-/// There are none where the copies to and from a GPU take longer than the host's whole job.
-fn costs(operation: Operation) -> Option<[Cost; 3]> {
+/// What one host thread takes, and each of the [`GPU_BACKENDS`] in a stream and in a blocking call.
+/// A GPU's include its transfers. There are none where the copies to and from a GPU take longer
+/// than the host's whole job.
+fn costs(operation: Operation) -> Option<(Cost, [[Cost; 2]; 2])> {
     match operation {
-        Operation::ExhaustiveSearch | Operation::HardwareSearch => {
-            Some([Cost(0.0, 0.0042), Cost(25e3, 0.00003), Cost(55e3, 0.0001)])
-        }
-        Operation::PyramidSearch => Some([Cost(0.0, 3.0), Cost(40e3, 0.03), Cost(170e3, 0.1)]),
+        Operation::ExhaustiveSearch | Operation::HardwareSearch => Some((
+            Cost(0.0, 0.0048),
+            [
+                [Cost(30e3, 0.00003), Cost(70e3, 0.00008)],
+                [Cost(70e3, 0.00008), Cost(350e3, 0.00022)],
+            ],
+        )),
+        Operation::PyramidSearch => Some((
+            Cost(0.0, 5.0),
+            [[Cost(40e3, 0.03), Cost(170e3, 0.095)], [Cost(130e3, 0.08), Cost(850e3, 0.17)]],
+        )),
         Operation::Idct | Operation::Compensation => None,
         #[cfg(feature = "jpeg")]
         Operation::Jpeg => None,
@@ -50,13 +61,17 @@ impl Crossover {
         Self { threads, missed: AtomicU64::new(0) }
     }
 
-    /// Whether `work` should go to a GPU. Blocking calls start one only once they have lost as
-    /// much time without it as starting it takes, which is never worse than twice the best choice.
-    pub(super) fn wants_gpu(&self, work: Work) -> bool {
+    /// The backends whose GPUs `work` should go to.
+    pub(super) fn gpus_for(&self, work: Work) -> &'static [BackendKind] {
         let (one_thread, saved) = self.estimate(work);
-        if saved <= 0.0 {
-            return false;
-        }
+        let faster = saved.iter().take_while(|&&saved| saved > 0.0).count();
+        let is_wanted = faster > 0 && self.is_worth_starting(work, one_thread, saved[0]);
+        if is_wanted { &GPU_BACKENDS[..faster] } else { &[] }
+    }
+
+    /// Blocking calls start a GPU only once they have lost as much time without it as starting it
+    /// takes, which is never worse than twice the best choice.
+    fn is_worth_starting(&self, work: Work, one_thread: f64, saved: f64) -> bool {
         if self.missed.load(Ordering::Relaxed) as f64 >= START {
             return true;
         }
@@ -72,13 +87,13 @@ impl Crossover {
         self.estimate(work).0 * (frames as f64) < START / 2.0
     }
 
-    /// What a frame of `work` takes one host thread, and what a running GPU saves on all threads.
-    fn estimate(&self, work: Work) -> (f64, f64) {
-        let Some([thread, streamed, blocking]) = costs(work.operation) else { return (0.0, 0.0) };
-        let (gpu, scaling) =
-            if work.streamed { (streamed, SCALING[0]) } else { (blocking, SCALING[1]) };
-        let one_thread = thread.of(work.size);
-        (one_thread, one_thread / (1.0 + scaling * (self.threads - 1) as f64) - gpu.of(work.size))
+    /// What a frame of `work` takes one host thread, and what a running GPU of each backend saves
+    /// on all threads.
+    fn estimate(&self, work: Work) -> (f64, [f64; 2]) {
+        let Some((thread, gpus)) = costs(work.operation) else { return (0.0, [0.0; 2]) };
+        let (way, one_thread) = (usize::from(!work.streamed), thread.of(work.size));
+        let host = one_thread / (1.0 + SCALING[way] * (self.threads - 1) as f64);
+        (one_thread, gpus.map(|gpu| host - gpu[way].of(work.size)))
     }
 
     /// Notes that the price of starting has been paid.
@@ -91,6 +106,12 @@ impl Crossover {
 mod tests {
     use super::*;
 
+    impl Crossover {
+        fn wants_gpu(&self, work: Work) -> bool {
+            !self.gpus_for(work).is_empty()
+        }
+    }
+
     fn pyramid(width: u64, height: u64, streamed: bool) -> Work {
         Work { operation: Operation::PyramidSearch, size: width * height, streamed }
     }
@@ -102,6 +123,14 @@ mod tests {
         assert!((0..100_000).all(|_| !crossover.wants_gpu(pyramid(64, 64, false))));
         crossover.gpu_started();
         assert!(!crossover.wants_gpu(pyramid(64, 64, false)));
+    }
+
+    #[test]
+    fn wgpu_needs_more_work_than_opencl() {
+        let crossover = Crossover::new(16);
+        crossover.gpu_started();
+        assert_eq!(crossover.gpus_for(pyramid(1280, 720, false)), [BackendKind::OpenCl]);
+        assert_eq!(crossover.gpus_for(pyramid(3840, 2160, false)), GPU_BACKENDS);
     }
 
     #[test]

@@ -200,10 +200,31 @@ fn a_run_of_pairs_is_split_between_bindings() {
 #[test]
 fn motion_conforms_within_the_lowest_limits() {
     let Some(Application { engine, .. }) = Application::common() else { return };
-    let is_motion =
-        |name: &str| ["exhaustive", "partitions"].iter().any(|kind| name.starts_with(kind));
     for case in cases().iter().filter(|case| case.tier() == Tier::Tiny && is_motion(case.name())) {
         assert_eq!(case.run(&*engine.backend()), Outcome::Passed, "{}", case.name());
+    }
+}
+
+/// Only a GPU is asked for 16-bit floats, so on a software device nothing else tries them.
+#[test]
+fn exhaustive_search_conforms_with_16_bit_floats() {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).ok();
+    let required_features = wgpu::Features::SHADER_F16;
+    let Some(adapter) = adapter.filter(|it| it.features().contains(required_features)) else {
+        return macroblock_testkit::skip("no wgpu adapter has 16-bit floats");
+    };
+    let required_limits = adapter.limits();
+    let descriptor =
+        wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    let backend = engine(&device, &queue).unwrap().backend();
+    // These share one shader, which a software device is slow to compile.
+    let is_usual = |name: &str| name.starts_with("exhaustive 16x16") && name.contains("range 16 ");
+    let usual: Vec<_> = cases().into_iter().filter(|case| is_usual(case.name())).collect();
+    assert!(usual.iter().any(|case| case.name().contains("flash")));
+    for case in usual {
+        assert_eq!(case.run(&*backend), Outcome::Passed, "{}", case.name());
     }
 }
 

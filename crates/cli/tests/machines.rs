@@ -318,3 +318,15 @@ fn a_good_verdict_does_not_outlive_a_crash() {
     assert_eq!(try_motion(&machine, macroblock(&machine), "").status, None);
     motion(&machine).says(&["crashed"]).ran_on("cpu");
 }
+
+#[test]
+fn a_loader_that_cuts_its_list_short_does_not_hide_drivers_from_children() {
+    let Some(machine) = machine() else { return };
+    machine.driver("Alpha", &["load=cut-list"]);
+    let mut command = macroblock(&machine);
+    command.env("OCL_ICD_FILENAMES", "first.so:second.so");
+    assert_eq!(run(command, "devices").status, Some(0));
+    // A probe that lists, the program, and a probe that opens.
+    let loads = machine.count("Alpha", "loaded");
+    assert!(loads >= 3 && machine.count("Alpha", "list first.so:second.so") == loads, "{loads}");
+}

@@ -118,7 +118,7 @@ impl Made {
     fn coded(&self) -> CodedFrame<'_> {
         let restart_interval = self.recipe.restart_interval;
         let scans = self.scans.iter().map(|(components, data)| CodedScan {
-            components: components.clone(),
+            components: components.iter().cloned().collect(),
             restart_interval,
             data,
         });
@@ -156,7 +156,7 @@ enum Sink {
 fn decode(
     backend: &dyn Backend,
     decoder: &mut EntropyDecoder,
-    frames: &[CodedFrame<'_>],
+    frames: &[&CodedFrame<'_>],
     sink: Sink,
 ) -> Result<(Vec<Verdict>, Vec<Vec<u8>>)> {
     let spread = |count, work: &(dyn Fn(usize) + Sync)| (0..count).rev().for_each(work);
@@ -184,7 +184,7 @@ fn decode(
             verdicts
         }
     };
-    Ok((verdicts, found))
+    Ok((verdicts.to_vec(), found))
 }
 
 fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier) -> Case {
@@ -196,7 +196,7 @@ fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier)
         let made = made.collect::<Result<Vec<_>>>()?;
         let frames: Vec<_> = made.iter().map(Made::coded).collect();
         let mut decoder = EntropyDecoder::new(launcher, tuning.clone());
-        let (verdicts, found) = decode(backend, &mut decoder, &frames, sink)?;
+        let (verdicts, found) = decode(backend, &mut decoder, &Vec::from_iter(&frames), sink)?;
 
         for (number, ((made, verdict), found)) in made.iter().zip(verdicts).zip(found).enumerate() {
             let recipe = made.recipe;

@@ -47,18 +47,19 @@ pub fn copy_rows(source: &[u8], target: &mut [u8], rows: Rows, threads: usize) {
     unsafe { CREW.copy(source, NonNull::from(target), rows, threads.min(useful_threads())) }
 }
 
-/// Copies `source` to memory that must not be read, such as a mapped buffer.
+/// Copies `source`, on up to `threads` threads, to memory that must not be read, such as a mapped
+/// buffer.
 ///
 /// # Safety
 /// `target` is valid for writes, and nothing else uses it during the call.
 ///
 /// # Panics
 /// The target is shorter than the source.
-pub unsafe fn copy_to_raw(source: &[u8], target: NonNull<[u8]>) {
+pub unsafe fn copy_to_raw(source: &[u8], target: NonNull<[u8]>, threads: usize) {
     let width = source.len();
     let rows = Rows { width, height: 1, source_stride: width, target_stride: width };
     // SAFETY: The caller vouches for the target.
-    unsafe { CREW.copy(source, target, rows, useful_threads()) }
+    unsafe { CREW.copy(source, target, rows, threads.min(useful_threads())) }
 }
 
 /// Some cores are left for the driver and the application.

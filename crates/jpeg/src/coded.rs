@@ -1,5 +1,6 @@
 //! A picture's scans, located but not decoded, for a device to decode.
 
+use arrayvec::ArrayVec;
 use macroblock_core::kernels::entropy::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
 use macroblock_core::picture::{Picture, PixelFormat};
 use macroblock_core::{Error, ErrorKind, Result};
@@ -17,6 +18,9 @@ pub struct CodedField<'a> {
     pub first_row: Option<usize>,
 }
 
+/// A frame, or its two fields.
+pub type CodedFields<'a> = ArrayVec<CodedField<'a>, 2>;
+
 impl<'a> Encoded<'a> {
     /// Checks all that lies before the first scan's data. Later damage is only a warning.
     #[doc(hidden)]
@@ -27,9 +31,10 @@ impl<'a> Encoded<'a> {
 
     /// Finds the scans of a sequential Huffman picture whose segments are in good order.
     #[doc(hidden)]
-    pub fn locate_scans(self, options: &DecodeOptions) -> Result<Vec<CodedField<'a>>> {
+    pub fn locate_scans(self, options: &DecodeOptions) -> Result<CodedFields<'a>> {
         let Some((split, order)) = self.fields() else {
-            return Ok(vec![CodedField { frame: locate(self.data(), options)?, first_row: None }]);
+            let whole = CodedField { frame: locate(self.data(), options)?, first_row: None };
+            return Ok(ArrayVec::from_iter([whole]));
         };
         let (earlier, later) = self.data().split_at(split);
         let (one, other) = (locate(earlier, options)?, locate(later, options)?);
@@ -55,7 +60,7 @@ fn locate<'a>(data: &'a [u8], options: &DecodeOptions) -> Result<CodedFrame<'a>>
         let coding = if parser.frame.progressive { "progressive" } else { "arithmetic-coded" };
         return Err(Error::new(ErrorKind::Unsupported, format!("the picture is {coding}")));
     }
-    let mut scans = Vec::new();
+    let mut scans = ArrayVec::new();
     loop {
         let components = parser.scan.components().iter().map(|component| {
             let codes = [
@@ -66,7 +71,8 @@ fn locate<'a>(data: &'a [u8], options: &DecodeOptions) -> Result<CodedFrame<'a>>
         });
         let components = components.collect::<Result<_>>()?;
         let restart_interval = parser.tables.restart_interval;
-        scans.push(CodedScan { components, restart_interval, data: parser.skip_scan() });
+        let scan = CodedScan { components, restart_interval, data: parser.skip_scan() };
+        scans.try_push(scan).map_err(|_| damaged("a component is in more than one scan"))?;
         if !parser.next_scan()? {
             break;
         }

@@ -21,6 +21,8 @@ mod smoothing;
 mod tables;
 mod warning;
 
+#[doc(hidden)]
+pub use coded::CodedFields;
 pub use container::{Container, MjpegReader};
 pub use decoder::{Decoder, FrameCoefficients};
 pub use encoded::{Encoded, FieldOrder};

@@ -45,7 +45,7 @@ impl Stage {
     ) -> Result<Vec<Self>> {
         let (size, bytes) = (device.limits.group_size as usize, device.limits.local_bytes as usize);
         let tuning = if device.nvidia { Tuning::Overhead } else { Tuning::Differences };
-        let mut limits = GroupLimits { size, bytes, tuning };
+        let mut limits = GroupLimits { size, bytes, tuning, floats: false };
         loop {
             let stages = lower(limits)?.into_iter().map(|launch| Self::new(device, launch));
             let stages = stages.collect::<Result<Vec<_>>>()?;

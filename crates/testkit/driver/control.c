@@ -37,6 +37,11 @@ __attribute__((constructor)) static void start(void) {
     failing_code = number("fail_code", CL_OUT_OF_RESOURCES);
     losing_launch = number("lose_at_launch", 0);
     record("loaded");
+    char *list = is("load", "cut-list") ? getenv("OCL_ICD_FILENAMES") : NULL;
+    if (list) {
+        record("list %s", list);
+        list[strcspn(list, ":")] = 0;
+    }
     misbehave("load");
 }
 

@@ -43,6 +43,7 @@ static cl_command_queue create_queue(cl_context context, cl_device_id id, cl_com
 }
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *status) {
+    if (is("buffers", "logged")) record("buffer");
     ENTER_MAKING("clCreateBuffer");
     NEED_MAKING(owner, context, CONTEXT, CL_INVALID_CONTEXT);
     if (size > (size_t)number("largest_buffer", 1 << 28)) return refuse(status, CL_MEM_OBJECT_ALLOCATION_FAILURE);

@@ -6,7 +6,8 @@
 //! |---|---|
 //! | `type=cpu\|integrated`, `units=N`, `version=TEXT`, `driver=TEXT` | what the device says it is |
 //! | `forward=LIBRARY` | the driver that runs kernels, in place of PoCL |
-//! | `load=crash` | what loading the library does |
+//! | `load=crash\|cut-list` | what loading the library does; NVIDIA's loader cuts `OCL_ICD_FILENAMES` short |
+//! | `buffers=logged` | each new buffer is a line of the log |
 //! | `list=crash\|hang\|exit\|error\|empty\|no-platform` | what listing its devices does |
 //! | `info=error\|huge` | what asking for the device's name does |
 //! | `build=crash\|hang\|exit\|error`, `log=TEXT` | what compiling does, and its log |

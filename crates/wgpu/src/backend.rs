@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use macroblock_core::cache::Cache;
 use macroblock_core::idct::Idct;
 use macroblock_core::kernels::Schedules;
 use macroblock_core::memory::{PlaneShape, Planes};
@@ -29,7 +30,19 @@ impl Wgpu {
     /// # Errors
     /// There is no such adapter, it is unsuitable, or its driver fails.
     pub fn open(index: usize) -> Result<Self> {
-        discovery::open(index).map(Self::new)
+        Self::open_with(index, None, usize::MAX)
+    }
+
+    /// Like [`open`](Self::open), keeping compiled shaders in `cache` between runs where the driver
+    /// allows, and copying uploads on no more than `threads` threads.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn open_with(index: usize, cache: Option<&Cache>, threads: usize) -> Result<Self> {
+        let mut gpu = discovery::open(index)?;
+        let can_save = gpu.device.features().contains(wgpu::Features::PIPELINE_CACHE);
+        (gpu.cache, gpu.threads) = (cache.filter(|_| can_save).cloned(), threads);
+        Ok(Self::new(gpu))
     }
 
     pub(crate) fn new(gpu: Gpu) -> Self {

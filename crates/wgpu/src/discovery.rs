@@ -101,8 +101,12 @@ pub(crate) fn open(index: usize) -> Result<Gpu> {
         return Err(problem.clone().into_error(ErrorKind::Unavailable));
     }
     let adapter = &listing.adapters[index];
+    // A processor has to convert 16-bit floats, which makes them slower than bytes.
+    let mut wanted = wgpu::Features::PIPELINE_CACHE;
+    wanted.set(wgpu::Features::SHADER_F16, found.info.device_type != DeviceType::Software);
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("macroblock"),
+        required_features: adapter.features() & wanted,
         required_limits: adapter.limits(),
         ..Default::default()
     };

@@ -1,8 +1,11 @@
 //! A device and its queue, with each of wgpu's ways to fail turned into an [`Error`].
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::task::{Context, Poll, Waker};
 
+use macroblock_core::cache::Cache;
 use macroblock_core::{Error, ErrorKind, Result};
 
 use crate::pipeline::Pipelines;
@@ -19,10 +22,15 @@ pub(crate) struct Gpu {
     pub(crate) queue: wgpu::Queue,
     pub(crate) limits: wgpu::Limits,
     pub(crate) is_software: bool,
+    /// The most threads that copy an upload.
+    pub(crate) threads: usize,
+    /// Where compiled pipelines are kept between runs.
+    pub(crate) cache: Option<Cache>,
     pub(crate) pipelines: Pipelines,
     pub(crate) transfers: Transfers,
-    /// The parameters of the launches being submitted. The lock keeps them with their submission.
-    pub(crate) parameters: Mutex<Option<wgpu::Buffer>>,
+    /// The parameters of the launches being submitted, on the device and on the host. The lock
+    /// keeps them with their submission.
+    pub(crate) parameters: Mutex<(Option<wgpu::Buffer>, Vec<u8>)>,
     /// Why the device can no longer be trusted.
     lost: Arc<OnceLock<String>>,
 }
@@ -53,6 +61,8 @@ impl Gpu {
             device,
             queue,
             limits,
+            threads: usize::MAX,
+            cache: None,
             pipelines: Pipelines::default(),
             transfers: Transfers::default(),
             parameters: Mutex::default(),
@@ -69,8 +79,7 @@ impl Gpu {
             let validation = self.device.push_error_scope(Validation);
             let memory = self.device.push_error_scope(OutOfMemory);
             let result = calls();
-            let errors =
-                [memory, validation, internal].map(|scope| pollster::block_on(scope.pop()));
+            let errors = [memory, validation, internal].map(|scope| resolve(scope.pop()));
             match errors.into_iter().flatten().next() {
                 Some(wgpu::Error::OutOfMemory { .. }) => {
                     let message = format!("the device ran out of memory while {doing}");
@@ -143,6 +152,15 @@ impl Gpu {
         self.guarded(doing, || {
             self.device.poll(how).map(drop).map_err(|error| failure(doing, error))
         })
+    }
+}
+
+/// Waits for `future`. That allocates, and is seldom needed: a native device answers at once.
+fn resolve<T>(future: impl Future<Output = T>) -> T {
+    let mut future = pin!(future);
+    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(answer) => answer,
+        Poll::Pending => pollster::block_on(future),
     }
 }
 

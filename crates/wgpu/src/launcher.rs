@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use arrayvec::ArrayVec;
 use macroblock_core::Result;
 use macroblock_core::kernels::{self, Buffer, Kernel, Launch, Launcher, Memory, Placement};
 use macroblock_core::memory::{Planes, zeroed};
@@ -9,7 +10,7 @@ use macroblock_shaders::{
     BLOCKS, HUFFMAN, IDCT, IDCT_RESIDUALS, IDCT_SAMPLES, PIXELS, SYNCHRONISE, TRANSFORM,
 };
 
-use crate::commands::range;
+use crate::commands::{MAX_BUFFERS, range};
 use crate::gpu::Gpu;
 use crate::pipeline::Access::{Read, Write};
 use crate::pipeline::Shader;
@@ -80,8 +81,8 @@ impl Launcher for GpuLauncher {
             for launch in launches {
                 let pipeline = self.0.pipeline(&shader(launch.kernel), &PRELUDE)?;
                 let bindings = launch.memory().iter().map(|memory| self.binding(memory));
-                let bindings = bindings.collect::<Result<Vec<_>>>()?;
-                commands.dispatch(&pipeline, launch.arguments(), &bindings, launch.groups)?;
+                let bindings = bindings.collect::<Result<ArrayVec<_, MAX_BUFFERS>>>()?;
+                commands.dispatch(&pipeline, &[launch.arguments()], &bindings, launch.groups)?;
             }
             Ok(())
         });

@@ -1,6 +1,7 @@
 //! The wgpu backend of macroblock: Vulkan, Metal and Direct3D 12.
 //!
-//! The backend needs no optional feature of a device.
+//! The backend needs no optional feature of a device, but its exhaustive search is faster with
+//! `SHADER_F16`.
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 

@@ -47,7 +47,7 @@ pub(crate) struct Pipeline {
 pub(crate) struct Pipelines(Mutex<HashMap<&'static str, HashMap<String, Arc<Pipeline>>>>);
 
 impl Gpu {
-    /// The pipeline of `shader` with `prelude`, such as constants, in front of its sources.
+    /// The pipeline of `shader` with `prelude`, such as constants, added to its sources.
     /// Workgroup memory starts undefined.
     pub(crate) fn pipeline(&self, shader: &Shader<'_>, prelude: &str) -> Result<Arc<Pipeline>> {
         self.cached(shader, prelude, &[])
@@ -75,7 +75,8 @@ impl Gpu {
             return Ok(Arc::clone(known));
         }
         let doing = format!("compiling the shader {}", shader.entry);
-        let source = prelude.to_owned() + &unroll(&shader.sources.concat(), constants);
+        // Declarations may come in any order, but a directive must be first.
+        let source = unroll(&shader.sources.concat(), constants) + prelude;
         let compiled = self.guarded(&doing, || Ok(self.compile(shader, &source)));
         let pipeline = Arc::new(compiled.map_err(|error| match error.kind() {
             ErrorKind::Device if !self.is_lost() => {
@@ -89,7 +90,7 @@ impl Gpu {
 
     fn compile(&self, shader: &Shader<'_>, source: &str) -> Pipeline {
         let (device, label) = (&self.device, Some(shader.entry));
-        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let (text, source) = (source, wgpu::ShaderSource::Wgsl(source.into()));
         let checks = wgpu::ShaderRuntimeChecks::all(!shader.trusted);
         // SAFETY: the checks are off only for shaders that keep the promise of `Shader::trusted`.
         let module = unsafe {
@@ -125,7 +126,7 @@ impl Gpu {
             bind_group_layouts: &[Some(&layout)],
             immediate_size: 0,
         });
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        let descriptor = wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&pipeline_layout),
             module: &module,
@@ -135,7 +136,33 @@ impl Gpu {
                 ..Default::default()
             },
             cache: None,
-        });
-        Pipeline { pipeline, layout }
+        };
+        Pipeline { pipeline: self.create_saved(descriptor, text), layout }
+    }
+
+    /// Makes the pipeline of `source` from what the cache holds, and leaves it there.
+    fn create_saved(
+        &self,
+        descriptor: wgpu::ComputePipelineDescriptor<'_>,
+        source: &str,
+    ) -> wgpu::ComputePipeline {
+        let Some(cache) = &self.cache else {
+            return self.device.create_compute_pipeline(&descriptor);
+        };
+        let wgpu::AdapterInfo { name, driver, driver_info, .. } = self.device.adapter_info();
+        let key = (name, driver, driver_info, descriptor.entry_point, source);
+        let saved = cache.load(&key);
+        let data = saved.as_deref();
+        // SAFETY: The cache's checksum shows that this is what `get_data` gave, on such a device.
+        let own = unsafe {
+            let descriptor = wgpu::PipelineCacheDescriptor { label: None, data, fallback: true };
+            self.device.create_pipeline_cache(&descriptor)
+        };
+        let descriptor = wgpu::ComputePipelineDescriptor { cache: Some(&own), ..descriptor };
+        let pipeline = self.device.create_compute_pipeline(&descriptor);
+        if let Some(new) = own.get_data().filter(|new| data != Some(new)) {
+            cache.store(&key, &new);
+        }
+        pipeline
     }
 }

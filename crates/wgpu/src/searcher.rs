@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use macroblock_core::Result;
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::launch::{self, GroupLimits, Kernel, Launch, Tuning};
@@ -31,6 +32,9 @@ impl Stage {
         use Access::{Read, Write};
         let (sources, entry, bindings) = match launch.kernel {
             Kernel::Derive => (sources::DERIVE, "derive", 3),
+            Kernel::Tiled if launch.constant("SAMPLES") == Some(2) => {
+                (sources::TILED_FLOATS, "tiled", 3)
+            }
             Kernel::Tiled => (sources::TILED, "tiled", 3),
             Kernel::Exhaustive => (sources::EXHAUSTIVE, "exhaustive", 3),
             Kernel::Refine => (sources::REFINE, "refine", 3),
@@ -51,17 +55,12 @@ impl Stage {
         count: usize,
     ) -> Result<()> {
         let bindings = buffers.iter().map(|(slots, first)| slots.binding(*first, count));
-        let bindings = bindings.collect::<Result<Vec<_>>>()?;
+        let bindings = bindings.collect::<Result<ArrayVec<_, N>>>()?;
         let stride = |index: usize| buffers.get(index).map_or(0, |(slots, _)| slots.stride() / 4);
         let strides = [0, 1, 2, 3].map(|index| stride(index) as u32);
         let [across, down] = self.launch.groups;
         let groups = [across, down, count].map(|groups| groups as u32);
-        commands.dispatch(
-            &self.pipeline,
-            &[&strides, &self.launch.words[..]].concat(),
-            &bindings,
-            groups,
-        )
+        commands.dispatch(&self.pipeline, &[&strides, &self.launch.words], &bindings, groups)
     }
 }
 
@@ -69,15 +68,23 @@ impl Stage {
 #[derive(Clone, Copy, PartialEq)]
 enum Copied {
     Stale,
-    /// In the [`Fetch`] with this number.
-    Coming(u64),
+    /// In the [`Fetch`] with this number, from this byte on.
+    Coming(u64, usize),
     Fresh,
+}
+
+impl Copied {
+    fn place_in(self, fetch: u64) -> Option<usize> {
+        match self {
+            Self::Coming(number, start) if number == fetch => Some(start),
+            _ => None,
+        }
+    }
 }
 
 /// The results of some fields, one after the other, on their way to the host.
 struct Fetch {
     number: u64,
-    fields: Vec<usize>,
     download: Download,
 }
 
@@ -128,7 +135,8 @@ fn group_limits(gpu: &Gpu) -> GroupLimits {
         limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     let bytes = limits.max_compute_workgroup_storage_size as usize;
     let tuning = if gpu.is_software { Tuning::Compiling } else { Tuning::Differences };
-    GroupLimits { size: size as usize, bytes, tuning }
+    let floats = gpu.device.features().contains(wgpu::Features::SHADER_F16);
+    GroupLimits { size: size as usize, bytes, tuning, floats }
 }
 
 fn build_passes(gpu: &Gpu, plan: &Plan, predicted: bool) -> Result<Vec<Stage>> {
@@ -158,23 +166,23 @@ impl GpuSearcher {
             }
         })?;
         self.fetched += 1;
-        fields.iter().for_each(|&field| self.copies[field].0 = Copied::Coming(self.fetched));
-        self.fetches.push(Fetch { number: self.fetched, fields: fields.to_vec(), download });
+        for (index, &field) in fields.iter().enumerate() {
+            self.copies[field].0 = Copied::Coming(self.fetched, index * bytes as usize);
+        }
+        self.fetches.push(Fetch { number: self.fetched, download });
         // A fetch whose fields have all changed since will never be read.
-        self.fetches.retain(|fetch| {
-            fetch.fields.iter().any(|&field| self.copies[field].0 == Copied::Coming(fetch.number))
-        });
+        self.fetches
+            .retain(|fetch| self.copies.iter().any(|copy| copy.0.place_in(fetch.number).is_some()));
         Ok(())
     }
 
-    fn receive(&mut self, Fetch { number, fields, download }: Fetch) -> Result<()> {
+    fn receive(&mut self, Fetch { number, download }: Fetch) -> Result<()> {
         download.read(&self.gpu, |bytes| {
-            for (field, bytes) in fields.into_iter().zip(bytes.chunks(4 * self.plan.result_words()))
-            {
-                let (state, words) = &mut self.copies[field];
-                if *state == Copied::Coming(number) {
-                    words.resize(bytes.len() / 4, 0);
-                    bytemuck::cast_slice_mut(words).copy_from_slice(bytes);
+            for (state, words) in &mut self.copies {
+                if let Some(start) = state.place_in(number) {
+                    words.resize(self.plan.result_words(), 0);
+                    let target: &mut [u8] = bytemuck::cast_slice_mut(words);
+                    target.copy_from_slice(&bytes[start..][..target.len()]);
                     *state = Copied::Fresh;
                 }
             }
@@ -242,7 +250,7 @@ impl Searcher for GpuSearcher {
     fn read(&mut self, field: usize) -> Result<&[u32]> {
         while self.copies[field].0 != Copied::Fresh {
             let state = self.copies[field].0;
-            match self.fetches.iter().position(|fetch| state == Copied::Coming(fetch.number)) {
+            match self.fetches.iter().position(|fetch| state.place_in(fetch.number).is_some()) {
                 Some(index) => {
                     let fetch = self.fetches.remove(index);
                     self.receive(fetch)?;

@@ -81,6 +81,11 @@ pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Wgpu> {
     Gpu::shared(device.clone(), queue.clone()).map(Wgpu::new)
 }
 
+/// The device that holds `planes`.
+pub fn device_of(planes: &dyn Planes) -> Result<&wgpu::Device> {
+    Ok(&planes.downcast::<GpuPlanes>()?.gpu.device)
+}
+
 /// Starts to copy between a slot, which exists, and a resource.
 pub fn copy_plane(planes: &dyn Planes, slot: usize, way: Way, other: Resource<'_>) -> Result<()> {
     let planes = planes.downcast::<GpuPlanes>()?;
@@ -153,7 +158,7 @@ fn copy(gpu: &Gpu, own: Rows<'_>, way: Way, other: Resource<'_>) -> Result<()> {
         let groups = [groups.div_ceil(down), down, 1].map(|count| count as u32);
         // Only the pitch of a single row can be past 32 bits, and it does not matter.
         let words = words.map(|word| word.min(u32::MAX.into()) as u32);
-        commands.dispatch(&pipeline, &words, &[from, to], groups)
+        commands.dispatch(&pipeline, &[&words], &[from, to], groups)
     };
     let submitted = match other.0 {
         Kind::Buffer { buffer, offset, pitch } => {

@@ -20,39 +20,61 @@ const POOL_BUFFERS: usize = 64;
 pub(crate) struct Transfers {
     /// In the order of their last use, so also of becoming writable again.
     uploads: Mutex<VecDeque<Mapping>>,
-    downloads: Mutex<Vec<wgpu::Buffer>>,
+    downloads: Mutex<Vec<Shuttle>>,
+}
+
+/// A buffer that the host can map, and whether the last try worked.
+struct Shuttle {
+    buffer: wgpu::Buffer,
+    outcome: Arc<OnceLock<bool>>,
+}
+
+impl Shuttle {
+    fn new(gpu: &Gpu, label: &str, bytes: u64, usage: BufferUsages) -> Result<Self> {
+        // The frames of a stream vary in size, and each should not bring a new buffer.
+        let roomy = (bytes + bytes / 4).min(gpu.limits.max_buffer_size & !15).max(bytes);
+        Ok(Self { buffer: gpu.buffer(label, roomy, usage)?, outcome: Arc::default() })
+    }
+
+    fn fits(&self, bytes: u64) -> bool {
+        (bytes..=4 * bytes.max(1024)).contains(&self.buffer.size())
+    }
 }
 
 /// A buffer that becomes mapped when a submission is over.
 struct Mapping {
-    buffer: wgpu::Buffer,
+    shuttle: Shuttle,
     submission: wgpu::SubmissionIndex,
-    outcome: Arc<OnceLock<bool>>,
 }
 
 impl Mapping {
     fn start(
         gpu: &Gpu,
-        buffer: wgpu::Buffer,
+        mut shuttle: Shuttle,
         mode: MapMode,
         submission: wgpu::SubmissionIndex,
     ) -> Result<Self> {
-        let outcome = Arc::new(OnceLock::new());
-        let report = Arc::clone(&outcome);
+        // The last callback may not have let go of it yet, in which case this is a new one.
+        Arc::make_mut(&mut shuttle.outcome).take();
+        let report = Arc::clone(&shuttle.outcome);
         gpu.guarded("mapping a buffer", || {
-            buffer.map_async(mode, .., move |result| _ = report.set(result.is_ok()));
+            shuttle.buffer.map_async(mode, .., move |result| _ = report.set(result.is_ok()));
             Ok(())
         })?;
-        Ok(Self { buffer, submission, outcome })
+        Ok(Self { shuttle, submission })
+    }
+
+    fn outcome(&self) -> Option<bool> {
+        self.shuttle.outcome.get().copied()
     }
 
     fn wait(&self, gpu: &Gpu) -> Result<()> {
         // Another thread's wait may have taken the callback, and be about to run it.
-        while self.outcome.get().is_none() {
+        while self.outcome().is_none() {
             gpu.wait(&self.submission)?;
             std::thread::yield_now();
         }
-        match self.outcome.get() {
+        match self.outcome() {
             Some(true) => Ok(()),
             _ => Err(failure("mapping a buffer", "the device was lost")),
         }
@@ -70,7 +92,7 @@ impl Download {
     pub(crate) fn read<T>(self, gpu: &Gpu, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let doing = "reading from the device";
         self.mapping.wait(gpu)?;
-        let buffer = self.mapping.buffer;
+        let buffer = &self.mapping.shuttle.buffer;
         let result = gpu.guarded(doing, || {
             let view =
                 buffer.get_mapped_range(..self.bytes).map_err(|error| failure(doing, error))?;
@@ -80,7 +102,7 @@ impl Download {
             Ok(result)
         })?;
         let mut idle = lock(&gpu.transfers.downloads);
-        idle.push(buffer);
+        idle.push(self.mapping.shuttle);
         while idle.len() > 1 && is_full(idle.iter()) {
             idle.remove(0);
         }
@@ -88,18 +110,14 @@ impl Download {
     }
 }
 
-fn is_full<'a>(buffers: impl ExactSizeIterator<Item = &'a wgpu::Buffer>) -> bool {
-    buffers.len() >= POOL_BUFFERS || buffers.map(wgpu::Buffer::size).sum::<u64>() >= POOL_BYTES
-}
-
-fn fits(buffer: &wgpu::Buffer, bytes: u64) -> bool {
-    (bytes..=4 * bytes.max(1024)).contains(&buffer.size())
+fn is_full<'a>(pool: impl ExactSizeIterator<Item = &'a Shuttle>) -> bool {
+    pool.len() >= POOL_BUFFERS || pool.map(|own| own.buffer.size()).sum::<u64>() >= POOL_BYTES
 }
 
 #[allow(unsafe_code)]
-fn fill(mut view: wgpu::BufferViewMut, data: &[u8]) {
+fn fill(mut view: wgpu::BufferViewMut, data: &[u8], threads: usize) {
     // SAFETY: The view is this function's own, and may be written through its pointer.
-    unsafe { macroblock_copy::copy_to_raw(data, view.slice(..).as_raw_ptr()) }
+    unsafe { macroblock_copy::copy_to_raw(data, view.slice(..).as_raw_ptr(), threads) }
 }
 
 impl Gpu {
@@ -108,42 +126,43 @@ impl Gpu {
         let doing = "writing to the device";
         for (offset, part) in (offset..).step_by(PART_BYTES).zip(data.chunks(PART_BYTES)) {
             let bytes = part.len() as u64;
-            let buffer = self.writable(bytes)?;
+            let shuttle = self.writable(bytes)?;
+            let buffer = &shuttle.buffer;
             self.guarded(doing, || {
                 let view = buffer.get_mapped_range_mut(..bytes);
-                fill(view.map_err(|error| failure(doing, error))?, part);
+                fill(view.map_err(|error| failure(doing, error))?, part, self.threads);
                 buffer.unmap();
                 Ok(())
             })?;
             let submission = self.submit(|commands| {
-                commands.encoder().copy_buffer_to_buffer(&buffer, 0, target, offset, bytes);
+                commands.encoder().copy_buffer_to_buffer(buffer, 0, target, offset, bytes);
                 Ok(())
             })?;
-            let mapping = Mapping::start(self, buffer, MapMode::Write, submission)?;
+            let mapping = Mapping::start(self, shuttle, MapMode::Write, submission)?;
             lock(&self.transfers.uploads).push_back(mapping);
         }
         Ok(())
     }
 
     /// A mapped buffer of at least `bytes`.
-    fn writable(&self, bytes: u64) -> Result<wgpu::Buffer> {
+    fn writable(&self, bytes: u64) -> Result<Shuttle> {
         let mut pool = lock(&self.transfers.uploads);
-        let oldest = pool.iter().position(|mapping| fits(&mapping.buffer, bytes));
-        let is_ready = |index: usize| pool[index].outcome.get().is_some();
+        let oldest = pool.iter().position(|mapping| mapping.shuttle.fits(bytes));
+        let is_ready = |index: usize| pool[index].outcome().is_some();
         if oldest.is_some_and(|index| !is_ready(index)) {
             self.poll(wgpu::PollType::Poll)?;
         }
-        let full = |pool: &VecDeque<Mapping>| is_full(pool.iter().map(|mapping| &mapping.buffer));
+        let full = |pool: &VecDeque<Mapping>| is_full(pool.iter().map(|mapping| &mapping.shuttle));
         let usable = oldest.filter(|&index| is_ready(index) || full(&pool));
         if let Some(mapping) = usable.and_then(|index| pool.remove(index)) {
             drop(pool);
             mapping.wait(self)?;
-            return Ok(mapping.buffer);
+            return Ok(mapping.shuttle);
         }
         while full(&pool) {
             pool.pop_front();
         }
-        self.buffer("an upload", bytes, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
+        Shuttle::new(self, "an upload", bytes, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
     }
 
     /// Starts to copy `bytes` of `source` to the host. They and `offset` are multiples of 4.
@@ -165,17 +184,20 @@ impl Gpu {
         gather: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
     ) -> Result<Download> {
         let mut idle = lock(&self.transfers.downloads);
-        let buffer = match idle.iter().rposition(|buffer| fits(buffer, bytes)) {
+        let shuttle = match idle.iter().rposition(|shuttle| shuttle.fits(bytes)) {
             Some(index) => idle.remove(index),
-            None => {
-                self.buffer("a download", bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?
-            }
+            None => Shuttle::new(
+                self,
+                "a download",
+                bytes,
+                BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+            )?,
         };
         drop(idle);
         let submission = self.submit(|commands| {
-            gather(commands.encoder(), &buffer);
+            gather(commands.encoder(), &shuttle.buffer);
             Ok(())
         })?;
-        Ok(Download { mapping: Mapping::start(self, buffer, MapMode::Read, submission)?, bytes })
+        Ok(Download { mapping: Mapping::start(self, shuttle, MapMode::Read, submission)?, bytes })
     }
 }

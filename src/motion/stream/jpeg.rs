@@ -1,5 +1,6 @@
 //! Frames that enter a [`MotionStream`] as JPEG, and are decoded where they are searched.
 
+use arrayvec::ArrayVec;
 use macroblock_core::Result;
 use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, FieldOrder, Output};
 
@@ -9,6 +10,8 @@ use crate::motion::session::check_sample;
 
 /// A GPU takes nearly as long to decode fewer frames than this.
 const LEAST_BATCH: usize = 16;
+/// No more frames than this are decoded at once, so that their lists fit on the stack.
+const MOST_BATCH: usize = 128;
 
 /// The compressed frame of one slot. It is kept so that another backend can decode it again.
 #[derive(Default)]
@@ -102,27 +105,39 @@ impl MotionStream {
 
     /// Decodes the compressed frames among those that are about to be prepared.
     pub(super) fn decode_waiting(&mut self) -> Result<()> {
-        if self.compressed.is_empty() {
-            return Ok(());
+        let mut next = self.ring.prepared;
+        while next < self.pushed {
+            let alike = |frame: &u64| {
+                let options = |frame| self.compressed(frame).map(|kept| &kept.options);
+                options(*frame).is_some() && options(*frame) == options(next)
+            };
+            let frames = (next..self.pushed).take(MOST_BATCH).take_while(alike);
+            let slots: ArrayVec<_, MOST_BATCH> =
+                frames.map(|frame| self.ring.slot(frame)).collect();
+            if !slots.is_empty() {
+                self.decode_slots(&slots)?;
+            }
+            next += slots.len().max(1) as u64;
         }
-        let waiting =
-            (self.ring.prepared..self.pushed).filter(|&frame| self.compressed(frame).is_some());
-        let slots: Vec<_> = waiting.map(|frame| self.ring.slot(frame)).collect();
-        let mut outcomes = Vec::with_capacity(slots.len());
-        let (kept, ring) = (&self.compressed, &mut self.ring);
-        for slots in slots.chunk_by(|&a, &b| kept[a].options == kept[b].options) {
-            let pictures: Vec<_> = slots.iter().map(|&slot| kept[slot].picture()).collect();
-            let (options, target) = (&kept[slots[0]].options, (&mut *ring.frames, slots));
-            outcomes.extend(self.engine.decode_to_slots(
-                &ring.session.backend,
-                &pictures,
-                options,
-                target,
-            )?);
-        }
-        for (slot, outcome) in slots.into_iter().zip(outcomes) {
-            self.compressed[slot].outcome = Some(outcome);
-        }
+        Ok(())
+    }
+
+    /// Decodes frames that have the same options.
+    fn decode_slots(&mut self, slots: &[usize]) -> Result<()> {
+        let (kept, ring) = (&mut self.compressed, &mut self.ring);
+        let mut outcomes: ArrayVec<_, MOST_BATCH> = slots.iter().map(|_| None).collect();
+        let pictures: ArrayVec<_, MOST_BATCH> =
+            slots.iter().map(|&slot| kept[slot].picture()).collect();
+        let (options, target) = (&kept[slots[0]].options, (&mut *ring.frames, slots));
+        self.engine.decode_to_slots(
+            &ring.session.backend,
+            &pictures,
+            options,
+            target,
+            &mut outcomes,
+        )?;
+        drop(pictures);
+        slots.iter().zip(outcomes).for_each(|(&slot, outcome)| kept[slot].outcome = outcome);
         Ok(())
     }
 

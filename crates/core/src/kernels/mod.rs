@@ -45,3 +45,10 @@ impl fmt::Debug for Schedules {
         f.debug_struct("Schedules").finish_non_exhaustive()
     }
 }
+
+/// An empty list with the memory of `list`, whose items differ only in what they borrow.
+pub fn recycled<T, U>(mut list: Vec<T>) -> Vec<U> {
+    list.clear();
+    // Collecting a vector's own iterator reuses its memory.
+    list.into_iter().filter_map(|_| None).collect()
+}

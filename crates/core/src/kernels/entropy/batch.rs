@@ -5,12 +5,14 @@
 //! and then each scan's segments and bits. Their `state` holds two flags for each frame, and then
 //! for each scan a record a piece and two words a block.
 
+use std::mem;
 use std::sync::{Mutex, PoisonError};
 
 use super::frame::{CodedFrame, CodedScan, ScanShape};
 use super::unstuff::unstuff;
 use super::{Spread, Tuning, tables};
 use crate::kernels::picture::SampleLayout;
+use crate::kernels::recycled;
 use crate::picture::MAX_COMPONENTS;
 
 const SCAN_WORDS: usize = 16;
@@ -61,12 +63,18 @@ impl BatchScan<'_> {
     }
 }
 
+/// A scan, and the part of the input that it is copied to.
+type ScanCopy<'a> = Mutex<(&'a mut BatchScan<'a>, &'a mut [u32])>;
+
+#[derive(Default)]
 pub(super) struct Batch<'a> {
     pub(super) frames: Vec<BatchFrame<'a>>,
     pub(super) scans: Vec<BatchScan<'a>>,
     /// The distinct sets of tables: a scan that uses each, and its offset among them.
     table_sets: Vec<(&'a CodedScan<'a>, usize)>,
     tables: Vec<u32>,
+    /// Only its memory is kept.
+    copies: Vec<ScanCopy<'static>>,
     pub(super) piece_shift: usize,
     pub(super) input_words: usize,
     pub(super) state_words: usize,
@@ -91,33 +99,33 @@ pub(super) fn demand(frame: &CodedFrame<'_>, piece_shift: usize) -> (usize, usiz
 }
 
 impl<'a> Batch<'a> {
-    /// Lays out the input of whole frames, each with its place among the caller's.
-    pub(super) fn new(
-        frames: impl Iterator<Item = (usize, &'a CodedFrame<'a>)> + Clone,
-        tuning: &Tuning,
-    ) -> Self {
-        let scans = || frames.clone().flat_map(|(_, frame)| &frame.scans);
-        let parts = SCAN_WORDS * scans().count();
-        let mut batch = Self {
-            frames: Vec::new(),
-            scans: Vec::new(),
-            table_sets: Vec::new(),
-            tables: Vec::new(),
-            piece_shift: tuning.piece_shift(scans().map(|scan| scan.data.len())),
-            input_words: 0,
-            state_words: 0,
-            samples_bytes: 0,
-            parts,
-            part_count: 0,
-            part_blocks: 0,
-        };
-        frames.for_each(|(index, frame)| batch.add(index, frame));
-        batch.input_words = batch.first_table() + batch.tables.len();
-        for scan in &mut batch.scans {
-            scan.segments = batch.input_words;
-            batch.input_words += scan.segment_words() + scan.data_words();
+    /// An empty batch with the memory of this one.
+    pub(super) fn recycled<'b>(mut self) -> Batch<'b> {
+        self.tables.clear();
+        Batch {
+            frames: recycled(self.frames),
+            scans: recycled(self.scans),
+            table_sets: recycled(self.table_sets),
+            tables: self.tables,
+            copies: self.copies,
+            ..Batch::default()
         }
-        batch
+    }
+
+    /// Lays out the input of whole frames in an empty batch, each with its place among the caller's.
+    pub(super) fn fill(
+        &mut self,
+        frames: impl Iterator<Item = (usize, &'a CodedFrame<'a>)>,
+        tuning: &Tuning,
+    ) {
+        frames.for_each(|(index, frame)| self.add(index, frame));
+        self.parts = SCAN_WORDS * self.scans.len();
+        self.piece_shift = tuning.piece_shift(self.scans.iter().map(|scan| scan.coded.data.len()));
+        self.input_words = self.first_table() + self.tables.len();
+        for scan in &mut self.scans {
+            scan.segments = self.input_words;
+            self.input_words += scan.segment_words() + scan.data_words();
+        }
     }
 
     fn add(&mut self, index: usize, coded: &'a CodedFrame<'a>) {
@@ -147,7 +155,7 @@ impl<'a> Batch<'a> {
             return Some(known.1);
         }
         let offset = self.tables.len();
-        self.tables.extend(tables::build(&scan.components)?);
+        tables::append(&mut self.tables, &scan.components)?;
         self.table_sets.push((scan, offset));
         Some(offset)
     }
@@ -174,7 +182,7 @@ impl<'a> Batch<'a> {
 
     fn copy_scans(&mut self, mut room: &mut [u32], spread: Spread<'_>) {
         let piece_shift = self.piece_shift;
-        let mut jobs = Vec::with_capacity(self.scans.len());
+        let mut jobs = recycled(mem::take(&mut self.copies));
         for scan in &mut self.scans {
             let own;
             (own, room) = room.split_at_mut(scan.segment_words() + scan.data_words());
@@ -186,6 +194,7 @@ impl<'a> Batch<'a> {
             let (segments, bits) = (segments.as_chunks_mut().0, bytemuck::cast_slice_mut(bits));
             scan.pieces = unstuff(scan.coded.data, bits, segments, piece_shift).unwrap_or(0);
         });
+        self.copies = recycled(jobs);
     }
 
     /// The fields are those of `Scan` in the kernels.

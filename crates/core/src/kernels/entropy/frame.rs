@@ -1,5 +1,7 @@
 //! A sequential Huffman frame whose headers have been read.
 
+use arrayvec::ArrayVec;
+
 use crate::picture::{MAX_COMPONENTS, Picture, Sampling};
 
 /// The most blocks in an MCU that JPEG allows.
@@ -27,7 +29,7 @@ pub struct CodedComponent {
 #[derive(Clone, Debug)]
 pub struct CodedScan<'a> {
     /// What it holds, in its own order.
-    pub components: Vec<CodedComponent>,
+    pub components: ArrayVec<CodedComponent, MAX_COMPONENTS>,
     /// MCUs between restart markers, or 0.
     pub restart_interval: usize,
     /// The bytes between its header and the next marker that is no restart marker.
@@ -40,7 +42,7 @@ pub struct CodedFrame<'a> {
     /// The steps that follow entropy decoding.
     pub picture: Picture,
     /// Its scans, which hold each component once.
-    pub scans: Vec<CodedScan<'a>>,
+    pub scans: ArrayVec<CodedScan<'a>, MAX_COMPONENTS>,
 }
 
 /// The order of a scan's blocks.

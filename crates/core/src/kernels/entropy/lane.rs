@@ -1,5 +1,7 @@
 //! The device memory of one batch, and the kernels that run on it.
 
+use arrayvec::ArrayVec;
+
 use super::batch::{Batch, BatchFrame, STATUS_WORDS};
 use super::{Destination, Spread, Target, Tuning, Verdict};
 use super::{PIECE_BLOCKS, PIECE_DC, STATUS_DAMAGED, STATUS_UNSETTLED};
@@ -32,7 +34,28 @@ pub(super) struct Job<'a, 'b> {
     pub(super) tuning: &'a Tuning,
     pub(super) spread: Spread<'a>,
     pub(super) target: Target<'b>,
-    pub(super) verdicts: Vec<Verdict>,
+    pub(super) verdicts: &'a mut [Verdict],
+}
+
+/// Launches on their way to a device.
+struct Submission<'a> {
+    launcher: &'a dyn Launcher,
+    waiting: ArrayVec<Launch<'a>, SUBMISSION>,
+}
+
+impl<'a> Submission<'a> {
+    fn push(&mut self, launch: Launch<'a>) -> Result<()> {
+        if self.waiting.is_full() {
+            self.launcher.launch(&self.waiting)?;
+            self.waiting.clear();
+        }
+        self.waiting.push(launch);
+        Ok(())
+    }
+
+    fn send(self) -> Result<()> {
+        self.launcher.launch(&self.waiting)
+    }
 }
 
 impl Lane {
@@ -119,28 +142,26 @@ impl Lane {
         let input = Memory::Buffer(self.input.current()?, 0);
         let state = self.state.fit(launcher, 4 * batch.state_words)?;
         let samples = self.samples.fit(launcher, batch.samples_bytes)?;
-        let mut launches = Vec::new();
+        let mut launches = Submission { launcher, waiting: ArrayVec::new() };
         let memory = [input, Memory::Buffer(state, 0), Memory::Buffer(samples, 0)];
-        add_entropy_launches(&mut launches, batch, job.tuning, serial, &memory);
+        add_entropy_launches(&mut launches, batch, job.tuning, serial, &memory)?;
 
-        let submit =
-            |all: &[Launch<'_>]| all.chunks(SUBMISSION).try_for_each(|some| launcher.launch(some));
         match &job.target {
             Target::Pixels(_) => {
                 let bytes =
                     batch.frames.iter().map(|frame| output_bytes(&frame.coded.picture)).sum();
                 let output = self.output.fit(launcher, bytes)?;
-                add_host_pixels(&mut launches, batch, samples, output);
-                submit(&launches)?;
+                add_host_pixels(&mut launches, batch, samples, output)?;
+                launches.send()?;
                 output.download(bytes)?;
             }
             Target::Components(_) => {
-                submit(&launches)?;
+                launches.send()?;
                 samples.download(batch.samples_bytes)?;
             }
             Target::Planes(planes, places) => {
-                add_resident_pixels(&mut launches, batch, samples, (launcher, &**planes, places))?;
-                submit(&launches)?;
+                add_resident_pixels(&mut launches, batch, samples, (&**planes, places))?;
+                launches.send()?;
             }
         }
         state.download(4 * STATUS_WORDS * batch.frames.len())
@@ -164,11 +185,11 @@ fn pixels<'a>(
 }
 
 fn add_host_pixels<'a>(
-    launches: &mut Vec<Launch<'a>>,
+    launches: &mut Submission<'a>,
     batch: &Batch<'_>,
     samples: &'a dyn Buffer,
     output: &'a dyn Buffer,
-) {
+) -> Result<()> {
     let mut offset = 0;
     for run in batch.frames.chunk_by(are_alike) {
         let picture = &run[0].coded.picture;
@@ -178,18 +199,20 @@ fn add_host_pixels<'a>(
             slots: run.len(),
         };
         if run[0].is_regular {
-            launches.push(pixels(run, None, samples, (Memory::Buffer(output, offset), place)));
+            launches.push(pixels(run, None, samples, (Memory::Buffer(output, offset), place)))?;
         }
         offset += place.stride * run.len();
     }
+    Ok(())
 }
 
 fn add_resident_pixels<'a>(
-    launches: &mut Vec<Launch<'a>>,
+    launches: &mut Submission<'a>,
     batch: &Batch<'_>,
     samples: &'a dyn Buffer,
-    (launcher, planes, places): (&dyn Launcher, &'a dyn Planes, &[Destination]),
+    (planes, places): (&'a dyn Planes, &[Destination]),
 ) -> Result<()> {
+    let launcher = launches.launcher;
     let follows = |a: &BatchFrame<'_>, b: &BatchFrame<'_>| {
         let (a, b, alike) = (places[a.index], places[b.index], are_alike(a, b));
         alike && b == Destination { slot: a.slot + 1, ..a }
@@ -200,7 +223,7 @@ fn add_resident_pixels<'a>(
             let place = launcher.placement(planes, slot)?;
             let count = run.len().min(place.run(launcher.reach()));
             let memory = place.memory(planes, slot, count, 0..planes.shape().height);
-            launches.push(pixels(&run[..count], field, samples, (memory, place)));
+            launches.push(pixels(&run[..count], field, samples, (memory, place)))?;
             run = &run[count..];
         }
     }
@@ -209,18 +232,18 @@ fn add_resident_pixels<'a>(
 
 /// From coded bits to samples. `memory` is the input, the state and the samples.
 fn add_entropy_launches<'a>(
-    launches: &mut Vec<Launch<'a>>,
+    launches: &mut Submission<'a>,
     batch: &Batch<'_>,
     tuning: &Tuning,
     serial: usize,
     memory: &[Memory<'a>; 3],
-) {
+) -> Result<()> {
     let pieces = batch.scans.iter().map(|scan| scan.pieces).max().unwrap_or(0);
     let mut for_each_scan = |kernel, items, arguments: &[usize]| {
         let arguments = arguments.iter().copied();
-        launches.push(Launch::new(kernel, [items, batch.scans.len(), 1], arguments, &memory[..2]));
+        launches.push(Launch::new(kernel, [items, batch.scans.len(), 1], arguments, &memory[..2]))
     };
-    for_each_scan(Kernel::Guess, pieces, &[]);
+    for_each_scan(Kernel::Guess, pieces, &[])?;
     // Runs of pieces that agree within themselves grow by a factor until one spans the scan.
     let mut step = 1;
     while step < pieces {
@@ -230,17 +253,17 @@ fn add_entropy_launches<'a>(
             Kernel::Mend,
             items,
             &[step, stride, stride - step, step, items, tuning.budget],
-        );
+        )?;
         step = stride;
     }
     // A symbol takes at least a bit, so these launches never give up, and each is short.
     let span = (tuning.budget >> batch.piece_shift).max(1);
     for first in (1..serial).step_by(span) {
-        for_each_scan(Kernel::Mend, 1, &[first, 0, span, 1, 1, tuning.budget]);
+        for_each_scan(Kernel::Mend, 1, &[first, 0, span, 1, 1, tuning.budget])?;
     }
-    for_each_scan(Kernel::Sum, GROUP_ITEMS, &[PIECE_BLOCKS]);
-    for_each_scan(Kernel::Index, pieces, &[]);
-    for_each_scan(Kernel::Sum, GROUP_ITEMS * MAX_COMPONENTS, &[PIECE_DC]);
+    for_each_scan(Kernel::Sum, GROUP_ITEMS, &[PIECE_BLOCKS])?;
+    for_each_scan(Kernel::Index, pieces, &[])?;
+    for_each_scan(Kernel::Sum, GROUP_ITEMS * MAX_COMPONENTS, &[PIECE_DC])?;
     let blocks = [batch.part_blocks, batch.part_count, 1];
-    launches.push(Launch::new(Kernel::Blocks, blocks, [batch.parts], memory));
+    launches.push(Launch::new(Kernel::Blocks, blocks, [batch.parts], memory))
 }

@@ -6,8 +6,8 @@ mod lane;
 mod tables;
 mod unstuff;
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, mem};
 
 use super::launcher::{GROUP_ITEMS, Launcher, MAX_GROUPS};
 use super::picture::{SampleLayout, output_pitch};
@@ -134,13 +134,23 @@ impl Tuning {
 pub struct EntropyDecoder {
     launcher: Arc<dyn Launcher>,
     tuning: Tuning,
-    lanes: [Lane; 2],
+    /// Each lane, with the memory of its batches.
+    lanes: [(Lane, Batch<'static>); 2],
+    verdicts: Vec<Verdict>,
+    /// The frames that the device can take: the number of each one's batch, and its own.
+    taken: Vec<(usize, usize)>,
 }
 
 impl EntropyDecoder {
     /// Allocates and compiles nothing yet.
     pub fn new(launcher: Arc<dyn Launcher>, tuning: Tuning) -> Self {
-        Self { launcher, tuning, lanes: Default::default() }
+        Self {
+            launcher,
+            tuning,
+            lanes: Default::default(),
+            verdicts: Vec::new(),
+            taken: Vec::new(),
+        }
     }
 
     /// How later calls cut up their work.
@@ -154,28 +164,32 @@ impl EntropyDecoder {
     /// The device fails, or `target` does.
     pub fn decode(
         &mut self,
-        frames: &[CodedFrame<'_>],
+        frames: &[&CodedFrame<'_>],
         target: Target<'_>,
         spread: Spread<'_>,
-    ) -> Result<Vec<Verdict>> {
-        let (launcher, tuning) = (&*self.launcher, &self.tuning);
-        let verdicts = vec![Verdict::Damaged; frames.len()];
+    ) -> Result<&[Verdict]> {
+        let (launcher, tuning, verdicts) = (&*self.launcher, &self.tuning, &mut self.verdicts);
+        verdicts.clear();
+        verdicts.resize(frames.len(), Verdict::Damaged);
         let mut job = Job { launcher, tuning, spread, target, verdicts };
+        assign_batches(&mut job, frames, &mut self.taken);
         let [mut lane, mut other] = self.lanes.each_mut();
-        let mut running = None;
-        for indices in batches(&mut job, frames) {
-            let mut batch =
-                Batch::new(indices.iter().map(|&index| (index, &frames[index])), tuning);
-            lane.start(&job, &mut batch)?;
-            if let Some(earlier) = running.replace(batch) {
-                other.finish(&mut job, &earlier)?;
+        let mut running: Option<Batch<'_>> = None;
+        // The last round only finishes what the one before it started.
+        for members in self.taken.chunk_by(|a, b| a.0 == b.0).map(Some).chain([None]) {
+            let mut started = None;
+            if let Some(members) = members {
+                let batch = started.insert(mem::take(&mut lane.1).recycled());
+                batch.fill(members.iter().map(|&(_, index)| (index, frames[index])), tuning);
+                lane.0.start(&job, batch)?;
+            }
+            if let Some(earlier) = mem::replace(&mut running, started) {
+                other.0.finish(&mut job, &earlier)?;
+                other.1 = earlier.recycled();
             }
             (lane, other) = (other, lane);
         }
-        if let Some(last) = running {
-            other.finish(&mut job, &last)?;
-        }
-        Ok(job.verdicts)
+        Ok(&self.verdicts)
     }
 }
 
@@ -186,29 +200,32 @@ impl fmt::Debug for EntropyDecoder {
 }
 
 /// Groups the frames that the device can take.
-fn batches(job: &mut Job<'_, '_>, frames: &[CodedFrame<'_>]) -> Vec<Vec<usize>> {
+fn assign_batches(
+    job: &mut Job<'_, '_>,
+    frames: &[&CodedFrame<'_>],
+    taken: &mut Vec<(usize, usize)>,
+) {
     let limits = match job.target {
         Target::Pixels(_) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, HOST_BYTES],
         Target::Components(_) => [HOST_BYTES, DEVICE_BYTES, HOST_BYTES, 0],
         Target::Planes(..) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, 0],
     };
-    let (mut batches, mut left) = (Vec::<Vec<usize>>::new(), [0; 4]);
+    taken.clear();
+    let (mut batch, mut members, mut left) = (0, 0, [0; 4]);
     for (index, frame) in frames.iter().enumerate().filter(|(_, frame)| frame.is_whole()) {
         let Some(bytes) = demand(job, frame) else {
             job.verdicts[index] = Verdict::TooLarge;
             continue;
         };
         let fits = bytes.iter().zip(left).all(|(&bytes, left)| bytes <= left);
-        match batches.last_mut() {
-            Some(batch) if fits && batch.len() < job.tuning.batch_frames => batch.push(index),
-            _ => {
-                batches.push(vec![index]);
-                left = limits.map(|limit| limit.min(job.launcher.reach()));
-            }
+        if !fits || members == job.tuning.batch_frames {
+            (batch, members) = (batch + 1, 0);
+            left = limits.map(|limit| limit.min(job.launcher.reach()));
         }
+        taken.push((batch, index));
+        members += 1;
         left = std::array::from_fn(|buffer| left[buffer].saturating_sub(bytes[buffer]));
     }
-    batches
 }
 
 /// Bounds on a frame's bytes of input, state, samples and output, unless it is too large.

@@ -21,16 +21,21 @@ const fn entry(advance: u32, size: u32, bits: u32) -> u32 {
     advance << 16 | size << 8 | bits
 }
 
-/// The tables of a scan, unless one of its codes is not valid.
-pub(super) fn build(components: &[CodedComponent]) -> Option<Vec<u32>> {
-    let mut words = vec![INVALID; (2 * components.len()) << FIRST_BITS];
-    for (number, code) in components.iter().flat_map(|component| &component.codes).enumerate() {
-        add_code(&mut words, number << FIRST_BITS, code, number % 2 == 0)?;
+/// Adds the tables of a scan to `words`, unless one of its codes is not valid.
+pub(super) fn append(words: &mut Vec<u32>, components: &[CodedComponent]) -> Option<()> {
+    let origin = words.len();
+    words.resize(origin + ((2 * components.len()) << FIRST_BITS), INVALID);
+    let mut codes = components.iter().flat_map(|component| &component.codes).enumerate();
+    let added = codes.try_for_each(|(number, code)| add_code(words, origin, number, code));
+    if added.is_none() {
+        words.truncate(origin);
     }
-    Some(words)
+    added
 }
 
-fn add_code(words: &mut Vec<u32>, first: usize, code: &HuffmanCode, is_dc: bool) -> Option<()> {
+/// Links count from `origin`, where the scan's tables start.
+fn add_code(words: &mut Vec<u32>, origin: usize, place: usize, code: &HuffmanCode) -> Option<()> {
+    let (first, is_dc) = (origin + (place << FIRST_BITS), place.is_multiple_of(2));
     let lengths =
         (1..=16).zip(code.counts).flat_map(|(length, count)| (0..count).map(move |_| length));
     // Each code stands for a range of 16-bit numbers, and the ranges follow each other.
@@ -49,10 +54,10 @@ fn add_code(words: &mut Vec<u32>, first: usize, code: &HuffmanCode, is_dc: bool)
             words[prefix..first + (end >> SECOND_BITS)].fill(value);
         } else {
             if words[prefix] == INVALID {
-                words[prefix] = LINK | words.len() as u32;
+                words[prefix] = LINK | (words.len() - origin) as u32;
                 words.resize(words.len() + (1 << SECOND_BITS), INVALID);
             }
-            let at = (words[prefix] ^ LINK) as usize + start % (1 << SECOND_BITS);
+            let at = origin + (words[prefix] ^ LINK) as usize + start % (1 << SECOND_BITS);
             words[at..at + end - start].fill(value);
         }
         start = end;

@@ -22,8 +22,11 @@ const MAX_LAMBDA: u32 = 1 << 15;
 /// one or the other, or nearly.
 const DEPTHS: [usize; 2] = [11, 9];
 const MAX_BLOCKS: usize = 32;
-/// The words of shared memory for the current blocks, and for the penalties of their rows.
-const BLOCK_WORDS: usize = 1024;
+/// Shared memory holds so many samples of the current blocks.
+const BLOCK_SAMPLES: usize = 4096;
+/// The same for tall blocks as floats, whose windows need the room.
+const TALL_FLOAT_SAMPLES: usize = 2560;
+/// The words of shared memory for the penalties of the blocks' rows.
 const BIAS_WORDS: usize = 512;
 
 pub(super) fn launches(
@@ -50,15 +53,21 @@ pub(super) fn launches(
         group_size: limits.size(if limits.tuning == Tuning::Overhead { SAD_GROUP } else { GROUP }),
         tuning: limits.tuning,
         words: limits.bytes.min(USEFUL_BYTES) / 4,
+        samples: 4,
     };
     let tileable = is_packed(&plane, window.comparison.metric) && window.lambda <= MAX_LAMBDA;
-    let launches = match tileable.then(|| search.best_tiling()).flatten() {
-        Some(tiling) => vec![search.tiled(&tiling, plane, described)],
+    // Floats take about three quarters of the time, but need more memory.
+    let forms = [Some(search), limits.floats.then_some(Search { samples: 2, ..search })];
+    let tilings = forms.into_iter().flatten().filter(|_| tileable);
+    let tilings = tilings.filter_map(|form| Some((form, form.best_tiling()?)));
+    let launches = match tilings.min_by_key(|(form, tiling)| (form.samples + 4) * tiling.cost) {
+        Some((form, tiling)) => vec![form.tiled(&tiling, plane, described)],
         None => search.untiled(window.comparison.metric, plane, described),
     };
     launches.into_iter().map(|launch| launch.comparing(&window.comparison)).collect()
 }
 
+#[derive(Clone, Copy)]
 struct Search {
     grid: Grid,
     /// Offsets across and down the window.
@@ -71,6 +80,8 @@ struct Search {
     tuning: Tuning,
     /// Of shared memory.
     words: usize,
+    /// In a word of a tile or a block.
+    samples: usize,
 }
 
 /// How a group of [`Kernel::Tiled`] covers the windows of its blocks. See [`parameters::Tiled`].
@@ -102,16 +113,22 @@ impl Search {
         MAX_BLOCKS / self.parts.isqrt()
     }
 
+    fn block_words(&self) -> usize {
+        let is_tight = self.samples == 2 && self.grid.block.height() >= 16;
+        (if is_tight { TALL_FLOAT_SAMPLES } else { BLOCK_SAMPLES }) / self.samples
+    }
+
     fn window_words(&self) -> usize {
         let winners = 2 * self.max_blocks() * self.parts;
         // Compilers pad the arrays, and some keep the kernel's arguments there.
         let spare = 96;
-        self.words.saturating_sub(BLOCK_WORDS + BIAS_WORDS + self.key_words() + winners + spare)
+        let others = self.block_words() + BIAS_WORDS + self.key_words() + winners + spare;
+        self.words.saturating_sub(others)
     }
 
     fn best_tiling(&self) -> Option<Tiling> {
         let most_blocks = (self.max_blocks().min(self.group_size).min(self.grid.columns))
-            .min(4 * BLOCK_WORDS / self.grid.block.area())
+            .min(self.samples * self.block_words() / self.grid.block.area())
             .min(self.key_words() / (self.parts * self.span[0]));
         let all_bands = self.span[1].div_ceil(self.depth());
         let shapes = (1..=self.span[0].min(32)).flat_map(|tiles| {
@@ -132,7 +149,7 @@ impl Search {
         // neighbouring work-items read different banks of memory.
         let pitch = (down + block.height() - 1) | 1;
         // Columns are stored four at a time.
-        let own_columns = (across + block.width() - 4).next_multiple_of(4);
+        let own_columns = (across + block.width() - self.samples).next_multiple_of(4);
         let (columns, block_step) = match self.predicted {
             true => {
                 let step = across * pitch + ((own_columns - across) * pitch).next_multiple_of(32);
@@ -185,7 +202,8 @@ impl Search {
                 ("SQUARE", square.into()),
                 ("MAX_BLOCKS", self.max_blocks()),
                 ("WINDOW_WORDS", self.window_words()),
-                ("BLOCK_WORDS", BLOCK_WORDS),
+                ("SAMPLES", self.samples),
+                ("BLOCK_WORDS", self.block_words()),
                 ("BIAS_WORDS", BIAS_WORDS),
                 ("KEY_WORDS", self.key_words()),
             ])
@@ -227,7 +245,8 @@ mod tests {
     #[test]
     fn every_tiling_fits_its_device() {
         let blocks = [4, 8, 16, 32, 64].map(|side| BlockSize::new(side, side).unwrap());
-        for (bytes, group_size) in [(16_352, 256), (32 << 10, 16), (48 << 10, 128)] {
+        let devices = [(16_352, 256, 4), (32 << 10, 16, 4), (48 << 10, 128, 4), (32 << 10, 256, 2)];
+        for (bytes, group_size, samples) in devices {
             for (block, range, predicted) in blocks
                 .into_iter()
                 .flat_map(|block| [0, 5, 16, 33, 128].map(|range| (block, range)))
@@ -241,9 +260,13 @@ mod tests {
                     group_size,
                     tuning: Tuning::Differences,
                     words: bytes / 4,
+                    samples,
                 };
                 let Some(tiling) = search.best_tiling() else {
-                    assert!(block.width() == 64 && bytes < 32 << 10, "{block} has no tiling");
+                    assert!(
+                        block.width() == 64 && (bytes < 32 << 10 || samples == 2),
+                        "{block} has no tiling"
+                    );
                     continue;
                 };
                 let last_window = if predicted { tiling.blocks - 1 } else { 0 };

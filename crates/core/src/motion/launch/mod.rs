@@ -35,6 +35,8 @@ pub struct GroupLimits {
     pub bytes: usize,
     /// What kernels are tuned for.
     pub tuning: Tuning,
+    /// Whether [`Kernel::Tiled`] may hold samples as 16-bit floats: `SAMPLES` is then 2, not 4.
+    pub floats: bool,
 }
 
 /// What costs most time on a device.
@@ -112,6 +114,11 @@ impl Launch {
     fn with(mut self, constants: &[(&'static str, usize)]) -> Self {
         self.constants.extend(constants.iter().map(|&(name, value)| (name, value as i64)));
         self
+    }
+
+    /// The value of one of the [`constants`](Self::constants).
+    pub fn constant(&self, name: &str) -> Option<i64> {
+        self.constants.iter().find(|constant| constant.0 == name).map(|constant| constant.1)
     }
 
     fn comparing(self, comparison: &Comparison) -> Self {

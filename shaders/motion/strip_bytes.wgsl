@@ -1,0 +1,43 @@
+// The strips of the tiled search, with four samples in a word. Any device can run these.
+
+// `add_strip` gives costs times 2 to this.
+const COST_SHIFT = 6u;
+
+fn tile_word(samples: u32) -> u32 {
+    return samples;
+}
+
+// Stores four rows of four samples of a block.
+fn store_quad(quad: i32, words: vec4u) {
+    blocks[quad] = words;
+}
+
+// Adds the cost of one strip of a block at DEPTH offsets.
+fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
+    var current: array<vec2u, ROWS>;
+    for (var quad = 0; quad < ROWS / 4; quad++) { // unrolled
+        let words = blocks[strip + quad];
+        for (var y = 0; y < 4; y++) { // unrolled
+            current[4 * quad + y] = vec2(words[y], negated_half(words[y]));
+        }
+    }
+    // The sum of the reference at an offset is the difference of two running sums.
+    var running = 0u;
+    for (var row = 0; row < ROWS + DEPTH - 1; row++) { // unrolled
+        if row < DEPTH {
+            (*sums)[min(row, DEPTH - 1)] += running + 64 * 255 * 4 * ROWS;
+        }
+        let word = tiles[column + row];
+        let half = halved(word);
+        running += byte_sum(word);
+        for (var k = 0; k < DEPTH; k++) { // unrolled
+            if u32(row - k) < ROWS {
+                let own = current[(row - k) & (ROWS - 1)];
+                (*sums)[k] += excess(word, own.x, half + own.y);
+            }
+        }
+        if row >= ROWS - 1 {
+            (*sums)[max(row - ROWS + 1, 0)] -= running;
+        }
+    }
+}

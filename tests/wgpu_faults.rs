@@ -1,0 +1,62 @@
+//! The library on a wgpu device that is lost: no panic, no lost frame.
+
+#![cfg(feature = "wgpu")]
+
+use std::sync::{Arc, Mutex};
+
+use macroblock::{
+    BackendKind, ElementType, Engine, Event, MotionOptions, PairMotion, PlaneBuf, Result, Search,
+    StreamOptions,
+};
+use macroblock_core::memory::PlaneShape;
+
+const FRAMES: usize = 8;
+
+/// The fields of a stream, which calls `before` with the number of each frame.
+fn stream(engine: &Engine, before: impl Fn(usize)) -> Result<Vec<PairMotion>> {
+    let frame = |time| PlaneBuf::from_fn(40, 24, |x, y| ((x + time * time % 7) * (y + 3)) as u8);
+    let options = MotionOptions::new().with_search(Search::Exhaustive).with_range(4);
+    let (format, pacing) = (frame(0)?.as_plane().format()?, StreamOptions::new().with_delay(3));
+    let (mut stream, mut pairs) = (engine.motion_stream(format, &options, &pacing)?, Vec::new());
+    for time in 0..FRAMES {
+        before(time);
+        stream.push(&frame(time)?.as_plane())?;
+        pairs.extend(stream.pull()?.cloned());
+    }
+    before(FRAMES);
+    while let Some(pair) = stream.drain()? {
+        pairs.push(pair.clone());
+    }
+    Ok(pairs)
+}
+
+#[test]
+fn a_lost_device_hands_its_stream_to_the_next() -> Result<()> {
+    let expected = stream(&Engine::builder().require(BackendKind::Scalar).build()?, |_| ())?;
+    // With frames in flight, and when only draining is left.
+    for lost_at in [5, FRAMES] {
+        let told = Arc::new(Mutex::new(Vec::new()));
+        let list = Arc::clone(&told);
+        let engine = Engine::builder()
+            .prefer(BackendKind::Wgpu)
+            .exclude(BackendKind::OpenCl)
+            .on_event(move |event| list.lock().unwrap().push(event.clone()))
+            .build()?;
+        if engine.device().backend != BackendKind::Wgpu {
+            macroblock_testkit::skip("there is no wgpu adapter");
+            return Ok(());
+        }
+        let planes = engine.backend().planes(PlaneShape::new(1, 1, ElementType::U8), 1)?;
+        let device = macroblock_wgpu::sharing::device_of(&*planes)?;
+        let found = stream(&engine, |time| {
+            if time == lost_at {
+                device.destroy();
+            }
+        })?;
+        assert!(found == expected, "lost at frame {lost_at}");
+        let told = told.lock().unwrap();
+        let left_wgpu = |event: &Event| matches!(event, Event::FellBack { from, .. } if from.backend == BackendKind::Wgpu);
+        assert!(told.iter().any(left_wgpu), "{told:?}");
+    }
+    Ok(())
+}
