@@ -4,10 +4,14 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use macroblock::{BackendKind, DeviceChoice, DeviceInfo, Engine, EngineBuilder, Event, Isolation};
+use macroblock::{
+    BackendKind, DeviceChoice, DeviceInfo, DeviceReport, Engine, EngineBuilder, Event, Isolation,
+};
 
 use crate::console;
 use crate::failure::Outcome;
+
+pub type Opener = Box<dyn FnOnce() -> macroblock::Result<Engine>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum BackendChoice {
@@ -100,6 +104,21 @@ impl EngineArgs {
             self.builder().on_event(|_| ()).build()?;
         }
         Ok(each)
+    }
+
+    /// The same devices, each with a function that opens it. Opening all of them can take long.
+    pub fn list(&self) -> Outcome<Vec<(DeviceInfo, Opener)>> {
+        if self.backend != BackendChoice::Auto || self.device.is_some() {
+            let opened = |(info, engine)| (info, Box::new(move || engine) as Opener);
+            return Ok(self.try_each()?.into_iter().map(opened).collect());
+        }
+        // A report opens only the devices that are allowed.
+        let report = self.builder().require(usize::MAX).report();
+        let later = |device: DeviceReport| {
+            let builder = self.builder().on_event(|_| ()).require(device.index);
+            (device.info, Box::new(move || builder.build()) as Opener)
+        };
+        Ok(report.devices.into_iter().map(later).collect())
     }
 }
 

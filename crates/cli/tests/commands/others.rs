@@ -32,12 +32,13 @@ fn bench_measures_each_operation_both_ways() {
     let report: serde_json::Value = serde_json::from_slice(&run.stdout).unwrap();
     let (device, positive) =
         (&report["devices"][0], |value: &serde_json::Value| value.as_f64().unwrap() > 0.0);
-    assert!(device["backend"] == "cpu" && positive(&device["start_up_seconds"]), "{report}");
+    assert!(device["backend"] == "cpu" && positive(&device["start_up"]["seconds"]), "{report}");
     for (index, operation) in
-        ["default_search", "exhaustive_search", "idct", "jpeg"].into_iter().enumerate()
+        ["default-search", "exhaustive-search", "idct", "jpeg"].into_iter().enumerate()
     {
         let result = &device["results"][index];
         assert!(result["operation"] == operation && result["width"] == 96, "{result}");
+        assert!(result["status"] == "measured" && result["error"].is_null(), "{result}");
         assert!(positive(&result["resident_fps"]) && positive(&result["host_to_host_fps"]));
     }
     folder.write("one.pgm", "P5 1 1 255 x");

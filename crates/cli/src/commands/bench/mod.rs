@@ -4,6 +4,7 @@ mod report;
 mod rounds;
 mod workload;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -30,6 +31,8 @@ const MEASURING: Duration = Duration::from_millis(400);
 const SLOWEST_FRAME: Duration = Duration::from_millis(250);
 /// Nothing more is started after this, so that a run ends within a minute.
 const DEADLINE: Duration = Duration::from_secs(48);
+/// Nor is a device opened after this: the first time, that compiles kernels.
+const LAST_OPENING: Duration = Duration::from_secs(40);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -45,7 +48,7 @@ pub struct Args {
 /// What was measured on one device.
 struct Measured {
     device: DeviceInfo,
-    start_up: Option<Duration>,
+    start_up: Result<Duration, Missing>,
     /// For each of [`Operation::ALL`].
     results: Vec<Result<Rates, Missing>>,
 }
@@ -59,6 +62,12 @@ struct Rates {
 enum Missing {
     OutOfTime,
     Failed(String),
+}
+
+impl From<Failure> for Missing {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure.to_string())
+    }
 }
 
 /// Frames, and what each operation must make of the first.
@@ -95,11 +104,13 @@ impl Task {
 pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
     let started = Instant::now();
     let mut output = Output::create("-".as_ref(), args.input.as_deref().as_slice())?;
+    // Some OpenCL loaders cut their list of drivers short, in the environment itself.
+    let environment: Vec<_> = std::env::vars_os().collect();
     let [whole, part] = Workload::whole_and_part(args.input.as_deref())?;
     // `scalar` would take minutes over whole frames. It vouches for `cpu` on the part.
     let (whole, part) =
         (Task::new(whole, BackendKind::Cpu)?, Task::new(part, BackendKind::Scalar)?);
-    let mut devices = engine_args.try_each()?;
+    let mut devices = engine_args.list()?;
     // If time runs out, it does so on the devices that nobody picks for speed.
     devices.sort_by_key(|(device, _)| {
         (device.device_type == DeviceType::Software, device.backend == BackendKind::Scalar)
@@ -107,17 +118,20 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
 
     let progress =
         Progress::counting("measurements", Some((devices.len() * Operation::ALL.len()) as u64));
-    let in_time = || started.elapsed() < DEADLINE;
     let mut measured = Vec::new();
-    for (device, engine) in devices {
+    for (device, open) in devices {
+        let engine = (started.elapsed() < LAST_OPENING).then(open);
+        let ready = || match &engine {
+            Some(Err(error)) => Err(Missing::Failed(error.to_string())),
+            Some(Ok(engine)) if started.elapsed() < DEADLINE => Ok(engine),
+            _ => Err(Missing::OutOfTime),
+        };
         let result = |operation| {
             progress.advance();
-            let engine = engine.as_ref().map_err(|error| Missing::Failed(error.to_string()))?;
-            let rates = in_time().then(|| measure(operation, engine, &whole, &part));
-            rates.ok_or(Missing::OutOfTime)?.map_err(|failure| Missing::Failed(failure.to_string()))
+            Ok(measure(operation, ready()?, &whole, &part)?)
         };
         let results = Operation::ALL.map(result).into();
-        let start_up = (engine.is_ok() && in_time()).then(|| time_start_up(&device)).flatten();
+        let start_up = ready().and_then(|_| Ok(time_start_up(&device, &environment)?));
         measured.push(Measured { device, start_up, results });
     }
     drop(progress);
@@ -125,8 +139,12 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
     let report = if args.json { report::json } else { report::table };
     output.write_all(report(&whole.workload, &measured).as_bytes())?;
     output.finish()?;
-    let has_failed =
-        |device: &&Measured| device.results.iter().any(|r| matches!(r, Err(Missing::Failed(_))));
+    let has_failed = |device: &&Measured| {
+        let results = device.results.iter().map(|result| result.as_ref().err());
+        results
+            .chain([device.start_up.as_ref().err()])
+            .any(|it| matches!(it, Some(Missing::Failed(_))))
+    };
     match measured.iter().find(has_failed) {
         Some(Measured { device, .. }) => {
             Err(Failure::new(format!("a benchmark failed on {device}")))
@@ -136,10 +154,17 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
 }
 
 fn measure(operation: Operation, engine: &Engine, whole: &Task, part: &Task) -> Outcome<Rates> {
-    let mut trial = part.checked(operation, Mode::Resident, engine, 1)?;
-    let started = Instant::now();
-    trial()?;
-    let frame = started.elapsed().mul_f64(whole.workload.area() / part.workload.area());
+    let time = |task: &Task| -> Outcome<Duration> {
+        let mut trial = task.checked(operation, Mode::Resident, engine, 1)?;
+        let started = Instant::now();
+        trial()?;
+        Ok(started.elapsed())
+    };
+    let mut frame = time(part)?.mul_f64(whole.workload.area() / part.workload.area());
+    // On the part, a GPU's time is nearly all waiting, which does not grow with the frame.
+    if frame < 4 * SLOWEST_FRAME {
+        frame = time(whole)?;
+    }
     // A GPU needs many frames in flight, and the host enough for its threads.
     let most = match engine.device().device_type {
         DeviceType::Cpu | DeviceType::Software => 16,
@@ -164,17 +189,37 @@ fn measure(operation: Operation, engine: &Engine, whole: &Task, part: &Task) -> 
 }
 
 /// How long a new process takes to search one tiny pair. In this one the drivers are loaded.
-fn time_start_up(device: &DeviceInfo) -> Option<Duration> {
-    let mut command = Command::new(std::env::current_exe().ok()?);
-    command.args(["motion", "-", "-o", "-", "--format", "csv", "--backend", device.backend.name()]);
+fn time_start_up(device: &DeviceInfo, environment: &[(OsString, OsString)]) -> Outcome<Duration> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.env_clear().envs(environment.iter().cloned());
+    command.args([
+        "motion",
+        "-q",
+        "-",
+        "-o",
+        "-",
+        "--format",
+        "csv",
+        "--backend",
+        device.backend.name(),
+    ]);
     if !matches!(device.backend, BackendKind::Scalar | BackendKind::Cpu) {
         command.arg(format!("--device={}", device.name));
     }
     let started = Instant::now();
     let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
     let image = [b"P5 32 32 255 ", &[0; 32 * 32][..]].concat();
     // If this fails, so does the child.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(&image.repeat(2)));
-    child.wait().ok()?.success().then(|| started.elapsed())
+    let output = child.wait_with_output()?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(Failure::new(format!(
+            "a new process ended with {}: {}",
+            output.status,
+            said.trim()
+        )));
+    }
+    Ok(started.elapsed())
 }

@@ -1,5 +1,7 @@
 //! The figures as a table or as JSON.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::rounds::Operation;
@@ -16,7 +18,7 @@ impl Missing {
 }
 
 pub(super) fn table(workload: &Workload, devices: &[Measured]) -> String {
-    let ((width, height), name) = (workload.size(), &workload.name);
+    let ((width, height), name) = (workload.size(), workload.name());
     let kilobytes = workload.jpeg_bytes().div_ceil(1000);
     let mut lines =
         vec![format!("{name}: {width}x{height}, {kilobytes} kB a frame as JPEG"), String::new()];
@@ -25,14 +27,16 @@ pub(super) fn table(workload: &Workload, devices: &[Measured]) -> String {
         format!("{} {}", char::from(b'A' + (index % 26) as u8), devices[index].device.backend)
     };
     for (index, Measured { device, start_up, .. }) in devices.iter().enumerate() {
-        let start_up =
-            start_up.map_or("-".to_owned(), |time| format!("{:.2} s", time.as_secs_f64()));
+        let time = start_up.as_ref().map(|time| format!("{:.2} s", time.as_secs_f64()));
+        let note = time.as_ref().err().map(|missing| format!("{:12}{}", "", missing.describe()));
+        let start_up = time.as_deref().unwrap_or("-");
         lines.push(format!(
             "{start_up:>10}  {}: {} ({})",
             label(index),
             device.name,
             device.device_type
         ));
+        lines.extend(note);
     }
     lines.push(format!("\n{:36}{:>12}{:>14}", "frames a second", "resident", "host to host"));
     let mut part = None;
@@ -66,33 +70,47 @@ fn figure(rate: f64) -> String {
 }
 
 pub(super) fn json(workload: &Workload, devices: &[Measured]) -> String {
-    let result = |(operation, result): (Operation, &Result<Rates, Missing>)| match result {
-        Ok(Rates { size, frames_a_second: [resident, host] }) => json!({
+    let result = |(operation, result): (Operation, &Result<Rates, Missing>)| {
+        let rates = result.as_ref().ok();
+        let figures = json!({
             "operation": operation.names().0,
-            "width": size.0,
-            "height": size.1,
-            "resident_fps": resident,
-            "host_to_host_fps": host,
-        }),
-        Err(missing) => json!({ "operation": operation.names().0, "error": missing.describe() }),
+            "width": rates.map(|rates| rates.size.0),
+            "height": rates.map(|rates| rates.size.1),
+            "resident_fps": rates.map(|rates| rates.frames_a_second[0]),
+            "host_to_host_fps": rates.map(|rates| rates.frames_a_second[1]),
+        });
+        with_status(figures, result)
     };
     let device = |Measured { device, start_up, results }: &Measured| {
+        let seconds = start_up.as_ref().ok().map(Duration::as_secs_f64);
         json!({
             "backend": device.backend.name(),
             "name": device.name,
             "type": device.device_type.to_string(),
             "driver": device.driver,
-            "start_up_seconds": start_up.map(|time| time.as_secs_f64()),
+            "start_up": with_status(json!({ "seconds": seconds }), start_up),
             "results": Operation::ALL.into_iter().zip(results).map(result).collect::<Value>(),
         })
     };
     let report = json!({
         "version": env!("CARGO_PKG_VERSION"),
-        "input": workload.name,
+        "input": workload.input,
         "width": workload.size().0,
         "height": workload.size().1,
         "jpeg_bytes": workload.jpeg_bytes(),
         "devices": devices.iter().map(device).collect::<Value>(),
     });
     format!("{report:#}\n")
+}
+
+/// Adds to an object's figures, which are null where they are missing, the reason for that.
+fn with_status<T>(mut figures: Value, outcome: &Result<T, Missing>) -> Value {
+    let (status, error) = match outcome {
+        Ok(_) => ("measured", None),
+        Err(Missing::OutOfTime) => ("out-of-time", None),
+        Err(Missing::Failed(reason)) => ("failed", Some(reason)),
+    };
+    figures["status"] = json!(status);
+    figures["error"] = json!(error);
+    figures
 }

@@ -46,8 +46,8 @@ impl Operation {
     /// A name for programs, and a description.
     pub fn names(self) -> (&'static str, &'static str) {
         match self {
-            Self::DefaultSearch => ("default_search", "default search, 16x16, quarter pixel"),
-            Self::ExhaustiveSearch => ("exhaustive_search", "exhaustive search, 16x16, range 16"),
+            Self::DefaultSearch => ("default-search", "default search, 16x16, quarter pixel"),
+            Self::ExhaustiveSearch => ("exhaustive-search", "exhaustive search, 16x16, range 16"),
             Self::Idct => ("idct", "IDCT of luma"),
             Self::Jpeg => ("jpeg", "JPEG 4:2:0 to RGB"),
         }

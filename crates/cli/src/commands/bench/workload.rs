@@ -12,6 +12,7 @@ use crate::scene::Scene;
 use crate::source::{self, FrameSource};
 
 const SCENE: Scene = Scene { width: 1920, height: 1080 };
+const GENERATED: &str = "a generated scene";
 /// The frames that are read or made. Rounds go through them to and fro.
 const FRAMES: usize = 5;
 /// The size of the part that slow devices get.
@@ -24,7 +25,8 @@ const BATCH_PIXELS: f64 = 140e6;
 type Pixels = Vec<[u8; 3]>;
 
 pub struct Workload {
-    pub name: String,
+    /// What the input is called, unless the frames were generated.
+    pub input: Option<String>,
     pub format: FrameFormat,
     lumas: Vec<PlaneBuf>,
     jpegs: Vec<Vec<u8>>,
@@ -35,20 +37,24 @@ pub struct Workload {
 impl Workload {
     /// The frames of `input` or of the scene, and the same cut down to their middle.
     pub fn whole_and_part(input: Option<&Path>) -> Outcome<[Self; 2]> {
-        let (name, (size, frames)) = match input {
-            Some(path) => (input::name_of(path), read(path)?),
-            None => ("a generated scene".to_owned(), generate()?),
-        };
+        let (size, frames) = input.map_or_else(generate, read)?;
+        let input = input.map(input::name_of);
         let part = (size.0.min(PART.0), size.1.min(PART.1));
         let middle = |frame: &Pixels| -> Pixels {
             let rows = frame.chunks(size.0).skip((size.1 - part.1) / 2).take(part.1);
             rows.flat_map(|row| &row[(size.0 - part.0) / 2..][..part.0]).copied().collect()
         };
         let parts: Vec<_> = frames.iter().map(middle).collect();
-        Ok([Self::new(&name, size, &frames).about(&name)?, Self::new(&name, part, &parts)?])
+        let whole =
+            Self::new(input.clone(), size, &frames).about(input.as_deref().unwrap_or(GENERATED))?;
+        Ok([whole, Self::new(input, part, &parts)?])
     }
 
-    fn new(name: &str, (width, height): (usize, usize), frames: &[Pixels]) -> Outcome<Self> {
+    fn new(
+        input: Option<String>,
+        (width, height): (usize, usize),
+        frames: &[Pixels],
+    ) -> Outcome<Self> {
         let luma = |frame: &Pixels| {
             PlaneBuf::from_vec(frame.iter().map(|pixel| pixel[0]).collect(), width, height)
         };
@@ -66,12 +72,16 @@ impl Workload {
         };
         let jpegs = frames.iter().map(encode).collect::<Outcome<Vec<_>>>()?;
         Ok(Self {
-            name: name.to_owned(),
+            input,
             format: FrameFormat::new(width, height, 8)?,
             lumas: frames.iter().map(luma).collect::<Result<_, _>>()?,
             coefficients: jpeg::read_coefficients(&jpegs[0], &DecodeOptions::new())?,
             jpegs,
         })
+    }
+
+    pub fn name(&self) -> &str {
+        self.input.as_deref().unwrap_or(GENERATED)
     }
 
     pub fn size(&self) -> (usize, usize) {
