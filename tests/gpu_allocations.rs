@@ -9,14 +9,14 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::backtrace::Backtrace;
 use std::cell::Cell;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use macroblock::jpeg::{DecodeOptions, Entropy, JpegStreamOptions, Output};
 use macroblock::{BackendKind, Engine, MotionOptions, PlaneBuf, Result, StreamOptions};
 use macroblock_testkit::flat_jpeg;
 
-/// In one try. It is several times round a stream's ring.
-const FRAMES: usize = 12;
+/// In one try: twice round a stream's ring.
+const FRAMES: usize = 8;
 const DELAY: usize = 2;
 
 static WATCHING: AtomicBool = AtomicBool::new(false);
@@ -85,7 +85,8 @@ fn streams(engine: &Engine) -> Result<Vec<(&'static str, Step)>> {
 }
 
 fn feed(step: &mut Step) {
-    (0..FRAMES).try_for_each(step).unwrap();
+    static TIME: AtomicUsize = AtomicUsize::new(0);
+    (0..FRAMES).try_for_each(|_| step(TIME.fetch_add(1, Ordering::Relaxed))).unwrap();
 }
 
 #[cfg(feature = "opencl")]
@@ -103,7 +104,7 @@ fn opencl_streams_allocate_nothing_once_warm() {
     let engine = Engine::builder().require(BackendKind::OpenCl).threads(1).build().unwrap();
     for (name, mut step) in streams(&engine).unwrap() {
         let cold = buffers();
-        (0..2).for_each(|_| feed(&mut step));
+        (0..3).for_each(|_| feed(&mut step));
         let warm = buffers();
         let found = allocations(|| feed(&mut step));
         assert!(found.is_empty(), "{name} allocates {} times:\n{}", found.len(), found[0]);
@@ -154,7 +155,7 @@ fn watch_wgpu() {
     assert!(!buffers.is_empty() && !lists.is_empty(), "call stacks have no names: {planes:?}");
 
     for (name, mut step) in streams(&engine).unwrap() {
-        (0..2).for_each(|_| feed(&mut step));
+        (0..3).for_each(|_| feed(&mut step));
         // The pool of upload buffers grows whenever the device lags more than it has before.
         let mut tries = (0..3).map(|_| {
             let found = allocations(|| feed(&mut step));

@@ -200,6 +200,8 @@ fn a_run_of_pairs_is_split_between_bindings() {
 #[test]
 fn motion_conforms_within_the_lowest_limits() {
     let Some(Application { engine, .. }) = Application::common() else { return };
+    let is_motion =
+        |name: &str| ["exhaustive", "partitions"].iter().any(|kind| name.starts_with(kind));
     for case in cases().iter().filter(|case| case.tier() == Tier::Tiny && is_motion(case.name())) {
         assert_eq!(case.run(&*engine.backend()), Outcome::Passed, "{}", case.name());
     }
