@@ -19,29 +19,60 @@ const ROUNDS: usize = 5;
 /// Runs once, and returns the seconds for one field.
 type Contender<'a> = (String, Box<dyn FnMut() -> Result<f64> + 'a>);
 
-/// From host frames to host fields, through a stream.
-fn ours<'a>(
-    name: &str,
-    frames: &'a [PlaneBuf],
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// From host frames to host fields, through a stream that goes through the clip once a thread.
+fn stream(
+    frames: &[PlaneBuf],
     options: MotionOptions,
     threads: usize,
-) -> Result<Contender<'a>> {
+) -> macroblock::Result<(String, impl FnMut() -> macroblock::Result<f64> + Send)> {
     let engine = Engine::builder().require(BackendKind::Cpu).threads(threads).build()?;
     let mut stream =
         engine.motion_stream(frames[0].as_plane().format()?, &options, &StreamOptions::new())?;
     // Back and forth, so that a round never starts with a cut.
     let mut order = (0..frames.len()).chain((1..frames.len() - 1).rev()).cycle();
     stream.push(&frames[order.next().unwrap_or(0)].as_plane())?;
+    let fields = (frames.len() - 1) * threads;
     let run = move || {
         let start = Instant::now();
-        for index in order.by_ref().take(frames.len() - 1) {
+        for index in order.by_ref().take(fields) {
             stream.push(&frames[index].as_plane())?;
             stream.pull()?;
         }
         while stream.drain()?.is_some() {}
-        Ok(start.elapsed().as_secs_f64() / (frames.len() - 1) as f64)
+        Ok(start.elapsed().as_secs_f64() / fields as f64)
     };
-    Ok((format!("macroblock {name}, {}", engine.device().name), Box::new(run)))
+    Ok((engine.device().name, run))
+}
+
+fn ours<'a>(
+    name: &str,
+    frames: &'a [PlaneBuf],
+    options: MotionOptions,
+    threads: usize,
+) -> Result<Contender<'a>> {
+    let (device, mut run) = stream(frames, options, threads)?;
+    Ok((format!("macroblock {name}, {device}"), Box::new(move || Ok(run()?))))
+}
+
+/// What the machine allows threads to gain: a stream on each core, with nothing shared.
+fn separate_streams(frames: &[PlaneBuf]) -> Result<Contender<'_>> {
+    let open = |_| stream(frames, MotionOptions::new(), 1).map(|(_, run)| run);
+    let mut runs = (0..cores()).map(open).collect::<macroblock::Result<Vec<_>>>()?;
+    let run = move || {
+        std::thread::scope(|scope| {
+            let threads: Vec<_> = runs.iter_mut().map(|run| scope.spawn(run)).collect();
+            let mut rate = 0.0;
+            for thread in threads {
+                rate += 1.0 / thread.join().map_err(|_| "a stream panicked")??;
+            }
+            Ok(1.0 / rate)
+        })
+    };
+    Ok((format!("{} separate one-thread streams", cores()), Box::new(run)))
 }
 
 fn zoomvtools(frames: &[PlaneBuf], block: usize, truemotion: bool) -> Result<Contender<'_>> {
@@ -116,16 +147,16 @@ fn main() -> Result<()> {
     let mut contenders = Vec::from_iter(program("ffmpeg").map(|_| ffmpeg(&clip)));
     contenders.extend([
         ours("exhaustive", &frames, exhaustive(), 1)?,
-        ours("exhaustive", &frames, exhaustive(), 0)?,
+        ours("exhaustive", &frames, exhaustive(), cores())?,
         ours("exhaustive on noise", &noise, exhaustive(), 1)?,
     ]);
     race("Exhaustive, 16x16, range 16", contenders)?;
     race(
         "Other windows",
         vec![
-            ours("16x16, range 16", &frames[..9], exhaustive(), 1)?,
-            ours("8x8, range 16", &frames[..9], exhaustive().with_block(BlockSize::B8X8), 1)?,
-            ours("16x16, range 32", &frames[..9], exhaustive().with_range(32), 1)?,
+            ours("16x16, range 16", &frames, exhaustive(), 1)?,
+            ours("8x8, range 16", &frames, exhaustive().with_block(BlockSize::B8X8), 1)?,
+            ours("16x16, range 32", &frames, exhaustive().with_range(32), 1)?,
         ],
     )?;
     for block in [BlockSize::B16X16, BlockSize::B8X8] {
@@ -136,11 +167,15 @@ fn main() -> Result<()> {
                 zoomvtools(&frames, block.width(), true)?,
                 zoomvtools(&frames, block.width(), false)?,
                 ours("balanced", &frames, pyramid(Preset::Balanced), 1)?,
-                ours("balanced", &frames, pyramid(Preset::Balanced), 0)?,
                 ours("fast", &frames, pyramid(Preset::Fast), 1)?,
                 ours("accurate", &frames, pyramid(Preset::Accurate), 1)?,
             ],
         )?;
     }
-    Ok(())
+    let mut counts = vec![1, 2.min(cores()), cores()];
+    counts.dedup();
+    let default = |threads| ours("balanced", &frames, MotionOptions::new(), threads);
+    let mut contenders = counts.into_iter().map(default).collect::<Result<Vec<_>>>()?;
+    contenders.push(separate_streams(&frames)?);
+    race("Threads, default search", contenders)
 }
