@@ -100,6 +100,26 @@ fn predictors_belong_to_the_pairs_that_follow_them() {
 }
 
 #[test]
+fn a_stream_can_be_drained_or_dropped_at_any_point() {
+    let options = MotionOptions::new();
+    let wanted: Vec<_> = (1..FRAMES).map(|time| expected(time, time - 1, &options, None)).collect();
+    for engine in engines() {
+        for every in [2, 3, 5] {
+            let streaming = StreamOptions::new().with_delay(5);
+            let mut stream = engine.motion_stream(format(), &options, &streaming).unwrap();
+            let mut found = Vec::new();
+            for time in 0..FRAMES {
+                stream.push(&frame(time).as_plane()).unwrap();
+                let pair = if time % every == 0 { stream.drain() } else { stream.pull() };
+                found.extend(pair.unwrap().map(|pair| pair.field.clone()));
+            }
+            assert!((6..FRAMES - 1).contains(&found.len()), "pairs are left in flight");
+            assert!(found == wanted[..found.len()], "{}, draining every {every}", stream.device());
+        }
+    }
+}
+
+#[test]
 fn a_refused_frame_leaves_the_stream_usable() {
     let (options, streaming) = (MotionOptions::new(), StreamOptions::new().with_delay(0));
     let mut stream =

@@ -14,6 +14,8 @@ pub(super) struct Session {
     pub(super) searcher: Box<dyn Searcher>,
     /// Which fields hold predictors that may not be zero.
     predicted: Vec<bool>,
+    /// What clears them.
+    zeros: Vec<u32>,
 }
 
 impl Session {
@@ -26,7 +28,13 @@ impl Session {
         let motion = backend.motion().ok_or_else(|| missing(&**backend, "motion estimation"))?;
         let plan = Arc::new(plan);
         let searcher = motion.searcher(Arc::clone(&plan), frames, fields)?;
-        Ok(Self { backend: Arc::clone(backend), plan, searcher, predicted: vec![false; fields] })
+        Ok(Self {
+            backend: Arc::clone(backend),
+            plan,
+            searcher,
+            predicted: vec![false; fields],
+            zeros: Vec::new(),
+        })
     }
 
     pub(super) fn fields(&self) -> usize {
@@ -39,7 +47,10 @@ impl Session {
         let was_predicted = std::mem::replace(&mut self.predicted[field], !words.is_empty());
         match (words.is_empty(), was_predicted) {
             (false, _) => self.searcher.write(field, array.offset, words),
-            (true, true) => self.searcher.write(field, array.offset, &vec![0; array.grid.len()]),
+            (true, true) => {
+                self.zeros.resize(array.grid.len(), 0);
+                self.searcher.write(field, array.offset, &self.zeros)
+            }
             (true, false) => Ok(()),
         }
     }

@@ -292,3 +292,20 @@ impl Planes for HostPlanes {
         target.copy_from(&self.planes[slot].plane()?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_plane_keeps_its_samples_when_its_slot_is_written() -> Result<()> {
+        let mut planes = HostPlanes::new(PlaneShape::new(2, 1, ElementType::U8), 1, 1)?;
+        (&mut planes as &mut dyn Planes).write(0, &Plane::new(&[1_u8, 2], 2, 1)?)?;
+        let shared = planes.share(0);
+        planes.staging(0)?.data_mut()[0] = 7;
+        planes.upload(0)?;
+        assert_eq!(shared.padded::<u8>()?.row(0), [1, 1, 2, 2]);
+        assert_eq!(planes.slot(0).padded::<u8>()?.row(2), [7, 7, 2, 2]);
+        Ok(())
+    }
+}

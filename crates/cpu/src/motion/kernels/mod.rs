@@ -134,8 +134,13 @@ pub(super) trait Job {
 
 /// Runs `job`, compiled for `level`.
 pub(super) fn dispatch(level: SimdLevel, job: impl Job) {
+    // Apart, so that an unoptimised build does not put both versions on the stack.
+    #[inline(never)]
+    fn run_portable(job: impl Job) {
+        job.run(portable::Portable);
+    }
     match level.isa() {
-        Isa::Portable => job.run(portable::Portable),
+        Isa::Portable => run_portable(job),
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => avx2::run(level, job),
         #[cfg(target_arch = "aarch64")]

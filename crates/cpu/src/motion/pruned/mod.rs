@@ -2,7 +2,8 @@
 //!
 //! Cut a block into cells: its SAD is at least the sum of the differences between the cells'
 //! totals. That bound costs little for many offsets at once, and on real video it rules out
-//! nearly all of them. Offsets that could tie are kept, so the result is that of a full search.
+//! nearly all of them. Only offsets that cannot win are skipped, so the result is that of a full
+//! search.
 
 mod area;
 mod block;
