@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use macroblock_copy::{Rows, copy_rows};
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
-use macroblock_core::{Backend, Element, Error, ErrorKind, Plane, PlaneMut, Result, limits};
+use macroblock_core::{Backend, Element, Error, Plane, PlaneMut, Result, limits};
 use macroblock_cpu::Threads;
 
 use crate::Engine;
@@ -108,7 +108,7 @@ impl<T: Element> DevicePlanes<T> {
 
     pub(crate) fn check_backend(&self, backend: &Arc<dyn Backend>) -> Result<()> {
         if !Arc::ptr_eq(&self.backend, backend) {
-            return Err(Error::new(ErrorKind::InvalidArgument, "the planes are on another device"));
+            return Err(Error::invalid("the planes are on another device"));
         }
         Ok(())
     }
@@ -155,7 +155,7 @@ pub(crate) fn stage(
 pub(crate) fn check_slot(what: &str, slot: usize, count: usize) -> Result<()> {
     if slot >= count {
         let message = format!("there is no {what} {slot} in a set of {count}");
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+        return Err(Error::invalid(message));
     }
     Ok(())
 }
@@ -166,7 +166,7 @@ pub(crate) fn check_size(found: (usize, usize), expected: (usize, usize)) -> Res
             "a {}x{} plane does not match one of {}x{}",
             found.0, found.1, expected.0, expected.1
         );
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+        return Err(Error::invalid(message));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The inverse DCT calls of an [`Engine`].
 
 use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_output};
-use macroblock_core::{Backend, Element, ElementType, Error, ErrorKind, PlaneMut, Result};
+use macroblock_core::{Backend, Element, ElementType, Error, PlaneMut, Result};
 
 use crate::select::{Operation, Work, missing};
 use crate::{DevicePlanes, Engine};
@@ -95,7 +95,7 @@ impl DevicePlanes<i16> {
         if !matches!(T::TYPE, ElementType::U8 | ElementType::I16) || self.slots() != output.slots()
         {
             let message = "the output needs as many planes as the input, of u8 or i16";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         check_output(self.width(), self.height(), output.width(), output.height())?;
         output.check_backend(&self.backend)?;

@@ -23,7 +23,7 @@ pub use camera::CameraMotion;
 pub use cuts::CutDetector;
 
 use crate::device_planes::check_size;
-use crate::{BlockMotion, Error, ErrorKind, FrameFormat, MotionField, Plane, Result, Sample};
+use crate::{BlockMotion, Error, FrameFormat, MotionField, Plane, Result, Sample};
 
 /// About this many blocks say as much about a whole frame as all of them do.
 const SAMPLED_BLOCKS: usize = 1024;
@@ -46,7 +46,7 @@ pub(crate) fn check_frames<T: Sample>(
 ) -> Result<FrameFormat> {
     let Some(format) = field.format().filter(|format| format.element() == T::TYPE) else {
         let message = "the motion field is empty, or was measured on samples of another type";
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+        return Err(Error::invalid(message));
     };
     for frame in [current, reference] {
         check_size((frame.width(), frame.height()), (format.width(), format.height()))?;

@@ -31,7 +31,7 @@ use self::canvas::{Rgb, mix};
 use self::scale::AutoScale;
 use crate::analysis::check_frames;
 use crate::{
-    BlockMotion, Direction, Engine, Error, ErrorKind, MotionField, Plane, PlaneBuf, Result, Sample,
+    BlockMotion, Direction, Engine, Error, MotionField, Plane, PlaneBuf, Result, Sample,
     Subsampling,
 };
 
@@ -116,7 +116,7 @@ impl Painter {
         if let Some(scale) = self.options.scale.filter(|scale| !(*scale > 0.0 && scale.is_finite()))
         {
             let message = format!("a picture's scale must be positive, not {scale}");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         let greys = current.rows().flatten().map(|&sample| (sample.into() >> shift).min(255) as u8);
         let size = (current.width(), current.height());

@@ -32,10 +32,7 @@ struct Job {
 
 impl Job {
     fn run(&mut self, engine: &Engine, session: &mut Session, options: &DecodeOptions) {
-        let picture = match self.fields {
-            Some((second, order)) => Encoded::interlaced(&self.data, second, order),
-            None => Encoded::from(&self.data),
-        };
+        let picture = Encoded::from_parts(&self.data, self.fields);
         let decode = || session.decode_image(engine, picture, options, &mut self.image);
         self.result = catch_unwind(AssertUnwindSafe(decode));
     }
@@ -205,7 +202,7 @@ impl JpegStream {
     pub fn push<'a>(&mut self, picture: impl Into<Encoded<'a>>) -> Result<()> {
         if self.in_flight() > self.delay {
             let message = "the stream is full: pull a picture before pushing another";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         let picture = picture.into();
         let (mut data, image) = match self.spent.pop() {

@@ -6,7 +6,7 @@ use macroblock_core::memory::Planes;
 use macroblock_core::motion::{
     MotionField, MotionOptions, MotionVector, Pair, Partitions, Plan, Search,
 };
-use macroblock_core::{Backend, Error, ErrorKind, FrameFormat, Plane, Result, Sample};
+use macroblock_core::{Backend, Error, FrameFormat, Plane, Result, Sample};
 
 use super::session::{Session, plan_for, search_work};
 use crate::Engine;
@@ -161,7 +161,7 @@ impl Engine {
         let (format, other) = (request.format, planes[1].format()?);
         if format != other {
             let message = format!("the current frame is {format}, but the reference is {other}");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         request.options.validate()?;
         let shared = &*self.shared;

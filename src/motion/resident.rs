@@ -6,9 +6,9 @@ use macroblock_core::memory::Planes;
 use macroblock_core::motion::{
     Compensation, Grid, MotionField, MotionOptions, MotionVector, Pair, Subsampling,
 };
-use macroblock_core::{Element, Error, ErrorKind, FrameFormat, Result, Sample, limits};
+use macroblock_core::{Element, Error, FrameFormat, Result, Sample, limits};
 
-use super::session::{Session, check_sample, plan_for};
+use super::session::{Session, plan_for};
 use crate::device_planes::check_slot;
 use crate::{DevicePlanes, Engine};
 
@@ -69,7 +69,7 @@ impl MotionSearch {
     /// The frames do not fit the search, a slot does not exist, two pairs name the same field, or
     /// the device fails.
     pub fn run<T: Sample>(&mut self, frames: &DevicePlanes<T>, pairs: &[Pair]) -> Result<()> {
-        check_sample::<T>(self.session.plan.format())?;
+        self.session.plan.format().check_sample::<T>()?;
         for pair in pairs {
             let last = pair.current.max(pair.reference);
             self.checked(pair.field, Subsampling::Full, (frames, last))?;
@@ -77,7 +77,7 @@ impl MotionSearch {
         }
         self.collect_slots(pairs.iter().map(|pair| pair.field));
         if self.slots.len() < pairs.len() {
-            return Err(Error::new(ErrorKind::InvalidArgument, "two pairs name the same field"));
+            return Err(Error::invalid("two pairs name the same field"));
         }
         self.collect_slots(pairs.iter().flat_map(|pair| [pair.current, pair.reference]));
         self.session.searcher.prepare(&*frames.planes, &self.slots)?;

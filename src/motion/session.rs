@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use macroblock_core::motion::{MotionOptions, Plan, Search, Searcher};
-use macroblock_core::{Backend, Error, ErrorKind, FrameFormat, Result, Sample};
+use macroblock_core::{Backend, FrameFormat, Result};
 
 use crate::select::{Operation, Work, missing};
 use crate::{Engine, Event};
@@ -87,12 +87,4 @@ pub(super) fn search_work(format: FrameFormat, options: &MotionOptions, streamed
         _ => (Operation::PyramidSearch, samples),
     };
     Work { operation, size, streamed }
-}
-
-pub(super) fn check_sample<T: Sample>(format: FrameFormat) -> Result<()> {
-    if T::TYPE != format.element() {
-        let message = format!("frames of {format} do not hold {}", std::any::type_name::<T>());
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
-    }
-    Ok(())
 }

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::{MotionField, MotionOptions, MotionVector, Pair};
 use macroblock_core::{
-    Backend, BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, FrameFormat, Plane, PlaneMut,
-    Result, Sample, limits,
+    Backend, BackendKind, DeviceInfo, DeviceType, Error, FrameFormat, Plane, PlaneMut, Result,
+    Sample, limits,
 };
 
-use super::session::{Session, check_sample, plan_for, search_work};
+use super::session::{Session, plan_for, search_work};
 use crate::Engine;
 use crate::device_planes::{check_size, stage, upload};
 
@@ -288,7 +288,7 @@ impl MotionStream {
     /// # Errors
     /// As for [`push`](Self::push).
     pub fn input_buffer<T: Sample>(&mut self) -> Result<PlaneMut<'_, T>> {
-        check_sample::<T>(self.format)?;
+        self.format.check_sample::<T>()?;
         let slot = self.free_slot()?;
         self.persist(self.pushed, |stream| stream.ring.frames.staging(slot).map(drop))?;
         self.ring.frames.staging(slot)?.cast()
@@ -366,7 +366,7 @@ impl MotionStream {
     fn free_slot(&self) -> Result<usize> {
         if self.in_flight() > self.delay() {
             let message = "the stream is full: pull a field before pushing another frame";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         Ok(self.ring.slot(self.pushed))
     }

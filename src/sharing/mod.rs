@@ -8,7 +8,7 @@ pub mod wgpu_31;
 use std::sync::Arc;
 
 use macroblock_core::motion::{Grid, Searcher};
-use macroblock_core::{Backend, Error, ErrorKind, Result};
+use macroblock_core::{Backend, Error, Result};
 
 use crate::{Engine, MotionSearch, conformance};
 
@@ -37,9 +37,9 @@ impl FieldArray {
             Self::Costs => output.costs,
             Self::ZeroCosts => output.zero_costs,
             Self::Textures => output.textures,
-            Self::Inconsistencies => output.inconsistencies.ok_or_else(|| {
-                Error::new(ErrorKind::InvalidArgument, "the search has no consistency check")
-            })?,
+            Self::Inconsistencies => output
+                .inconsistencies
+                .ok_or_else(|| Error::invalid("the search has no consistency check"))?,
         };
         Ok((searcher, (first, output.vectors.grid)))
     }

@@ -92,7 +92,7 @@ impl Header {
     /// # Errors
     /// `T` is not `u8` for an 8-bit clip or `u16` for a deeper one, or memory ran out.
     pub fn new_frame<T: Sample>(&self) -> Result<Vec<PlaneBuf<T>>> {
-        self.check_sample::<T>()?;
+        self.format.check_sample::<T>()?;
         let depth = self.format.bit_depth();
         let plane = |(width, height)| PlaneBuf::new(width, height)?.with_bit_depth(depth);
         self.plane_sizes().map(plane).collect()
@@ -101,15 +101,6 @@ impl Header {
     pub(super) fn plane_sizes(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let format = self.format;
         self.planes().map(move |plane| plane.plane_size(format.width(), format.height()))
-    }
-
-    pub(super) fn check_sample<T: Sample>(&self) -> Result<()> {
-        if T::TYPE != self.format.element() {
-            let (depth, sample) = (self.format.bit_depth(), std::any::type_name::<T>());
-            let message = format!("the clip has {depth}-bit samples, which are not {sample}");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
-        }
-        Ok(())
     }
 
     /// Reads the tags after the signature. Also says whether frames end in an alpha plane.
@@ -182,5 +173,5 @@ fn quoted(text: &str) -> String {
 }
 
 fn damaged(problem: String) -> Error {
-    Error::new(ErrorKind::InvalidData, format!("the Y4M header {problem}"))
+    super::damaged(format!("the Y4M header {problem}"))
 }

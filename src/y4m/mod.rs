@@ -28,7 +28,13 @@ pub use header::Header;
 pub use reader::Reader;
 pub use writer::Writer;
 
+use crate::{Error, ErrorKind};
+
 const MARKER: &[u8] = b"FRAME";
 
 /// The longest header line of a clip or a frame, in bytes.
 const MAX_HEADER_BYTES: usize = 1 << 20;
+
+fn damaged(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidData, message)
+}

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, IoSliceMut, Read, Seek};
 
 use super::header::SIGNATURE;
 use super::odd_chroma::OddChroma;
-use super::{Header, MARKER, MAX_HEADER_BYTES};
+use super::{Header, MARKER, MAX_HEADER_BYTES, damaged};
 use crate::device_planes::check_size;
 use crate::{Error, ErrorKind, PlaneBuf, PlaneMut, Result, Sample};
 
@@ -91,14 +91,14 @@ impl<R: Read> Reader<R> {
         &mut self,
         planes: impl IntoIterator<Item = PlaneMut<'a, T>>,
     ) -> Result<bool> {
-        self.header.check_sample::<T>()?;
+        self.header.format().check_sample::<T>()?;
         if !self.read_marker()? {
             return Ok(false);
         }
         let (mut sizes, mut left) = (self.header.plane_sizes(), self.frame_bytes);
         for (index, mut plane) in planes.into_iter().enumerate() {
             let Some((width, height)) = sizes.next() else {
-                return Err(Error::new(ErrorKind::InvalidArgument, "the clip has fewer planes"));
+                return Err(Error::invalid("the clip has fewer planes"));
             };
             check_size((plane.width(), plane.height()), (width, height))?;
             let read = match &mut self.odd_chroma {
@@ -204,8 +204,4 @@ fn discard<R: Read>(input: &mut BufReader<R>, bytes: u64) -> io::Result<()> {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     Ok(())
-}
-
-fn damaged(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidData, message)
 }

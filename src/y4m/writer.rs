@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::Header;
 use crate::device_planes::check_size;
-use crate::{Error, ErrorKind, Plane, PlaneBuf, Result, Sample};
+use crate::{Error, Plane, PlaneBuf, Result, Sample};
 
 /// Writes frames, and flushes after each so that a player sees it at once.
 #[derive(Debug)]
@@ -40,11 +40,11 @@ impl<W: Write> Writer<W> {
         planes: impl IntoIterator<Item = Plane<'a, T>, IntoIter: Clone>,
     ) -> Result<()> {
         let planes = planes.into_iter();
-        self.header.check_sample::<T>()?;
+        self.header.format().check_sample::<T>()?;
         let (given, needed) = (planes.clone().count(), self.header.planes().count());
         if given != needed {
             let message = format!("a frame of this clip has {needed} planes, not {given}");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         for (plane, size) in planes.clone().zip(self.header.plane_sizes()) {
             check_size((plane.width(), plane.height()), size)?;

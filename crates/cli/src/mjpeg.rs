@@ -26,8 +26,7 @@ impl Owned {
     }
 
     fn encoded(&self) -> Encoded<'_> {
-        let whole = Encoded::from(&self.0);
-        self.1.map_or(whole, |(second, order)| Encoded::interlaced(&self.0, second, order))
+        Encoded::from_parts(&self.0, self.1)
     }
 }
 

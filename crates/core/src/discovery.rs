@@ -34,29 +34,21 @@ pub enum ProblemKind {
 }
 
 impl ProblemKind {
-    const NAMES: [(Self, &str); 11] = [
-        (Self::NotBuilt, "not-built"),
-        (Self::NoLibrary, "no-library"),
-        (Self::NoDriver, "no-driver"),
-        (Self::BrokenRegistration, "broken-registration"),
-        (Self::NoGpu, "no-gpu"),
-        (Self::NoPermission, "no-permission"),
-        (Self::Unsuitable, "unsuitable"),
-        (Self::DriverError, "driver-error"),
-        (Self::DriverCrash, "driver-crash"),
-        (Self::BuildFailed, "build-failed"),
-        (Self::SelfTestFailed, "self-test-failed"),
-    ];
-
     /// A name that stays the same between releases.
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-
-    /// The kind that has this [`name`](Self::name).
-    #[doc(hidden)]
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+        match self {
+            Self::NotBuilt => "not-built",
+            Self::NoLibrary => "no-library",
+            Self::NoDriver => "no-driver",
+            Self::BrokenRegistration => "broken-registration",
+            Self::NoGpu => "no-gpu",
+            Self::NoPermission => "no-permission",
+            Self::Unsuitable => "unsuitable",
+            Self::DriverError => "driver-error",
+            Self::DriverCrash => "driver-crash",
+            Self::BuildFailed => "build-failed",
+            Self::SelfTestFailed => "self-test-failed",
+        }
     }
 }
 
@@ -162,13 +154,6 @@ pub struct Discovery {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_kind_has_its_own_name() {
-        for (kind, name) in ProblemKind::NAMES {
-            assert_eq!((kind.name(), ProblemKind::from_name(name)), (name, Some(kind)));
-        }
-    }
 
     #[test]
     fn a_problem_survives_being_an_error() {

@@ -106,6 +106,16 @@ impl FrameFormat {
     pub fn element(self) -> ElementType {
         if self.bit_depth == 8 { ElementType::U8 } else { ElementType::U16 }
     }
+
+    /// Checks that samples of this depth are stored as `T`.
+    #[doc(hidden)]
+    pub fn check_sample<T: Sample>(self) -> Result<()> {
+        if T::TYPE != self.element() {
+            let (depth, sample) = (self.bit_depth, std::any::type_name::<T>());
+            return Err(Error::invalid(format!("{depth}-bit samples are not stored as {sample}")));
+        }
+        Ok(())
+    }
 }
 
 impl fmt::Display for FrameFormat {

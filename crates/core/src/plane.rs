@@ -23,16 +23,6 @@ fn span(len: usize, width: usize, height: usize, stride: usize) -> Result<usize>
     Ok(needed)
 }
 
-fn check_depth<T: Sample>(bit_depth: u32) -> Result<()> {
-    if FrameFormat::new(1, 1, bit_depth)?.element() != T::TYPE {
-        return Err(Error::invalid(format!(
-            "{bit_depth}-bit samples are not stored as {}",
-            std::any::type_name::<T>()
-        )));
-    }
-    Ok(())
-}
-
 /// A borrowed rectangle of elements, row after row.
 ///
 /// ```
@@ -154,7 +144,7 @@ impl<T: Sample> Plane<'_, T> {
     /// # Errors
     /// The depth is not 8 for `u8`, or 9 to 16 for `u16`.
     pub fn with_bit_depth(self, bit_depth: u32) -> Result<Self> {
-        check_depth::<T>(bit_depth)?;
+        FrameFormat::new(1, 1, bit_depth)?.check_sample::<T>()?;
         Ok(Self { bit_depth, ..self })
     }
 
@@ -394,7 +384,7 @@ impl<T: Sample> PlaneBuf<T> {
     /// # Errors
     /// The depth is not 8 for `u8`, or 9 to 16 for `u16`.
     pub fn with_bit_depth(self, bit_depth: u32) -> Result<Self> {
-        check_depth::<T>(bit_depth)?;
+        FrameFormat::new(1, 1, bit_depth)?.check_sample::<T>()?;
         Ok(Self { bit_depth, ..self })
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use macroblock_core::idct::{Coefficients, Idct, QuantTable};
 use macroblock_core::picture::{Layout, MAX_COMPONENTS, Picture, PixelFormat, Renderer};
-use macroblock_core::{Error, ErrorKind, Plane, PlaneMut, Result};
+use macroblock_core::{Error, Plane, PlaneMut, Result};
 
 use crate::entropy::{Block, ScanReader, Scratch, Store};
 use crate::parser::Parser;
@@ -94,7 +94,7 @@ impl Decoder {
                 });
             if !fits {
                 let message = "the planes do not have the sizes of the picture's components";
-                return Err(Error::new(ErrorKind::InvalidArgument, message));
+                return Err(Error::invalid(message));
             }
             if in_bands && parser.is_single_scan() {
                 let quantisers: [QuantTable; MAX_COMPONENTS] =
@@ -255,7 +255,7 @@ impl Field {
         let (width, height, stride) = (plane.width(), plane.height(), plane.stride());
         if !height.is_multiple_of(self.count) {
             let message = "an interlaced picture has an even number of rows";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         let rows = &mut plane.data_mut()[self.first * stride..];
         PlaneMut::with_stride(rows, width, height / self.count, stride * self.count)

@@ -22,9 +22,15 @@ pub struct Encoded<'a> {
 }
 
 impl<'a> Encoded<'a> {
+    /// The picture that has these [`data`](Self::data) and [`fields`](Self::fields), such as a copy
+    /// of a frame that a reader only lends.
+    pub fn from_parts(data: &'a [u8], fields: Option<(usize, FieldOrder)>) -> Self {
+        Self { data, fields: fields.map(|(second, order)| (second.min(data.len()), order)) }
+    }
+
     /// An interlaced frame: two JPEG files of half its height, the second from byte `second` on.
     pub fn interlaced(data: &'a [u8], second: usize, order: FieldOrder) -> Self {
-        Self { data, fields: Some((second.min(data.len()), order)) }
+        Self::from_parts(data, Some((second, order)))
     }
 
     /// All of the bytes.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use macroblock_core::memory::{PlaneShape, Planes};
-use macroblock_core::{Error, ErrorKind, Plane, PlaneMut, Result};
+use macroblock_core::{Error, Plane, PlaneMut, Result};
 
 use crate::cl::{Buffer, Event, Pinned, Rows};
 use crate::device::Device;
@@ -148,7 +148,7 @@ impl Planes for ClPlanes {
 
     fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
         if (target.width(), target.height()) != (self.shape.row_bytes(), self.shape.height) {
-            return Err(Error::new(ErrorKind::InvalidArgument, "the planes differ in size"));
+            return Err(Error::invalid("the planes differ in size"));
         }
         let after = {
             let Pending { upload, kernels } = &self.pending()[slot];

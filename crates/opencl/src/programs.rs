@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
 use macroblock_core::cache::Cache;
-use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_core::{Error, Result};
 
 use crate::cl::{Context, Kernel, Program};
 
@@ -82,5 +82,5 @@ fn options<'a>(defines: impl Iterator<Item = (&'a str, i64)>) -> Result<CString>
     for (name, value) in defines {
         let _ = write!(options, " -D{name}={value}");
     }
-    CString::new(options).map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()))
+    CString::new(options).map_err(|error| Error::invalid(error.to_string()))
 }

@@ -51,10 +51,7 @@ pub fn copy_array(
     target: &SharedBuffer,
 ) -> Result<()> {
     let Some(searcher) = (searcher as &dyn Any).downcast_ref::<ClSearcher>() else {
-        return Err(Error::new(
-            ErrorKind::InvalidArgument,
-            "the search belongs to another backend",
-        ));
+        return Err(Error::invalid("the search belongs to another backend"));
     };
     let ((buffer, start), size) = (searcher.locate(field), [4 * grid.columns, grid.rows]);
     let own = (buffer, Rows { offset: start + 4 * first, pitch: size[0] });

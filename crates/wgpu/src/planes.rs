@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use macroblock_core::memory::{PlaneShape, Planes, zeroed};
-use macroblock_core::{Error, ErrorKind, Plane, PlaneMut, Result};
+use macroblock_core::{Error, Plane, PlaneMut, Result};
 
 use crate::gpu::Gpu;
 use crate::slots::Slots;
@@ -32,7 +32,7 @@ impl GpuPlanes {
     pub(crate) fn on<'a>(gpu: &Gpu, planes: &'a dyn Planes) -> Result<&'a Self> {
         let planes = planes.downcast::<Self>()?;
         if !std::ptr::eq(&*planes.gpu, gpu) {
-            return Err(Error::new(ErrorKind::InvalidArgument, "the planes are on another device"));
+            return Err(Error::invalid("the planes are on another device"));
         }
         Ok(planes)
     }

@@ -6,7 +6,6 @@ use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, FieldOrder, Output};
 
 use super::MotionStream;
 use crate::jpeg::{DecodeReport, check_fit, launcher_of};
-use crate::motion::session::check_sample;
 
 /// A GPU takes nearly as long to decode fewer frames than this.
 const LEAST_BATCH: usize = 16;
@@ -26,10 +25,7 @@ pub(super) struct Compressed {
 
 impl Compressed {
     fn picture(&self) -> Encoded<'_> {
-        match self.fields {
-            Some((second, order)) => Encoded::interlaced(&self.data, second, order),
-            None => Encoded::from(&self.data),
-        }
+        Encoded::from_parts(&self.data, self.fields)
     }
 }
 
@@ -70,7 +66,7 @@ impl MotionStream {
         options: &DecodeOptions,
     ) -> Result<()> {
         let (picture, options) = (picture.into(), options.clone().with_output(Output::Gray));
-        check_sample::<u8>(self.format)?;
+        self.format.check_sample::<u8>()?;
         let slot = self.free_slot()?;
         picture.check_headers(&options)?;
         check_fit(picture, &options, &*self.ring.frames)?;

@@ -145,6 +145,7 @@ fn it_weaves_two_fields() -> Result<()> {
     for order in [FieldOrder::TopFirst, FieldOrder::BottomFirst] {
         let picture = Encoded::interlaced(&both, other.len(), order);
         assert_eq!((picture.data(), picture.fields()), (&both[..], Some((other.len(), order))));
+        assert_eq!(Encoded::from_parts(&both, picture.fields()), picture);
         let woven = engine.decode_jpeg(picture, &to(Output::Gray))?;
         assert!(woven.plane().rows().eq(field.plane().rows().flat_map(|row| [row, row])));
     }

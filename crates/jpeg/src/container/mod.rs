@@ -164,10 +164,7 @@ impl<R: Read> MjpegReader<R> {
         self.failed = span.as_ref().is_err_and(|error| error.kind() != ErrorKind::LimitExceeded);
         let Some(FrameSpan { len, fields }) = span? else { return Ok(None) };
         self.lent = len;
-        let data = &self.input.window()[..len];
-        Ok(Some(
-            fields.map_or(data.into(), |(second, order)| Encoded::interlaced(data, second, order)),
-        ))
+        Ok(Some(Encoded::from_parts(&self.input.window()[..len], fields)))
     }
 }
 

@@ -4,15 +4,11 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_core::{Error, Result};
 
 use super::call::number;
 use super::handle::{Handle, Kind};
 use super::{Buffer, Context, DeviceId, Queue, Rows, sys};
-
-fn invalid(message: &str) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
-}
 
 /// A reference to an application's in-order command queue, and so to its context and device.
 #[derive(Debug)]
@@ -31,13 +27,13 @@ impl SharedQueue {
     /// The queue is null or runs its commands out of order, or the driver fails.
     pub unsafe fn from_raw(queue: *mut c_void) -> Result<Self> {
         if queue.is_null() {
-            return Err(invalid("the command queue is null"));
+            return Err(Error::invalid("the command queue is null"));
         }
         // SAFETY: The caller vouches for the queue, which keeps its context and device alive.
         unsafe {
             let ask = |name| query!(clGetCommandQueueInfo(queue, name)).map(number);
             if ask(sys::CL_QUEUE_PROPERTIES)? & sys::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
-                return Err(invalid("the command queue runs its commands out of order"));
+                return Err(Error::invalid("the command queue runs its commands out of order"));
             }
             let object = |name| ask(name).map(|at| ptr::with_exposed_provenance_mut(at as usize));
             let device = DeviceId(object(sys::CL_QUEUE_DEVICE)?);
@@ -69,13 +65,13 @@ impl SharedBuffer {
     /// It is null or an image, or the driver fails.
     pub unsafe fn from_raw(buffer: *mut c_void) -> Result<Self> {
         if buffer.is_null() {
-            return Err(invalid("the buffer is null"));
+            return Err(Error::invalid("the buffer is null"));
         }
         // SAFETY: The caller vouches for the object.
         unsafe {
             let ask = |name| query!(clGetMemObjectInfo(buffer, name)).map(number);
             if ask(sys::CL_MEM_TYPE)? != u64::from(sys::CL_MEM_OBJECT_BUFFER) {
-                return Err(invalid("the memory object is not a buffer"));
+                return Err(Error::invalid("the memory object is not a buffer"));
             }
             let (bytes, context) = (ask(sys::CL_MEM_SIZE)? as usize, ask(sys::CL_MEM_CONTEXT)?);
             let buffer = Buffer { handle: Handle::retain(Kind::Memory, buffer)?, bytes };
@@ -96,12 +92,12 @@ impl SharedBuffer {
         [width, height]: [usize; 2],
     ) -> Result<(&Buffer, Rows)> {
         if self.context != context.handle.raw().addr() as u64 {
-            return Err(invalid("the buffer belongs to another context"));
+            return Err(Error::invalid("the buffer belongs to another context"));
         }
         let (offset, pitch, bytes) = (self.offset, self.pitch.unwrap_or(width), self.buffer.bytes);
         let end = pitch.saturating_mul(height - 1).saturating_add(offset).saturating_add(width);
         if pitch < width || end > bytes {
-            return Err(invalid(&format!(
+            return Err(Error::invalid(format!(
                 "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
                  do not fit a buffer of {bytes} bytes"
             )));

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::{ptr, slice};
 
-use macroblock_core::{Error, ErrorKind, PlaneMut, Result};
+use macroblock_core::{Error, PlaneMut, Result};
 
 use super::handle::{Handle, Kind};
 use super::{Context, Event, Queue, sys};
@@ -314,7 +314,7 @@ impl Pinned {
     fn address(&self, range: &Range<usize>) -> Result<*mut c_void> {
         if range.start >= range.end || range.end > self.len() {
             let message = format!("bytes {range:?} are not among {} pinned bytes", self.len());
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         Ok(self.host.wrapping_add(range.start).cast())
     }
