@@ -99,7 +99,7 @@ pub(crate) fn check_fit(
     if !found.clone().eq(expected) {
         let found: Vec<_> = found.collect();
         let message = format!("the picture needs planes of {found:?} bytes, not {expected:?}");
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
+        return Err(Error::invalid(message));
     }
     Ok(())
 }

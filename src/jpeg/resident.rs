@@ -49,7 +49,7 @@ impl Engine {
         check_slot("plane", last, planes.slots())?;
         if options.output().pixel_format().is_none() {
             let message = "device planes take pixels, not a picture's raw planes";
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         let slots: Vec<_> = (first_slot..=last).collect();
         let target = (&mut *planes.planes, &slots[..]);

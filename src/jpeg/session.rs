@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use macroblock_core::picture::Renderer;
-use macroblock_core::{Backend, DeviceType, Error, ErrorKind, PlaneMut, Result};
+use macroblock_core::{Backend, DeviceType, Error, PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Header};
 
 use super::device::DeviceDecoder;
@@ -60,7 +60,7 @@ impl Session {
         if !given.clone().eq(sizes.clone()) {
             let (sizes, given): (Vec<_>, Vec<_>) = (sizes.collect(), given.collect());
             let message = format!("the picture needs planes of {sizes:?} bytes, not {given:?}");
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(Error::invalid(message));
         }
         let pixels = header.width() * header.height();
         self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {

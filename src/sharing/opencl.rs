@@ -35,8 +35,9 @@
 //!
 //! `examples/share_opencl.rs` is a whole program.
 
+use macroblock_core::memory::Way;
 use macroblock_core::{Element, Result};
-use macroblock_opencl::sharing::{self, Way};
+use macroblock_opencl::sharing;
 pub use macroblock_opencl::sharing::{SharedBuffer, SharedQueue};
 
 pub use super::FieldArray;

@@ -31,8 +31,9 @@
 //!
 //! `examples/share_wgpu.rs` is a whole program, with textures.
 
+use macroblock_core::memory::Way;
 use macroblock_core::{Element, Result};
-use macroblock_wgpu::sharing::{self, Way};
+use macroblock_wgpu::sharing;
 pub use macroblock_wgpu::sharing::{Resource, wgpu};
 
 pub use super::FieldArray;

@@ -3,7 +3,7 @@
 
 use std::any::Any;
 
-use macroblock_core::memory::Planes;
+use macroblock_core::memory::{Planes, Way};
 use macroblock_core::motion::{Grid, Searcher};
 use macroblock_core::{Error, ErrorKind, Result};
 
@@ -13,15 +13,6 @@ use crate::device::Device;
 use crate::planes::ClPlanes;
 use crate::searcher::ClSearcher;
 use crate::{OpenCl, discovery};
-
-/// Which way a copy goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    /// From the application's buffer.
-    In,
-    /// To it.
-    Out,
-}
 
 /// The backend whose kernels run on an application's queue.
 pub fn backend(SharedQueue { queue, context }: SharedQueue) -> Result<OpenCl> {

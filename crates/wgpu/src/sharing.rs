@@ -3,9 +3,9 @@
 
 use std::any::Any;
 
-use macroblock_core::memory::Planes;
+use macroblock_core::memory::{Planes, Way};
 use macroblock_core::motion::{Grid, Searcher};
-use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_core::{Error, Result};
 pub use wgpu;
 use wgpu::{BufferUsages, TextureUsages};
 
@@ -64,19 +64,10 @@ impl<'a> From<wgpu::TexelCopyTextureInfo<'a>> for Resource<'a> {
     }
 }
 
-/// Which way a copy goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    /// From the application's resource.
-    In,
-    /// To it.
-    Out,
-}
-
 /// The backend on an application's device, whose handlers are left alone.
 pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Wgpu> {
     if device.queue() != *queue {
-        return Err(invalid("the queue belongs to another device"));
+        return Err(Error::invalid("the queue belongs to another device"));
     }
     Gpu::shared(device.clone(), queue.clone()).map(Wgpu::new)
 }
@@ -107,7 +98,8 @@ pub fn copy_array(
     target: Resource<'_>,
 ) -> Result<()> {
     let searcher = (searcher as &dyn Any).downcast_ref::<GpuSearcher>();
-    let searcher = searcher.ok_or_else(|| invalid("the search belongs to another backend"))?;
+    let searcher =
+        searcher.ok_or_else(|| Error::invalid("the search belongs to another backend"))?;
     let (buffer, start) = searcher.fields.locate(field);
     let (offset, width) = (start + 4 * first as u64, 4 * grid.columns as u64);
     let own = Rows { buffer, offset, pitch: width, width, height: grid.rows as u64 };
@@ -130,7 +122,7 @@ impl<'a> Rows<'a> {
         let Self { buffer, offset, pitch, width, height } = self;
         let end = pitch.saturating_mul(height - 1).saturating_add(offset).saturating_add(width);
         if pitch < width || end > buffer.size() & !3 {
-            return Err(invalid(format!(
+            return Err(Error::invalid(format!(
                 "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
                  do not fit the whole words of a buffer of {} bytes",
                 buffer.size()
@@ -163,7 +155,7 @@ fn copy(gpu: &Gpu, own: Rows<'_>, way: Way, other: Resource<'_>) -> Result<()> {
     let submitted = match other.0 {
         Kind::Buffer { buffer, offset, pitch } => {
             if !buffer.usage().contains(BufferUsages::STORAGE) {
-                return Err(invalid("the buffer lacks the STORAGE usage"));
+                return Err(Error::invalid("the buffer lacks the STORAGE usage"));
             }
             let other = Rows { buffer, offset, pitch: pitch.unwrap_or(own.width), ..own };
             gpu.submit(|commands| record(commands, other))
@@ -202,12 +194,12 @@ fn extent(
         Way::Out => (TextureUsages::COPY_DST, "COPY_DST"),
     };
     if !texture.texture.usage().contains(usage) {
-        return Err(invalid(format!("the texture lacks the {name} usage")));
+        return Err(Error::invalid(format!("the texture lacks the {name} usage")));
     }
     let (format, Rows { width, height, .. }) = (texture.texture.format(), rows);
     let texel = format.block_copy_size(Some(texture.aspect)).filter(|_| !format.is_compressed());
     let Some(texel) = texel.map(u64::from).filter(|&texel| width.is_multiple_of(texel)) else {
-        return Err(invalid(format!(
+        return Err(Error::invalid(format!(
             "a row of {width} bytes is no whole number of {format:?} texels"
         )));
     };
@@ -215,14 +207,10 @@ fn extent(
     if width + u64::from(texture.origin.x) > whole.width.into()
         || height + u64::from(texture.origin.y) > whole.height.into()
     {
-        return Err(invalid(format!(
+        return Err(Error::invalid(format!(
             "{width}x{height} texels at ({}, {}) reach outside a {}x{} texture",
             texture.origin.x, texture.origin.y, whole.width, whole.height
         )));
     }
     Ok(wgpu::Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 })
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
 }
