@@ -1,8 +1,9 @@
 //! Decoding into planes that stay on a device.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use macroblock_core::memory::Planes;
+use macroblock_core::memory::{HostPlanes, Planes};
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, Result};
 use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 
@@ -83,7 +84,9 @@ impl Engine {
                 })
             })?;
         }
-        if reports.iter().any(Option::is_none) {
+        if let Some(planes) = (planes as &mut dyn Any).downcast_mut() {
+            self.decode_in_place(backend, pictures, options, (planes, slots), reports);
+        } else if reports.iter().any(Option::is_none) {
             let planes = Mutex::new(planes);
             threads.for_each_chunk(reports, 1, |index, report| {
                 let (picture, target) = (pictures[index], (&planes, slots[index]));
@@ -104,6 +107,38 @@ impl Engine {
             Some(error) => Err(error.clone()),
             None => Ok(()),
         }
+    }
+
+    /// The same for planes in host memory, which threads can fill side by side with no copy.
+    fn decode_in_place(
+        &self,
+        backend: &Arc<dyn Backend>,
+        pictures: &[Encoded<'_>],
+        options: &DecodeOptions,
+        (planes, slots): (&mut HostPlanes, &[usize]),
+        reports: &mut [Option<Result<DecodeReport>>],
+    ) {
+        let slots = &slots[..pictures.len()];
+        let Some((&first, &last)) = slots.iter().min().zip(slots.iter().max()) else { return };
+        for (report, &picture) in reports.iter_mut().zip(pictures) {
+            *report = check_fit(picture, options, planes).err().map(Err);
+        }
+        let reports = Mutex::new(reports);
+        let reports = || reports.lock().unwrap_or_else(PoisonError::into_inner);
+        self.shared.threads.for_each_chunk(
+            &mut planes.slots_mut()[first..=last],
+            1,
+            |at, plane| {
+                let index = slots.iter().position(|&slot| slot == first + at);
+                let Some(index) = index.filter(|&index| reports()[index].is_none()) else { return };
+                let plane = Arc::make_mut(&mut plane[0]);
+                let report = self.shared.jpeg.with(|session| {
+                    session.attempt(backend, pictures[index], options, &mut [plane.plane_mut()?])
+                });
+                plane.extend_edges();
+                reports()[index] = Some(report);
+            },
+        );
     }
 }
 

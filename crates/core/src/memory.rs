@@ -268,6 +268,12 @@ impl HostPlanes {
         Arc::make_mut(&mut self.planes[slot])
     }
 
+    /// All the planes, for work on several at once. Write to one through [`Arc::make_mut`].
+    #[doc(hidden)]
+    pub fn slots_mut(&mut self) -> &mut [Arc<HostPlane>] {
+        &mut self.planes
+    }
+
     /// The plane that is now in `slot`, for work that outlives a call. Writing to the slot while
     /// this is held takes a copy.
     #[doc(hidden)]
