@@ -2,7 +2,7 @@
 //!
 //! - `resident`: results stay on the device, and the IDCT's input is there already. No cache holds
 //!   a round's data. `resident-singly` waits for each frame.
-//! - `stream`: host to host, through a stream. `stream-N` has that delay.
+//! - `stream`: host to host, through a stream. `stream-63` has that delay.
 //! - `call`: one blocking call, host to host.
 
 use macroblock::jpeg::{DecodeOptions, JpegStreamOptions, Output, read_coefficients};
@@ -21,7 +21,6 @@ pub fn benchmarks() -> Vec<Benchmark> {
         Benchmark::new(("jpeg", "stream"), 64, stream),
         Benchmark::new(("jpeg", "call"), 1, call),
         Benchmark::new(("jpeg-to-fields", "stream"), 64, |job| to_fields(job, None)),
-        Benchmark::new(("jpeg-to-fields", "stream-31"), 64, |job| to_fields(job, Some(31))),
         Benchmark::new(("jpeg-to-fields", "stream-63"), 64, |job| to_fields(job, Some(63))),
     ]
 }

@@ -2,7 +2,8 @@
 //!
 //! Names are `WORK/SIZE/MODE/DEVICE`, so `cargo bench -- 1080p/resident` picks some. Each checks
 //! its output before it is timed. At the end, the ceilings of the devices that ran are measured,
-//! and a table gives each figure with its share of them.
+//! and a table gives each figure with its share of them. `cpu` skips most of an exhaustive
+//! search's differences on real video, so its share of the SAD rate may be above 100%.
 //!
 //! An exhaustive search above 480p takes `scalar` and software devices minutes, so they do it only
 //! if `MACROBLOCK_BENCH_SLOW` is set.

@@ -32,10 +32,13 @@ pub fn measure(threads: usize) -> [f64; 2] {
     [copy, differences]
 }
 
-/// The bytes in a vector, and a kernel with the instruction that `cpu` uses.
+/// The bytes in a vector, and a kernel with the processor's widest SAD instruction.
 fn fastest() -> (usize, fn()) {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
+    if is_x86_feature_detected!("avx512bw") {
+        // SAFETY: The processor has AVX-512BW.
+        return (64, || unsafe { avx512() });
+    } else if is_x86_feature_detected!("avx2") {
         // SAFETY: The processor has AVX2.
         return (32, || unsafe { avx2() });
     }
@@ -63,6 +66,15 @@ fn take_turns<V: Copy, S: Copy>(
         }
     }
     black_box(sums);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512bw")]
+fn avx512() {
+    use std::arch::x86_64::{_mm512_add_epi8, _mm512_add_epi64, _mm512_sad_epu8, _mm512_set1_epi8};
+    let step = _mm512_set1_epi8(7);
+    let add = |sum, a, b| _mm512_add_epi64(sum, _mm512_sad_epu8(a, b));
+    take_turns(step, step, |other| _mm512_add_epi8(other, step), add);
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -5,34 +5,43 @@ use wgpu::util::DeviceExt;
 
 use super::{COPY_BYTES, SHAPE, best_rate, group_differences};
 
-/// WGSL has no SAD. These are the forms of `shaders/motion/strip_*.wgsl`: the feature that each
-/// needs, the samples in its word, and what a pair of words adds to a sum.
-const FORMS: [(wgpu::Features, usize, &str); 2] = [
+/// WGSL has no SAD. These are the forms of `shaders/motion/strip_*.wgsl`, and a sum of floats, which
+/// a search would have to empty every few steps to stay exact. Each has the feature that it needs,
+/// the samples in its word, and the function that adds a pair of words to a sum.
+const FORMS: [(wgpu::Features, usize, &str); 3] = [
     (
         wgpu::Features::empty(),
         4,
-        "fn one(own: u32, other: u32) -> u32 {
+        "fn add(sum: u32, own: u32, other: u32) -> u32 {
              let greater = (other + own) & 0x80808080u;
-             return dot4U8Packed(greater, other) - dot4U8Packed(greater, own);
+             return sum + dot4U8Packed(greater, other) - dot4U8Packed(greater, own);
          }",
     ),
     (
         wgpu::Features::SHADER_F16,
         2,
         "enable f16;
-         fn one(own: u32, other: u32) -> u32 {
-             return bitcast<u32>(saturate(bitcast<vec2h>(other) + bitcast<vec2h>(own)));
+         fn add(sum: u32, own: u32, other: u32) -> u32 {
+             return sum + bitcast<u32>(saturate(bitcast<vec2h>(other) + bitcast<vec2h>(own)));
+         }",
+    ),
+    (
+        wgpu::Features::SHADER_F16,
+        2,
+        "enable f16;
+         fn add(sum: u32, own: u32, other: u32) -> u32 {
+             let apart = abs(bitcast<vec2h>(other) - bitcast<vec2h>(own));
+             return bitcast<u32>(bitcast<vec2h>(sum) + apart);
          }",
     ),
 ];
 
-/// A shader that does nothing but the function `one` of `form`.
+/// A shader that does nothing but the function `add` of `form`.
 fn source(form: &str) -> String {
     let [group, words, turns] = SHAPE.map(|constant| constant.1);
     let own: String = (0..words).map(|k| format!("let own{k} = data[lane + {k}];\n")).collect();
-    let add =
-        |k| format!("sums[{}] += one(own{k}, other) + one(own{}, other);\n", k / 2 % 4, k + 1);
-    let adds: String = (0..words).step_by(2).map(add).collect();
+    let add = |k| format!("sums[{0}] = add(sums[{0}], own{k}, other);\n", k / 2 % 4);
+    let adds: String = (0..words).map(add).collect();
     format!(
         "{form}
          @group(0) @binding(0) var<storage, read_write> data: array<u32>;

@@ -30,8 +30,8 @@ const DEVICE_PANELS: [(&str, &str); 8] = [
 ];
 
 const MARGIN: f64 = 16.0;
-const PANEL_WIDTH: f64 = 490.0;
-const LABEL_WIDTH: f64 = 245.0;
+const PANEL_WIDTH: f64 = 505.0;
+const LABEL_WIDTH: f64 = 260.0;
 const BAR_WIDTH: f64 = 135.0;
 const ROW: f64 = 19.0;
 const OURS: &str = "#1f6fb5";
@@ -138,7 +138,11 @@ fn draw(machines: &[Value]) -> String {
     for ((colour, name), x) in legend.into_iter().zip([MARGIN, 130.0, 215.0]) {
         svg.extend([block((x, y), 14.0, colour), text((x + 20.0, y), "", name)]);
     }
-    svg.push(text((MARGIN + PANEL_WIDTH, y), "", "1080p frames; longer is faster"));
+    svg.push(text(
+        (MARGIN + PANEL_WIDTH, y),
+        "",
+        "1080p; longer is faster. Pruning lets cpu pass its SAD ceiling",
+    ));
     y += 2.0 * ROW;
     for machine in machines {
         let processor = machine["processor"].as_str().unwrap_or_default();
