@@ -219,6 +219,7 @@ fn opencl() {
 
 #[cfg(feature = "wgpu")]
 #[test]
+#[ignore = "slow on a software device; scripts/sanitize runs it"]
 fn wgpu() {
     on_device(BackendKind::Wgpu);
 }

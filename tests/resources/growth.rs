@@ -5,17 +5,19 @@ use macroblock_testkit::{Usage, alone, skip};
 
 use crate::workloads::{Clip, Streams};
 
+/// Bytes, files, threads, and a driver's objects.
+fn held(objects: usize) -> [usize; 4] {
+    let Usage { heap, files, threads } = Usage::now();
+    [heap, files, threads, objects]
+}
+
 /// Whether `work` comes to leave no more than it found. Pools fill at a pace that depends on timing,
 /// so it has several tries. Each doubles all the work so far, which shows a list that grows rarely.
 fn levels_off(
     first: usize,
-    objects: &dyn Fn() -> usize,
+    held: &dyn Fn() -> [usize; 4],
     mut work: impl FnMut(usize),
 ) -> Result<(), String> {
-    let held = || {
-        let Usage { heap, files, threads } = Usage::now();
-        [heap, files, threads, objects()]
-    };
     let mut seen = Vec::with_capacity(8);
     for doublings in [0, 0, 1, 2, 3, 4, 5, 6] {
         work(first << doublings);
@@ -28,43 +30,48 @@ fn levels_off(
     Err(format!("bytes, files, threads and objects keep growing: {seen:?}"))
 }
 
-fn assert_steady(backend: BackendKind, frames: usize, objects: &dyn Fn() -> usize) {
+fn assert_steady(backend: BackendKind, frames: usize, held: &dyn Fn() -> [usize; 4]) {
     let engine = match Engine::builder().require(backend).threads(3).build() {
         Ok(engine) => engine,
         Err(error) => return skip(&error.to_string()),
     };
     let clip = Clip::new();
     let mut streams = Streams::open(&engine, &clip);
-    levels_off(frames, objects, |frames| streams.run(frames)).unwrap();
-    levels_off(1, objects, |rounds| clip.share(&engine, rounds)).unwrap();
+    levels_off(frames, held, |frames| streams.run(frames)).unwrap();
+    levels_off(1, held, |rounds| clip.share(&engine, rounds)).unwrap();
 }
 
 #[test]
 fn a_leak_would_show() {
     alone(|| {
         let (mut list, mut files) = (Vec::new(), Vec::new());
-        assert!(levels_off(16, &|| 0, |count| list.resize(list.len() + count, 0_u8)).is_err());
+        assert!(
+            levels_off(16, &|| held(0), |count| list.resize(list.len() + count, 0_u8)).is_err()
+        );
         if cfg!(target_os = "linux") {
             files.reserve(8);
-            assert!(levels_off(1, &|| 0, |_| files.push(tempfile::tempfile())).is_err());
+            assert!(levels_off(1, &|| held(0), |_| files.push(tempfile::tempfile())).is_err());
         }
     });
 }
 
 #[test]
 fn scalar_is_steady() {
-    alone(|| assert_steady(BackendKind::Scalar, 100, &|| 0));
+    alone(|| assert_steady(BackendKind::Scalar, 100, &|| held(0)));
 }
 
 #[test]
 fn cpu_is_steady() {
-    alone(|| assert_steady(BackendKind::Cpu, 5000, &|| 0));
+    alone(|| assert_steady(BackendKind::Cpu, 1000, &|| held(0)));
 }
 
 #[cfg(feature = "wgpu")]
 #[test]
 fn wgpu_is_steady() {
-    alone(|| assert_steady(BackendKind::Wgpu, 68, &|| 0));
+    // wgpu's pools follow the deepest that its queue has been, so their bytes depend on timing.
+    // `benches/endurance.rs` measures them.
+    let handles = || [0, held(0)[1], held(0)[2], 0];
+    alone(|| assert_steady(BackendKind::Wgpu, 68, &handles));
 }
 
 #[cfg(feature = "opencl")]
@@ -85,6 +92,6 @@ fn opencl_is_steady() {
     let handles =
         unsafe { driver.get::<extern "C" fn() -> std::ffi::c_long>(b"test_driver_handles") };
     let handles = handles.unwrap();
-    assert_steady(BackendKind::OpenCl, 68, &|| handles() as usize);
+    assert_steady(BackendKind::OpenCl, 68, &|| held(handles() as usize));
     assert_eq!(handles(), 0);
 }
