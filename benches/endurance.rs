@@ -16,6 +16,8 @@ static ALLOCATOR: Counting = Counting;
 
 const FRAMES: usize = 100_000;
 const ROUNDS: usize = 100;
+/// What malloc keeps of freed memory varies by about this much.
+const ARENA_KILOBYTES: usize = 2048;
 
 /// Does a tenth of `amount` to get warm, and then the rest. Returns whether that left no more.
 fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(usize)) -> bool {
@@ -28,9 +30,13 @@ fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(
             "{name:<7} {target:>7} {what:<21} {resident:>11} {:>8} {files:>6} {threads:>8}",
             heap >> 10
         );
-        (resident, files, threads)
+        (resident, heap, files, threads)
     });
-    end.0 <= warm.0 + warm.0 / 10 && end.1 <= warm.1 && end.2 <= warm.2
+    let is_close = |before: usize, after: usize| after <= before + before / 10;
+    is_close(warm.0 + ARENA_KILOBYTES, end.0)
+        && is_close(warm.1, end.1)
+        && end.2 <= warm.2
+        && end.3 <= warm.3
 }
 
 fn main() {
