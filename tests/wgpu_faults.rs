@@ -1,7 +1,8 @@
-//! The library on a wgpu device that is lost: no panic, no lost frame.
+//! The library on a wgpu device that is lost, or whose cache is damaged: no panic, no lost frame.
 
 #![cfg(feature = "wgpu")]
 
+use std::fs;
 use std::sync::{Arc, Mutex};
 
 use macroblock::{
@@ -58,5 +59,23 @@ fn a_lost_device_hands_its_stream_to_the_next() -> Result<()> {
         let left_wgpu = |event: &Event| matches!(event, Event::FellBack { from, .. } if from.backend == BackendKind::Wgpu);
         assert!(told.iter().any(left_wgpu), "{told:?}");
     }
+    Ok(())
+}
+
+#[test]
+fn pipelines_are_kept_in_the_cache_and_damage_there_only_costs_time() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let open = || Engine::builder().require(BackendKind::Wgpu).cache(folder.path()).build();
+    if !open().is_ok_and(|engine| engine.device().driver.starts_with("Vulkan")) {
+        macroblock_testkit::skip("there is no Vulkan adapter");
+        return Ok(());
+    }
+    let files: Vec<_> = fs::read_dir(folder.path())?.flatten().map(|file| file.path()).collect();
+    assert!(files.len() > 1, "{files:?}");
+    fs::write(&files[0], "damaged")?;
+    // Opening runs the known-answer test.
+    open()?;
+    assert_ne!(fs::read(&files[0])?, b"damaged");
+    assert_eq!(fs::read_dir(folder.path())?.count(), files.len());
     Ok(())
 }

@@ -11,7 +11,7 @@ use macroblock::{
 use crate::console;
 use crate::failure::Outcome;
 
-pub type Opener = Box<dyn FnOnce() -> macroblock::Result<Engine>>;
+pub type Opener = Box<dyn FnOnce() -> macroblock::Result<Engine> + Send>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum BackendChoice {

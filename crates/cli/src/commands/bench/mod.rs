@@ -8,6 +8,8 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use macroblock::{BackendKind, DeviceInfo, DeviceType, Engine};
@@ -15,7 +17,7 @@ use macroblock::{BackendKind, DeviceInfo, DeviceType, Engine};
 use self::rounds::{Answer, Mode, Operation, Round};
 use self::workload::Workload;
 use crate::console::Progress;
-use crate::engine::EngineArgs;
+use crate::engine::{EngineArgs, Opener};
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
 
@@ -31,8 +33,6 @@ const MEASURING: Duration = Duration::from_millis(400);
 const SLOWEST_FRAME: Duration = Duration::from_millis(250);
 /// Nothing more is started after this, so that a run ends within a minute.
 const DEADLINE: Duration = Duration::from_secs(48);
-/// Nor is a device opened after this: the first time, that compiles kernels.
-const LAST_OPENING: Duration = Duration::from_secs(40);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -120,7 +120,7 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
         Progress::counting("measurements", Some((devices.len() * Operation::ALL.len()) as u64));
     let mut measured = Vec::new();
     for (device, open) in devices {
-        let engine = (started.elapsed() < LAST_OPENING).then(open);
+        let engine = DEADLINE.checked_sub(started.elapsed()).and_then(|left| within(left, open));
         let ready = || match &engine {
             Some(Err(error)) => Err(Missing::Failed(error.to_string())),
             Some(Ok(engine)) if started.elapsed() < DEADLINE => Ok(engine),
@@ -150,6 +150,16 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
             Err(Failure::new(format!("a benchmark failed on {device}")))
         }
         None => Ok(()),
+    }
+}
+
+/// Opens a device, unless that takes longer than `time`. The first time, a child process compiles
+/// its kernels, and ends with this one.
+fn within(time: Duration, open: Opener) -> Option<macroblock::Result<Engine>> {
+    let (sender, opened) = mpsc::channel();
+    match thread::Builder::new().spawn(move || drop(sender.send(open()))) {
+        Ok(_) => opened.recv_timeout(time).ok(),
+        Err(error) => Some(Err(error.into())),
     }
 }
 
