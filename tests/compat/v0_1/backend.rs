@@ -6,7 +6,9 @@ use macroblock::conformance::{Outcome, Tier, cases};
 use macroblock::{Engine, MotionOptions, Search};
 use macroblock_core::idct::{Coefficients, Idct, QuantTable};
 use macroblock_core::memory::{HostPlane, HostPlanes, PlaneShape, Planes};
-use macroblock_core::motion::pass::{Measure, Pass, Vectors, Window, rate_bits, unknown_pass};
+use macroblock_core::motion::pass::{
+    Comparison, Measure, Pass, Vectors, Window, rate_bits, unknown_pass,
+};
 use macroblock_core::motion::{
     Compensation, Metric, MotionEstimator, MotionVector, Output, Pair, Plan, Searcher,
 };
@@ -162,7 +164,8 @@ fn point(word: u32) -> Point {
 }
 
 fn find(words: &mut [u32], [current, reference]: &[Frame; 2], window: &Window, output: Vectors) {
-    for (index, at, search) in blocks(output, window.comparison.metric) {
+    let Comparison { metric, .. } = window.comparison;
+    for (index, at, search) in blocks(output, metric) {
         let hint = window.predictors.map_or((0, 0), |Vectors { offset, grid, .. }| {
             let (column, row) = grid.cell_at(at.0 + search.block.0 / 2, at.1 + search.block.1 / 2);
             point(words[offset + row * grid.columns + column])
