@@ -18,6 +18,8 @@ const FRAMES: usize = 100_000;
 const ROUNDS: usize = 100;
 /// What malloc keeps of freed memory varies by about this much.
 const ARENA_KILOBYTES: usize = 2048;
+/// An engine keeps a decoder for each thread that has been in a call at the same time as the others.
+const POOL_BYTES: usize = 256 << 10;
 
 /// Does a tenth of `amount` to get warm, and then the rest. Returns whether that left no more.
 fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(usize)) -> bool {
@@ -34,7 +36,7 @@ fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(
     });
     let is_close = |before: usize, after: usize| after <= before + before / 10;
     is_close(warm.0 + ARENA_KILOBYTES, end.0)
-        && is_close(warm.1, end.1)
+        && is_close(warm.1 + POOL_BYTES, end.1)
         && end.2 <= warm.2
         && end.3 <= warm.3
 }
