@@ -26,6 +26,8 @@ use crate::clip::{Clip, Size, Source};
 const SIZES: [(&str, Size); 3] =
     [("480p", (854, 480)), ("1080p", (1920, 1080)), ("4k", (3840, 2160))];
 const SAMPLES: usize = 10;
+/// A stream starts up to this many frames at once. A round of fewer could time no work at all.
+const STREAM_BATCH: usize = 32;
 
 /// What a benchmark works on.
 #[derive(Clone, Copy)]
@@ -68,11 +70,12 @@ impl Benchmark {
 
     fn frames(&self, device: &Device, (width, height): Size) -> usize {
         let on_gpu = self.batch * 1920 * 1080 / (width * height);
-        match device.engine.device().backend {
-            _ if self.batch == 1 || device.is_slow => 1,
+        let frames = match device.engine.device().backend {
+            _ if self.batch == 1 || device.is_slow => return 1,
             BackendKind::Cpu => on_gpu / 4,
             _ => on_gpu,
-        }
+        };
+        if self.mode.starts_with("stream") { frames.next_multiple_of(STREAM_BATCH) } else { frames }
     }
 }
 

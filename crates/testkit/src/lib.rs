@@ -58,7 +58,7 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
     let path = env::var_os("MACROBLOCK_SHARED").map_or_else(beside, PathBuf::from).join(relative);
     if !path.exists() {
-        skip(&format!("{} is missing", path.display()));
+        skip(&format!("the public test material has no {relative}; see MACROBLOCK_SHARED"));
         return None;
     }
     Some(path)
