@@ -1,6 +1,6 @@
 //! Draws `FOLDER/chart.svg` from each JSON file that `benches/compare` wrote in that folder:
 //!
-//! `cargo run --manifest-path benches/chart/Cargo.toml -- FOLDER`
+//! `cargo run --manifest-path benches/chart/Cargo.toml --example chart -- FOLDER`
 
 use std::error::Error;
 use std::fs;
