@@ -153,6 +153,28 @@ fn an_avi_file_needs_no_index_and_no_right_sizes() {
 }
 
 #[test]
+fn the_rate_of_an_avi_file_is_that_of_its_pictures() {
+    // Longer than one read, so that looking ahead has to seek, and to come back.
+    let long = segment(0xFE, &[0; 60_000]).repeat(3);
+    let frames = Vec::from_iter(frames().iter().map(|frame| with_prefix(frame, &long)));
+    let (empty, audio) = (chunk(b"01dc", &[]), chunk(b"00wb", &[]));
+    for (empties, rate) in [
+        ([0, 0, 0, 0, 0], (30_000, 1001)),
+        ([9, 0, 7, 0, 0], (30_000, 1001)),
+        ([0, 1, 1, 1, 1], (15_000, 1001)),
+        ([0, 2, 5, 2, 2], (10_000, 1001)),
+    ] {
+        let slots = |(frame, count): (&Vec<u8>, usize)| {
+            list(b"LIST", b"rec ", &[empty.repeat(count), audio.clone(), chunk(b"01dc", frame)])
+        };
+        let file = avi(b"MJPG", 48, &Vec::from_iter(frames.iter().zip(empties).map(slots)));
+        let reader = MjpegReader::seekable(Cursor::new(&file), &DecodeOptions::new()).unwrap();
+        assert_eq!(reader.frame_rate(), Some(rate), "{empties:?}");
+        assert!(collect(reader) == frames);
+    }
+}
+
+#[test]
 fn a_quicktime_file_needs_to_seek_only_if_its_index_is_last() {
     let (frames, options) = (frames(), DecodeOptions::new());
     assert!(split(&mov(&frames, 48, [1, 0], true)) == frames);

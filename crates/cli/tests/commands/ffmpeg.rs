@@ -72,6 +72,18 @@ fn a_variable_frame_rate_repeats_no_frame() {
     }
 }
 
+#[test]
+fn a_remuxed_avi_file_keeps_its_speed() {
+    let folder = with_wide_range_clip("");
+    if ffmpeg(&folder, "-i clip.y4m -c:v mjpeg v.mov") && ffmpeg(&folder, "-i v.mov -c copy v.avi")
+    {
+        let decoded = |input| folder.run(&format!("decode {input} -o - --format y4m")).succeeds();
+        let from_avi = decoded("v.avi").stdout;
+        assert!(from_avi.starts_with(b"YUV4MPEG2 W64 H48 F25:1 "));
+        assert!(from_avi == decoded("v.mov").stdout);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn names_mean_nothing_to_ffmpeg() {

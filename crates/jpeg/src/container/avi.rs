@@ -13,8 +13,16 @@ use crate::damaged;
 const CODECS: [&[u8; 4]; 8] =
     [b"MJPG", b"JPEG", b"AVRN", b"AVDJ", b"DMB1", b"MJPA", b"IJPG", b"JPGL"];
 
+/// The spacing of pictures is judged from so many of them, within so many chunks.
+const SAMPLED_GAPS: usize = 15;
+const SAMPLED_CHUNKS: usize = 4096;
+
 fn read_u32(bytes: &[u8], at: usize) -> u32 {
     bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u32::from_le_bytes(bytes))
+}
+
+fn is_list(header: &[u8]) -> bool {
+    header.starts_with(b"RIFF") || header.starts_with(b"LIST")
 }
 
 /// Whether `bytes` start with the name of a chunk that may stand among the frames.
@@ -39,15 +47,18 @@ pub(super) struct Avi {
 impl Avi {
     /// Reads up to the frames, and chooses the first video stream.
     pub(super) fn open<R: Read>(input: &mut Input<R>) -> Result<Self> {
-        let (mut streams, mut rate, mut video) = (0_u8, None, None);
+        let (mut streams, mut rate, mut video) = (0_u8, None, None::<Self>);
         loop {
             let header =
                 input.peek::<12>()?.ok_or_else(|| damaged("the AVI header is cut short"))?;
             let size = read_u32(&header, 4);
-            if matches!(&header[..4], b"RIFF" | b"LIST") {
+            if is_list(&header) {
                 input.consume(12);
                 match &header[8..] {
-                    b"movi" => return video.ok_or_else(|| damaged("the AVI file has no video")),
+                    b"movi" => {
+                        let video = video.ok_or_else(|| damaged("the AVI file has no video"))?;
+                        return video.with_rate_of_pictures(input);
+                    }
                     _ => continue,
                 }
             }
@@ -75,6 +86,45 @@ impl Avi {
         }
     }
 
+    /// The header gives the rate of time slots. A remuxer may make those much shorter than a
+    /// frame, and fill the rest with empty chunks.
+    fn with_rate_of_pictures<R: Read>(mut self, input: &mut Input<R>) -> Result<Self> {
+        if input.can_seek() {
+            let start = input.position();
+            // A failure ahead is met again in its turn, after the frames before it.
+            let gap = self.usual_gap(input).unwrap_or(1);
+            input.go_to(start)?;
+            self.track.rate = self
+                .track
+                .rate
+                .and_then(|(slots, seconds)| Some((slots, seconds.checked_mul(gap)?)));
+        }
+        Ok(self)
+    }
+
+    /// The median number of slots from one picture to the next, which a dropped frame does not move.
+    fn usual_gap<R: Read>(&self, input: &mut Input<R>) -> Result<u32> {
+        let (mut gaps, mut since_picture) = (Vec::new(), None);
+        for _ in 0..SAMPLED_CHUNKS {
+            let header = input.peek::<8>()?.filter(|header| starts_chunk(header));
+            let Some(header) = header.filter(|_| gaps.len() < SAMPLED_GAPS) else { break };
+            let size = if is_list(&header) { 4 } else { read_u32(&header, 4) };
+            if self.is_video(&header) {
+                since_picture = since_picture.map(|slots| slots + 1);
+                if size > 0 {
+                    gaps.extend(since_picture.replace(0));
+                }
+            }
+            input.go_to(input.position() + 8 + u64::from(size).next_multiple_of(2))?;
+        }
+        gaps.sort_unstable();
+        Ok(gaps.get(gaps.len().saturating_sub(1) / 2).copied().unwrap_or(1))
+    }
+
+    fn is_video(&self, header: &[u8; 8]) -> bool {
+        header[..2] == self.stream && header[2] == b'd'
+    }
+
     pub(super) fn next<R: Read>(
         &mut self,
         input: &mut Input<R>,
@@ -85,9 +135,9 @@ impl Avi {
             let header = input.peek::<8>()?.unwrap_or_default();
             let size = read_u32(&header, 4) as usize;
             input.consume(8);
-            if matches!(&header[..4], b"RIFF" | b"LIST") {
+            if is_list(&header) {
                 continue;
-            } else if header[..2] != self.stream || header[2] != b'd' {
+            } else if !self.is_video(&header) {
                 input.go_to(input.position() + size as u64)?;
                 continue;
             }

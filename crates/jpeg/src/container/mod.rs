@@ -90,7 +90,8 @@ pub struct MjpegReader<R> {
 }
 
 impl<R: Read + Seek> MjpegReader<R> {
-    /// Like [`new`](Self::new), but also reads QuickTime files whose index comes last.
+    /// Like [`new`](Self::new), but also reads QuickTime files whose index comes last, and knows
+    /// an AVI file's [frame rate](Self::frame_rate) better.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
@@ -129,7 +130,9 @@ impl<R: Read> MjpegReader<R> {
     }
 
     /// Frames a second, as a numerator and a denominator in lowest terms, if the container says.
-    /// It counts the time slots that have no picture too.
+    ///
+    /// An AVI file may have empty time slots between its pictures. A [`seekable`](Self::seekable)
+    /// reader looks ahead and gives the usual rate of the pictures; another gives that of the slots.
     pub fn frame_rate(&self) -> Option<(u32, u32)> {
         let rate = match &self.format {
             Format::Raw(_) => None,
