@@ -14,7 +14,7 @@ pub const MAX_EXHAUSTIVE_RANGE: u32 = 128;
 pub const MAX_MOTION: u32 = 4096;
 /// The greatest lambda.
 pub const MAX_LAMBDA: u32 = 16_383;
-/// The most planes or fields in one set on a device, and the longest delay of a stream.
+/// The most planes or fields in one set on a device. A stream needs its delay plus 2.
 pub const MAX_SLOTS: usize = 4096;
 
 /// Checks the size of a frame.
