@@ -21,10 +21,16 @@ const ARENA_KILOBYTES: usize = 2048;
 /// An engine keeps a decoder for each thread that has been in a call at the same time as the others.
 const POOL_BYTES: usize = 256 << 10;
 
-/// Does a tenth of `amount` to get warm, and then the rest. Returns whether that left no more.
-fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(usize)) -> bool {
+/// Does a tenth of `amount` to get warm, and then the rest. Returns whether that left no more,
+/// beyond `pool_bytes` of heap.
+fn steady(
+    (backend, what): (BackendKind, &str),
+    amount: usize,
+    pool_bytes: usize,
+    mut work: impl FnMut(usize),
+) -> bool {
     let mut done = 0;
-    let [warm, end] = [amount / 10, amount].map(|target| {
+    let [warm, _, end] = [amount / 10, amount / 2, amount].map(|target| {
         work(target - std::mem::replace(&mut done, target));
         let (Usage { heap, files, threads }, resident) = (Usage::now(), kilobytes("VmRSS"));
         let (name, resident) = (backend.to_string(), resident.unwrap_or(0));
@@ -36,7 +42,7 @@ fn steady(backend: BackendKind, what: &str, amount: usize, mut work: impl FnMut(
     });
     let is_close = |before: usize, after: usize| after <= before + before / 10;
     is_close(warm.0 + ARENA_KILOBYTES, end.0)
-        && is_close(warm.1 + POOL_BYTES, end.1)
+        && is_close(warm.1 + pool_bytes, end.1)
         && end.2 <= warm.2
         && end.3 <= warm.3
 }
@@ -52,9 +58,11 @@ fn main() {
         let engine = Engine::builder().require(backend).build();
         let Ok(engine) = engine.inspect_err(|error| skip(&error.to_string())) else { continue };
         let mut streams = Streams::open(&engine, &clip);
-        let streamed = steady(backend, "frames of two streams", FRAMES, |count| streams.run(count));
-        let shared =
-            steady(backend, "rounds of 16 threads", ROUNDS, |count| clip.share(&engine, count));
+        let streamed =
+            steady((backend, "frames of two streams"), FRAMES, 0, |count| streams.run(count));
+        let shared = steady((backend, "rounds of 16 threads"), ROUNDS, POOL_BYTES, |count| {
+            clip.share(&engine, count)
+        });
         grown.extend((!streamed || !shared).then_some(backend));
     }
     assert!(grown.is_empty(), "the process grew on {grown:?}");
