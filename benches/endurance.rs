@@ -15,7 +15,7 @@ use crate::workloads::{Clip, Streams};
 static ALLOCATOR: Counting = Counting;
 
 const FRAMES: usize = 100_000;
-const ROUNDS: usize = 100;
+const ROUNDS: usize = 1000;
 /// What malloc keeps of freed memory varies by about this much.
 const ARENA_KILOBYTES: usize = 2048;
 /// An engine keeps a decoder for each thread that has been in a call at the same time as the others.
