@@ -6,6 +6,7 @@
 mod estimator;
 mod field;
 mod geometry;
+#[cfg(feature = "__launch")]
 #[doc(hidden)]
 pub mod launch;
 mod options;
