@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use macroblock::Engine;
 
-use crate::failure::{Failure, Outcome};
-use crate::input::{self, is_standard_stream};
+use crate::failure::Outcome;
+use crate::input;
 use crate::source::{self, FrameSource, TwoFrames};
 
 #[derive(clap::Args)]
@@ -30,7 +30,6 @@ pub struct Clip {
     pub source: Box<dyn FrameSource>,
     /// The most frames to read.
     pub limit: u64,
-    picked: Option<[u64; 2]>,
 }
 
 impl ClipArgs {
@@ -38,11 +37,14 @@ impl ClipArgs {
         [Some(self.input.as_path()), self.second.as_deref()].into_iter().flatten().collect()
     }
 
+    /// Whether the arguments name two frames rather than a video.
+    pub fn is_one_pair(&self) -> bool {
+        self.second.is_some() || self.pair.is_some()
+    }
+
     /// `chroma` says whether more than luma will be read.
     pub fn open(&self, engine: &Engine, chroma: bool) -> Outcome<Clip> {
-        if self.paths().into_iter().filter(|path| is_standard_stream(path)).count() > 1 {
-            return Err(Failure::usage("only one of the inputs can be `-`"));
-        }
+        input::check_one_pipe(&self.paths())?;
         let (name, mut source) = (input::name_of(&self.input), source::open(&self.input, engine)?);
         if let Some(second) = &self.second {
             let second = (source::open(second, engine)?, input::name_of(second));
@@ -50,16 +52,11 @@ impl ClipArgs {
         } else if let Some(numbers) = self.pair {
             source = Box::new(TwoFrames::pick(&mut *source, &name, numbers, chroma)?);
         }
-        Ok(Clip { name, source, limit: self.frames.unwrap_or(u64::MAX), picked: self.pair })
+        Ok(Clip { name, source, limit: self.frames.unwrap_or(u64::MAX) })
     }
 }
 
 impl Clip {
-    /// The number in the input of the frame that was read at `position`.
-    pub fn frame_number(&self, position: u64) -> u64 {
-        self.picked.map_or(position, |numbers| numbers[position as usize])
-    }
-
     pub fn expected_frames(&self) -> Option<u64> {
         let limit = (self.limit < u64::MAX).then_some(self.limit);
         self.source.expected_frames().into_iter().chain(limit).min()

@@ -29,9 +29,9 @@ pub struct EngineArgs {
     #[arg(long, global = true, value_name = "NAME", default_value = "auto")]
     pub backend: BackendChoice,
     /// A device's number in `macroblock devices`, or part of its name
-    #[arg(long, global = true, value_name = "N|NAME")]
+    #[arg(long, global = true, value_name = "N|NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub device: Option<String>,
-    /// Host threads [default: one for each core]
+    /// Host threads; 0 is one for each core [default: 0]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     pub threads: Option<u16>,
 }

@@ -11,6 +11,14 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Fails if several of `inputs` are standard input.
+pub fn check_one_pipe(inputs: &[&Path]) -> Outcome {
+    match inputs.iter().filter(|path| is_standard_stream(path)).count() {
+        0 | 1 => Ok(()),
+        _ => Err(Failure::usage("only one of the inputs can be `-`")),
+    }
+}
+
 /// What to call the input at `path` in messages.
 pub fn name_of(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".to_owned() } else { path.display().to_string() }

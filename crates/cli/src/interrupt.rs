@@ -45,12 +45,13 @@ fn clean_up_and(exit: impl FnOnce()) {
 
 #[cfg(unix)]
 pub fn watch() {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
     use signal_hook::{flag, iterator::Signals, low_level};
 
     // Once this is caught, a limit on file size fails the write as a full disk does.
     let _ = flag::register(SIGXFSZ, Arc::default());
-    let watched = Vec::from_iter([SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&s| !is_ignored(s)));
+    let watched =
+        Vec::from_iter([SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&s| !is_ignored(s)));
     let Ok(mut signals) = Signals::new(&watched) else { return };
     thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {

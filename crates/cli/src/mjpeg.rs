@@ -101,6 +101,8 @@ pub struct Mjpeg {
     given: u64,
     /// The numbers of the frames that a motion stream has taken and not yet reported on.
     searching: VecDeque<u64>,
+    /// The frames in `stream` that the reader refused, with their numbers.
+    refused: VecDeque<(u64, Error)>,
 }
 
 impl Mjpeg {
@@ -143,6 +145,7 @@ impl Mjpeg {
             number,
             given,
             searching: VecDeque::new(),
+            refused: VecDeque::new(),
         })
     }
 
@@ -156,6 +159,11 @@ impl Mjpeg {
 
     pub fn frame_rate(&self) -> Option<(u32, u32)> {
         self.frame_rate
+    }
+
+    /// The number in the input of the picture that has just been given out.
+    pub fn last_number(&self) -> u64 {
+        self.number - 1
     }
 
     pub fn is_live(&self) -> bool {
@@ -189,16 +197,22 @@ impl Mjpeg {
             }
         };
         loop {
-            self.feed.fill(stream, &mut self.damage);
+            self.feed.fill(stream, self.number, &mut self.refused);
+            let number = self.number;
             self.number += 1;
             match stream.drain() {
                 Ok(Some(image)) => {
-                    self.damage.report(self.number - 1, image.warnings());
+                    self.damage.report(number, image.warnings());
                     self.given += 1;
-                    return take(&self.damage.name, self.number - 1, image).map(|()| true);
+                    return take(&self.damage.name, number, image).map(|()| true);
                 }
                 Ok(None) => return self.end().map(|()| false),
-                Err(error) => self.damage.skip(error)?,
+                Err(error) => match self.refused.pop_front_if(|(at, _)| *at == number) {
+                    Some((_, cause)) => {
+                        self.damage.skip(cause.context(format_args!("frame {number}")))?
+                    }
+                    None => self.damage.skip(error)?,
+                },
             }
         }
     }
@@ -233,8 +247,9 @@ fn listen(mut reader: MjpegReader<Input>, ahead: usize) -> Outcome<Feed> {
 }
 
 impl Feed {
-    /// Pushes the frames that `stream` has room for. It waits for a pipe only if `stream` is empty.
-    fn fill(&mut self, stream: &mut JpegStream, damage: &mut Damage) {
+    /// Pushes the frames that `stream` has room for, whose oldest is frame `oldest`. It waits for a
+    /// pipe only if `stream` is empty.
+    fn fill(&mut self, stream: &mut JpegStream, oldest: u64, refused: &mut VecDeque<(u64, Error)>) {
         while stream.has_room() {
             let pushed = match self {
                 Self::File(reader) => {
@@ -250,12 +265,14 @@ impl Feed {
                 }
                 Self::Ended(_) => break,
             };
-            match pushed {
-                Some(Ok(())) => {}
-                Some(Err(error)) if damage.skip(error.clone()).is_ok() => {}
-                // The pictures that are in flight come before the failure.
-                Some(Err(error)) => *self = Self::Ended(Some(error)),
-                None => *self = Self::Ended(None),
+            let Some(pushed) = pushed else { return *self = Self::Ended(None) };
+            // An empty picture holds the place of a frame that was not read, and fails in its turn.
+            let held = pushed.or_else(|error| {
+                refused.push_back((oldest + stream.in_flight() as u64, error));
+                stream.push(&[][..])
+            });
+            if let Err(error) = held {
+                *self = Self::Ended(Some(error));
             }
         }
     }

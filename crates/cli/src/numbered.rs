@@ -20,6 +20,7 @@ impl Numbered {
             let digits = match width.as_bytes() {
                 [] => 0,
                 [b'0', digit @ b'1'..=b'9'] => usize::from(digit - b'0'),
+                [b'0', b'1', digit @ b'0'..=b'9'] => usize::from(10 + digit - b'0'),
                 _ => return None,
             };
             let (folder, before) = (path.parent()?.to_owned(), name[..at].to_owned());
@@ -30,6 +31,12 @@ impl Numbered {
     pub fn path(&self, number: u64) -> PathBuf {
         let Self { folder, before, digits, after } = self;
         folder.join(format!("{before}{number:0digits$}{after}"))
+    }
+
+    /// The number in the name of `file`, if the rest of that name is ours.
+    pub fn number_in(&self, file: &Path) -> Option<u64> {
+        let name = file.file_name()?.to_str()?;
+        name.strip_prefix(&self.before)?.strip_suffix(&self.after)?.parse().ok()
     }
 }
 
@@ -42,6 +49,7 @@ mod tests {
         let seventh = |path: &str| Numbered::parse(Path::new(path)).map(|name| name.path(7));
         assert_eq!(seventh("a%d/50%-%04d.png"), Some("a%d/50%-0007.png".into()));
         assert_eq!(seventh("%d.flo"), Some("7.flo".into()));
+        assert_eq!(seventh("%010d.flo"), Some("0000000007.flo".into()));
         for ordinary in ["a%d/b.png", "100%.png", "my%20dog.png", "-"] {
             assert_eq!(seventh(ordinary), None, "{ordinary}");
         }

@@ -215,7 +215,7 @@ fn is_descriptor(path: &Path) -> bool {
 }
 
 /// The file that a symbolic link leads to, which need not exist yet.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
+pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         if !path.is_symlink() || is_descriptor(&path) {

@@ -95,8 +95,9 @@ struct Pipeline<'a, T> {
     clip: &'a mut Clip,
     job: &'a mut Job,
     progress: &'a Progress,
-    /// The frames whose pairs are in flight. Frame `n` is at `n` modulo the length.
-    ring: Vec<Vec<PlaneBuf<T>>>,
+    /// The frames whose pairs are in flight, each with its number in the input. The `n`th that was
+    /// read is at `n` modulo the length.
+    ring: Vec<(u64, Vec<PlaneBuf<T>>)>,
     frames_read: u64,
 }
 
@@ -134,8 +135,6 @@ impl<'a, T: Sample> Pipeline<'a, T> {
             .engine
             .motion_stream(format, &self.job.options, &options)
             .about(&self.clip.name)?;
-        self.ring.resize(stream.delay() + 2, Vec::new());
-
         let is_on_gpu = stream.device().device_type != DeviceType::Cpu;
         if is_on_gpu && self.job.keep == Keep::Nothing && self.clip.source.compressed().is_some() {
             let delay =
@@ -151,6 +150,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
             }
             return self.stream_compressed(stream, consumer);
         }
+        self.ring.resize_with(stream.delay() + 2, Default::default);
         let mut ending = Ok(false);
         while self.wants_more(consumer) {
             ending = match self.job.keep {
@@ -186,6 +186,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
     ) -> Outcome<DeviceInfo> {
         let format = self.clip.source.header().format();
         self.clip.source.compressed().map_or(Ok(()), Mjpeg::read_ahead)?;
+        self.ring.resize_with(stream.delay() + 2, Default::default);
         let mut ending = Ok(true);
         loop {
             let wants_more = self.wants_more(consumer) && matches!(ending, Ok(true));
@@ -211,7 +212,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
     }
 
     fn partitions(&mut self, consumer: &mut impl Consumer) -> Outcome<DeviceInfo> {
-        self.ring.resize(2, Vec::new());
+        self.ring.resize_with(2, Default::default);
         let (format, mut found) = (self.clip.source.header().format(), Partitions::default());
         while self.wants_more(consumer) && self.read_into_ring()? {
             self.count_frame();
@@ -221,7 +222,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
                 _ => (earlier + 1, earlier),
             };
             let luma = |position: u64| {
-                self.ring[position as usize % 2][0].as_plane().with_bit_depth(format.bit_depth())
+                self.ring[position as usize % 2].1[0].as_plane().with_bit_depth(format.bit_depth())
             };
             let predictors = self.job.predictors.as_mut().map(Predictors::next_pair).transpose()?;
             let (planes, options) = ([luma(current)?, luma(reference)?], &self.job.options);
@@ -240,6 +241,8 @@ impl<'a, T: Sample> Pipeline<'a, T> {
     }
 
     fn count_frame(&mut self) {
+        let slot = self.slot(self.frames_read);
+        self.ring[slot].0 = self.clip.source.number(self.frames_read);
         self.frames_read += 1;
         self.progress.advance();
     }
@@ -250,7 +253,7 @@ impl<'a, T: Sample> Pipeline<'a, T> {
 
     fn read_into_ring(&mut self) -> Outcome<bool> {
         let slot = self.slot(self.frames_read);
-        let (planes, header) = (&mut self.ring[slot], self.clip.source.header());
+        let (planes, header) = (&mut self.ring[slot].1, self.clip.source.header());
         if planes.is_empty() {
             *planes = match self.job.keep {
                 Keep::AllPlanes => header.new_frame()?,
@@ -261,7 +264,8 @@ impl<'a, T: Sample> Pipeline<'a, T> {
     }
 
     fn frame(&self, position: u64) -> Frame<'_, T> {
-        Frame { number: self.clip.frame_number(position), planes: &self.ring[self.slot(position)] }
+        let (number, planes) = &self.ring[self.slot(position)];
+        Frame { number: *number, planes }
     }
 
     fn deliver(&self, pair: &PairMotion, consumer: &mut impl Consumer) -> Outcome {

@@ -20,7 +20,8 @@ pub struct Predictors {
 
 impl Predictors {
     /// Opens an array of (x, y) in pixels, with `rows` x `columns` of them for each pair.
-    pub fn open(path: &Path, rows: usize, columns: usize) -> Outcome<Self> {
+    /// `one_pair` says that the frames were chosen, so that a clip's predictors would not line up.
+    pub fn open(path: &Path, rows: usize, columns: usize, one_pair: bool) -> Outcome<Self> {
         let input = Input::open(path)?;
         let name = input.name().to_owned();
         let array = numpy::open(BufReader::new(input), "vectors").about(&name)?;
@@ -35,6 +36,10 @@ impl Predictors {
                 )));
             }
         };
+        if let Some(pairs) = pairs.filter(|_| one_pair) {
+            let message = format!("it has predictors for {pairs} pairs, but this search has one");
+            return Err(Failure::new(message).about(name));
+        }
         let vectors = vec![MotionVector::ZERO; rows * columns];
         Ok(Self { name, array, pairs, pairs_read: 0, vectors })
     }

@@ -130,6 +130,43 @@ fn a_change_of_size_or_sampling_fails_and_keeps_the_frames_before_it() {
 }
 
 #[test]
+fn a_frame_that_is_left_out_keeps_its_number() {
+    let mut twelve_bits = flat_jpeg(32, 16, 0);
+    let frame = twelve_bits.windows(2).position(|bytes| bytes == [0xFF, 0xC0]).unwrap();
+    twelve_bits[frame + 4] = 12;
+    let folder = Folder::with(&[clip(&[0, 1]), twelve_bits, clip(&[3, 4])].concat());
+    let numbers = |flags: &str| {
+        folder.run(&format!("motion in -o out.csv {flags}"), 0);
+        let text = String::from_utf8(folder.read("out.csv")).unwrap();
+        let mut numbers = Vec::from_iter(text.lines().skip(1).map(|line| &line[..1]));
+        numbers.dedup();
+        numbers.concat()
+    };
+    // The CSV counts from 1.
+    assert_eq!([numbers("--block 16"), numbers("--partitions")], ["245"; 2]);
+    assert_eq!([numbers("--direction forward"), numbers("--pair 3,4")], ["124", "5"]);
+    assert!(folder.run("motion in --pair 2,3 -o out.csv", 1)[1].contains("frame 2 cannot be"));
+    folder.run("decode in --gray -o %d.y4m", 0);
+    assert!(folder.read("3.y4m").ends_with(&[3; 512]) && !folder.0.path().join("2.y4m").exists());
+
+    // This one is refused by the container's reader, before any decoder sees it.
+    let long = [&clip(&[1])[..2], b"\xFF\xFE\x10\x00", &[0; 4094], &clip(&[1])[2..]].concat();
+    folder.write("in", &[clip(&[0]), long, clip(&[2])].concat());
+    let messages = folder.run("decode in --max-frame-bytes 4000 -o %d.pgm", 0);
+    assert!(messages[0].contains("frame 1: ") && messages[0].contains("4000"), "{messages:?}");
+    assert!(folder.read("2.pgm") == pgm(2) && !folder.0.path().join("1.pgm").exists());
+}
+
+#[test]
+fn decoding_can_stop_after_some_frames() {
+    let folder = Folder::with(&clip(&[10, 20, 30]));
+    folder.run("decode in --frames 2 -o out.pgm", 0);
+    assert!(folder.read("out.pgm") == [10, 20].map(pgm).concat());
+    folder.run("decode in --frames 2 --gray -o out.y4m", 0);
+    assert!(folder.read("out.y4m").ends_with(&[20; 512]));
+}
+
+#[test]
 fn bad_input_is_named_and_writes_nothing() {
     let mut huge = flat_jpeg(8, 8, 0);
     let frame = huge.windows(2).position(|bytes| bytes == [0xFF, 0xC0]).unwrap();

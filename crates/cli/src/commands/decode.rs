@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use clap::builder::RangedU64ValueParser;
 use clap::{ValueEnum, ValueHint};
 use macroblock::jpeg::{self, ColorSpace, DecodeOptions, Image};
+use macroblock::limits::MAX_FRAME_SAMPLES;
 use macroblock::{DeviceInfo, FrameFormat, y4m};
 
 use crate::console::{self, Progress};
@@ -59,6 +61,9 @@ pub struct Args {
     /// The format of OUT, if its name does not say [default for `-`: ppm]
     #[arg(long, value_name = "NAME", ignore_case = true)]
     format: Option<Format>,
+    /// Decode at most this many frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
     /// Decode luma only; .pgm implies this
     #[arg(long)]
     gray: bool,
@@ -69,7 +74,7 @@ pub struct Args {
     #[arg(long, value_name = "WHERE", default_value = "auto", ignore_case = true)]
     entropy: Entropy,
     /// Refuse a picture with more pixels [default and greatest: 268435456]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_FRAME_SAMPLES as u64))]
     max_pixels: Option<usize>,
     /// Refuse a picture with more scans [default: 256]
     #[arg(long, value_name = "N")]
@@ -142,9 +147,10 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         _ => Progress::start(None),
     };
     let pictures = Mjpeg::open(input, &engine, &args.options())?;
+    let limit = args.frames.unwrap_or(u64::MAX);
     let outcome = match format {
-        Format::Y4m => write_y4m(JpegSource::new(pictures, gray)?, &mut target, &progress),
-        _ => write_pictures(pictures, (format, gray), &mut target, &progress),
+        Format::Y4m => write_y4m(JpegSource::new(pictures, gray)?, limit, &mut target, &progress),
+        _ => write_pictures(pictures, (format, gray), limit, &mut target, &progress),
     };
     let device = match (outcome, target) {
         (Ok(device), Target::Single(output)) => output.finish().map(|()| device)?,
@@ -159,23 +165,29 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
 
 fn write_y4m(
     mut source: JpegSource,
+    limit: u64,
     target: &mut Target,
     progress: &Progress,
 ) -> Outcome<DeviceInfo> {
     let header = source.header().clone();
     let mut frame = header.new_frame::<u8>()?;
-    let mut count = 0..;
+    let mut next = |earlier: u64, frame: &mut [_]| -> Outcome<Option<u64>> {
+        let found = earlier < limit && read_frame(&mut source, frame)?;
+        Ok(found.then(|| source.number(earlier)))
+    };
+    let mut written = 0;
     if let Target::Single(output) = target {
         let mut writer = y4m::Writer::new(output, &header)?;
-        while read_frame(&mut source, &mut frame)? {
+        while next(written, &mut frame)?.is_some() {
             writer.write_frame(&frame)?;
+            written += 1;
             progress.advance();
         }
     } else {
-        while read_frame(&mut source, &mut frame)? {
-            let write =
-                |file: &mut Output| Ok(y4m::Writer::new(file, &header)?.write_frame(&frame)?);
-            target.write(count.next().unwrap_or_default(), write)?;
+        while let Some(number) = next(written, &mut frame)? {
+            target
+                .write(number, |file| Ok(y4m::Writer::new(file, &header)?.write_frame(&frame)?))?;
+            written += 1;
             progress.advance();
         }
     }
@@ -185,6 +197,7 @@ fn write_y4m(
 fn write_pictures(
     mut pictures: Mjpeg,
     (format, gray): (Format, bool),
+    limit: u64,
     target: &mut Target,
     progress: &Progress,
 ) -> Outcome<DeviceInfo> {
@@ -207,7 +220,7 @@ fn write_pictures(
         target.write(number, |file| write_picture(image, format, file))?;
         written += 1;
         progress.advance();
-        Ok(false)
+        Ok(written == limit)
     };
     while !full
         && pictures

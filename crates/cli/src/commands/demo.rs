@@ -36,9 +36,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
-    if is_standard_stream(&args.output)
-        || Format::of(&args.output).is_some_and(|f| f != Format::Png)
-    {
+    let names_another_format =
+        args.output.extension().is_some() && Format::of(&args.output) != Some(Format::Png);
+    if is_standard_stream(&args.output) || names_another_format {
         return Err(Failure::usage("the demo writes a .png file"));
     }
     let engine = engine.open()?;

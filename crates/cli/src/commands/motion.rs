@@ -9,9 +9,9 @@ use macroblock::{BlockSize, Engine, FrameFormat, Grid, MotionOptions, Region, Se
 use crate::clip::ClipArgs;
 use crate::console::Progress;
 use crate::engine::EngineArgs;
-use crate::export::{Content, Exports, Format};
+use crate::export::{Content, Exports, Format, check_names};
 use crate::failure::{Failure, Outcome};
-use crate::input::is_standard_stream;
+use crate::input::check_one_pipe;
 use crate::pipeline::{self, Job, Keep};
 use crate::predictors::Predictors;
 use crate::relay::Relay;
@@ -75,6 +75,10 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let mut files = args.compensated_files()?;
     let mut inputs = args.clip.paths();
     inputs.extend(args.predictors.as_deref());
+    check_one_pipe(&inputs)?;
+    let named = args.output.as_deref().zip(format).into_iter();
+    let outputs = named.chain(files.iter().map(|&(_, path, format)| (path, format)));
+    check_names(&Vec::from_iter(outputs))?;
 
     let (has_threads, engine) = (engine.threads != Some(1), engine.open()?);
     if let Some((path, format)) = args.output.as_deref().zip(format) {
@@ -84,7 +88,7 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let mut clip = args.clip.open(&engine, keep == Keep::AllPlanes)?;
     let predictors = args.predictors.as_deref().map(|path| {
         let grid = predictor_grid(clip.source.header().format(), &options);
-        Predictors::open(path, grid.rows, grid.columns)
+        Predictors::open(path, grid.rows, grid.columns, args.clip.is_one_pair())
     });
     let predictors = predictors.transpose()?;
     let mut exports = Exports::new(&engine, clip.source.header(), &inputs);
@@ -159,8 +163,7 @@ impl Args {
 
     /// The files of `--predicted` and `--residual`. A pipe or a name with no extension gets Y4M.
     fn compensated_files(&self) -> Outcome<Vec<(Content, &Path, Format)>> {
-        let (mut files, mut taken) =
-            (Vec::new(), Vec::from_iter(self.output.as_deref().map(identity)));
+        let mut files = Vec::new();
         for (content, path, formats) in [
             (Content::Prediction, &self.predicted, &[Format::Y4m, Format::Png][..]),
             (Content::Residual, &self.residual, &[Format::Y4m, Format::Png, Format::Npz]),
@@ -173,26 +176,10 @@ impl Args {
                 let message = format!("the name must end in .{}", endings.join(" or ."));
                 return Err(Failure::usage(message).about(path.display()));
             };
-            if taken.contains(&identity(path)) {
-                return Err(
-                    Failure::usage("two outputs cannot both go there").about(path.display())
-                );
-            }
-            taken.push(identity(path));
             files.push((content, path, format));
         }
         Ok(files)
     }
-}
-
-/// The same for two spellings of a path that need not exist yet.
-fn identity(path: &Path) -> PathBuf {
-    if is_standard_stream(path) {
-        return path.to_owned();
-    }
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let in_folder = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
-    absolute.canonicalize().ok().or_else(in_folder).unwrap_or(absolute)
 }
 
 /// The blocks that each take a predictor.

@@ -2,6 +2,7 @@
 
 mod compensated;
 mod fields;
+mod names;
 mod painted;
 mod stills;
 
@@ -12,6 +13,7 @@ use macroblock::draw::Painter;
 use macroblock::y4m::{self, Header};
 use macroblock::{Engine, Sample};
 
+pub use self::names::check_names;
 pub use self::painted::{encode_png, write_png};
 use self::stills::Stills;
 use crate::failure::{Failure, Outcome};

@@ -5,9 +5,12 @@ use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
 
 use macroblock::PlaneMut;
+use macroblock::jpeg::Container;
 use macroblock::y4m::{Header, Reader};
 
 use super::FrameSource;
@@ -25,6 +28,9 @@ const FILTER: &str = "scale=in_range=full:out_range=full,format=\
 /// How many of ffmpeg's last lines are quoted, and how much of each.
 const QUOTED_LINES: usize = 3;
 const QUOTED_BYTES: u64 = 400;
+const PIPED_MOVIE: &str = "\nAn MP4 or QuickTime file whose index comes last cannot be piped.";
+/// How long a stopped ffmpeg's last words are awaited. A child of its own may hold the pipe open.
+const LAST_WORDS: Duration = Duration::from_millis(500);
 
 pub struct FfmpegSource {
     name: String,
@@ -34,7 +40,7 @@ pub struct FfmpegSource {
 }
 
 impl FfmpegSource {
-    pub fn open(input: Input) -> Outcome<Self> {
+    pub fn open(mut input: Input) -> Outcome<Self> {
         let name = input.name().to_owned();
         // A name such as /dev/stdin would mean another file in the child.
         let path = input.path().map(|path| path.canonicalize().unwrap_or_else(|_| path.to_owned()));
@@ -45,24 +51,32 @@ impl FfmpegSource {
                 &name,
                 spawn(Some(path), &["-pattern_type", "none"]).about(&name)?,
                 false,
+                "",
             ) {
                 Err(Failure::Failed(said)) if said.contains("Option pattern_type not found") => {}
                 opened => return opened,
             }
         }
+        let is_piped_movie = path.is_none()
+            && Container::detect(input.peek(12).about(&name)?) == Some(Container::Mov);
         let mut child = spawn(path.as_deref(), &[]).about(&name)?;
         if let Some(mut stdin) = child.stdin.take() {
-            let mut input = input;
             // ffmpeg reports input that stops short.
             thread::spawn(move || io::copy(&mut input, &mut stdin));
         }
-        Self::start(&name, child, path.is_none())
+        Self::start(&name, child, path.is_none(), if is_piped_movie { PIPED_MOVIE } else { "" })
     }
 
-    /// Waits for the header of the frames.
-    fn start(name: &str, mut child: Child, live: bool) -> Outcome<Self> {
+    /// Waits for the header of the frames. `hint` follows any complaint of ffmpeg's.
+    fn start(name: &str, mut child: Child, live: bool, hint: &'static str) -> Outcome<Self> {
         let frames = child.stdout.take().ok_or_else(|| Failure::new("ffmpeg has no output"))?;
-        let complaints = child.stderr.take().map(|stderr| thread::spawn(|| last_lines(stderr)));
+        let (said, complaints) = mpsc::channel();
+        if let Some(stderr) = child.stderr.take() {
+            thread::spawn(move || {
+                let lines = last_lines(stderr);
+                said.send(if lines.is_empty() { lines } else { lines + hint })
+            });
+        }
         let mut process = Process { child, complaints };
         match Reader::new(frames) {
             Ok(reader) => Ok(Self { name: name.to_owned(), live, process, reader }),
@@ -91,16 +105,29 @@ impl FrameSource for FfmpegSource {
         if self.reader.is_truncated() {
             return Err(Failure::new(format!("ffmpeg stopped inside a frame{said}")).about(name));
         }
-        if !said.is_empty() {
-            console::warn(format!(
-                "{name}: ffmpeg met errors, so frames may be damaged or missing{said}"
-            ));
-        }
+        warn_of_errors(name, &said);
         Ok(false)
     }
 
     fn is_live(&self) -> bool {
         self.live
+    }
+}
+
+/// The frames that were read may be damaged even if the rest is not wanted.
+impl Drop for FfmpegSource {
+    fn drop(&mut self) {
+        let _ = self.process.child.kill();
+        let said = self.process.complaints.recv_timeout(LAST_WORDS);
+        warn_of_errors(&self.name, &said.unwrap_or_default());
+    }
+}
+
+fn warn_of_errors(name: &str, said: &str) {
+    if !said.is_empty() {
+        console::warn(format!(
+            "{name}: ffmpeg met errors, so frames may be damaged or missing{said}"
+        ));
     }
 }
 
@@ -156,14 +183,14 @@ fn last_lines(stderr: impl Read) -> String {
 /// A running ffmpeg, which is stopped when nobody wants its frames any more.
 struct Process {
     child: Child,
-    complaints: Option<JoinHandle<String>>,
+    complaints: Receiver<String>,
 }
 
 impl Process {
     /// Waits for a successful exit, and returns what ffmpeg said.
     fn wait(&mut self) -> Outcome<String> {
         let status = self.child.wait()?;
-        let said = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        let said = self.complaints.recv().unwrap_or_default();
         if !status.success() {
             return Err(Failure::new(format!(
                 "ffmpeg could not read it as video ({status}){said}"

@@ -167,6 +167,10 @@ impl FrameSource for JpegSource {
         })
     }
 
+    fn number(&self, _: u64) -> u64 {
+        self.pictures.last_number()
+    }
+
     fn is_live(&self) -> bool {
         self.pictures.is_live()
     }

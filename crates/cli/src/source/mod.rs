@@ -31,6 +31,12 @@ pub trait FrameSource {
     /// [`Failure::FormatChanged`](crate::failure::Failure::FormatChanged).
     fn read(&mut self, planes: &mut [PlaneMut<'_, u8>]) -> Outcome<bool>;
 
+    /// The number in the input of the frame that has just been read, after `earlier` others. Frames
+    /// that were left out count too.
+    fn number(&self, earlier: u64) -> u64 {
+        earlier
+    }
+
     /// Whether the next frame may be long in coming, so that no result should wait for it.
     fn is_live(&self) -> bool;
 

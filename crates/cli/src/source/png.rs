@@ -1,5 +1,6 @@
 //! A PNG image, or several one after another, as a clip.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, BufReader};
 
 use macroblock::y4m::Header;
@@ -7,6 +8,7 @@ use macroblock::{FrameFormat, PlaneMut};
 
 use super::FrameSource;
 use super::raster::Raster;
+use crate::console;
 use crate::failure::{About, Failure, Outcome};
 use crate::input::Input;
 
@@ -23,35 +25,52 @@ pub struct PngSource {
 impl PngSource {
     pub fn open(input: Input) -> Outcome<Self> {
         let (name, mut input) = (input.name().to_owned(), BufReader::new(input));
-        Ok(Self { image: decode(&mut input).about(name)?, input, delivered: false })
+        let image = decode(&mut input).about(&name)?;
+        let image = image.ok_or_else(|| Failure::new("the PNG image is cut short").about(name))?;
+        Ok(Self { image, input, delivered: false })
     }
 }
 
 /// Whether the chunks before the pixels announce an animation, which is left to ffmpeg.
 pub fn is_animated(input: &mut Input) -> io::Result<bool> {
     const LOOK_AHEAD: usize = 1 << 16;
-    let mut chunks = input.peek(LOOK_AHEAD)?.get(SIGNATURE.len()..).unwrap_or_default();
-    while let [a, b, c, d, kind @ ..] = chunks
-        && !kind.starts_with(b"IDAT")
+    // A live pipe may hold no more than one small image yet, so this asks for a chunk at a time.
+    let mut start = SIGNATURE.len();
+    while start < LOOK_AHEAD
+        && let Some([a, b, c, d, kind @ ..]) = input.peek(start + 8)?.get(start..start + 8)
+        && kind != b"IDAT"
     {
-        if kind.starts_with(b"acTL") {
+        if kind == b"acTL" {
             return Ok(true);
         }
         let length = u32::from_be_bytes([*a, *b, *c, *d]) as usize;
-        chunks = chunks.get(length.saturating_add(12)..).unwrap_or_default();
+        start = start.saturating_add(length).saturating_add(12);
     }
     Ok(false)
 }
 
-fn decode(input: &mut BufReader<Input>) -> Outcome<Raster> {
-    let damaged = |error| {
+/// `None` if the input ends inside the image.
+fn decode(input: &mut BufReader<Input>) -> Outcome<Option<Raster>> {
+    let is_cut = Cell::new(false);
+    let decoded = decode_or(input, |error| {
         Failure::new(match error {
             png::DecodingError::LimitsExceeded => {
                 format!("the PNG image's metadata are past the limit of {MAX_METADATA_BYTES} bytes")
             }
-            _ => format!("the PNG image is damaged or cut short: {error}"),
+            png::DecodingError::IoError(error) => {
+                is_cut.set(error.kind() == io::ErrorKind::UnexpectedEof);
+                error.to_string()
+            }
+            _ => format!("the PNG image is damaged: {error}"),
         })
-    };
+    });
+    if is_cut.get() { Ok(None) } else { decoded.map(Some) }
+}
+
+fn decode_or(
+    input: &mut BufReader<Input>,
+    damaged: impl Fn(png::DecodingError) -> Failure + Copy,
+) -> Outcome<Raster> {
     let limits = png::Limits { bytes: MAX_METADATA_BYTES };
     let mut decoder = png::Decoder::new_with_limits(input, limits);
     decoder.set_transformations(png::Transformations::EXPAND);
@@ -80,7 +99,10 @@ impl FrameSource for PngSource {
             if self.input.fill_buf().about(&name)?.first() != SIGNATURE.first() {
                 return Ok(false);
             }
-            let next = decode(&mut self.input).about(&name)?;
+            let Some(next) = decode(&mut self.input).about(&name)? else {
+                console::warn(format!("{name}: it ends inside a frame, which is left out"));
+                return Ok(false);
+            };
             if next.header != self.image.header {
                 let message = "an image differs in size, depth or colour from those before it";
                 return Err(Failure::FormatChanged(message.to_owned()).about(name));
@@ -92,6 +114,6 @@ impl FrameSource for PngSource {
     }
 
     fn is_live(&self) -> bool {
-        false
+        self.input.get_ref().path().is_none()
     }
 }

@@ -9,6 +9,7 @@ use crate::failure::{Failure, Outcome};
 pub struct TwoFrames {
     header: Header,
     frames: std::array::IntoIter<Frame, 2>,
+    numbers: [u64; 2],
 }
 
 #[derive(Clone)]
@@ -57,7 +58,7 @@ impl TwoFrames {
                 return Err(Failure::new(message).about(name));
             }
         }
-        Ok(Self { header, frames: frames.into_iter() })
+        Ok(Self { header, frames: frames.into_iter(), numbers: [0, 1] })
     }
 
     /// Picks the frames with these numbers, in either order.
@@ -71,18 +72,24 @@ impl TwoFrames {
         let (mut frames, mut frame) =
             ([Frame::new(&header)?, Frame::new(&header)?], Frame::new(&header)?);
         let last = numbers[0].max(numbers[1]);
-        for number in 0..=last {
+        let (mut earlier, mut next) = (0, 0);
+        while next <= last {
             if !frame.read(clip)? {
-                let message = format!("there is no frame {last}: it has {number}, counted from 0");
+                let message = format!("there is no frame {last}: it has {next}, counted from 0");
                 return Err(Failure::new(message).about(name));
             }
+            let number = clip.number(earlier);
+            if let Some(lost) = numbers.iter().find(|wanted| (next..number).contains(wanted)) {
+                return Err(Failure::new(format!("frame {lost} cannot be decoded")).about(name));
+            }
+            (earlier, next) = (earlier + 1, number + 1);
             for (picked, _) in
                 frames.iter_mut().zip(numbers).filter(|&(_, wanted)| wanted == number)
             {
                 picked.clone_from(&frame);
             }
         }
-        Ok(Self { header, frames: frames.into_iter() })
+        Ok(Self { header, frames: frames.into_iter(), numbers })
     }
 }
 
@@ -104,6 +111,10 @@ impl FrameSource for TwoFrames {
             })?;
         }
         Ok(true)
+    }
+
+    fn number(&self, earlier: u64) -> u64 {
+        self.numbers[earlier as usize]
     }
 
     fn is_live(&self) -> bool {

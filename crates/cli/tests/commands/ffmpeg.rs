@@ -130,11 +130,42 @@ fn what_is_not_video_fails_with_ffmpegs_words() {
 }
 
 #[test]
+fn a_piped_movie_whose_index_comes_last_is_explained() {
+    let folder = Folder::new();
+    if ffmpeg(&folder, "-f lavfi -i testsrc=d=1 -c:v rawvideo -pix_fmt uyvy422 v.mov") {
+        folder.pipe("motion - -o out.npz", folder.read("v.mov")).fails(1, &["index comes last"]);
+    }
+}
+
+#[test]
 fn a_missing_ffmpeg_is_explained() {
     let folder = Folder::new();
     folder.write("clip.mp4", plane(64, 64, 0));
     let child = folder.command("motion clip.mp4 -o out.npz").env("PATH", folder.path("")).spawn();
     finish(child.unwrap()).fails(1, &["clip.mp4", "ffmpeg", "not on the PATH"]);
+}
+
+/// Puts a script called `ffmpeg` in `folder`, beside a `clip.mp4` for it.
+#[cfg(unix)]
+fn stand_in_for_ffmpeg(folder: &Folder, script: &str) {
+    // Written by a child, so that no other test's process inherits the file while it is open.
+    folder.write("script", format!("#!/bin/sh\n{script}\n"));
+    let mut install = Command::new("install");
+    install.args(["script", "ffmpeg"]).current_dir(folder.path(""));
+    assert!(install.status().unwrap().success());
+    folder.write("clip.mp4", plane(64, 64, 0));
+}
+
+#[cfg(unix)]
+#[test]
+fn damage_is_mentioned_once_however_much_is_read() {
+    let folder = Folder::with_clip();
+    stand_in_for_ffmpeg(&folder, "echo 'concealing errors' >&2; exec /bin/cat clip.y4m");
+    for part in ["", "--frames 2", "--pair 1,2"] {
+        let mut command = folder.command(&format!("motion clip.mp4 -o out.npz {part}"));
+        let run = finish(command.env("PATH", folder.path("")).spawn().unwrap()).succeeds();
+        assert_eq!(run.stderr.matches("concealing errors").count(), 1, "{part}");
+    }
 }
 
 #[cfg(unix)]
@@ -150,12 +181,7 @@ fn an_ffmpeg_that_fails_midway_leaves_the_old_output() {
     for (script, cause) in cases {
         let folder = Folder::with_clip();
         folder.write("cut.y4m", &folder.read("clip.y4m")[..20_000]);
-        // Written by a child, so that no other test's process inherits the file while it is open.
-        folder.write("script", format!("#!/bin/sh\n{script}\n"));
-        let mut install = Command::new("install");
-        install.args(["script", "ffmpeg"]).current_dir(folder.path(""));
-        assert!(install.status().unwrap().success());
-        folder.write("clip.mp4", plane(64, 64, 0));
+        stand_in_for_ffmpeg(&folder, script);
         let outputs = ["out.npz", "out.csv", "out.y4m"];
         outputs.iter().for_each(|name| folder.write(name, "earlier"));
         let before = folder.names();

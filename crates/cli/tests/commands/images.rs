@@ -1,9 +1,11 @@
 //! Two still images as the input.
 
+use std::io::Write;
+
 use png::{BitDepth, ColorType};
 
 use crate::npz::Npz;
-use crate::support::{BACKWARD, Folder, decode_png, plane};
+use crate::support::{BACKWARD, Folder, decode_png, lines, plane};
 
 fn png(colour: ColorType, depth: BitDepth, bytes: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
@@ -128,4 +130,14 @@ fn pngs_one_after_another_are_a_clip() {
     folder.write("clip", crate::support::grey_clip(96, 64, 3));
     let csv = |input: &str| folder.run(&format!("motion {input} -o - --format csv")).succeeds();
     assert_eq!(csv("images").text(), csv("clip").text());
+
+    folder.write("cut", [&folder.read("images"), &image(3)[..200]].concat());
+    let cut = csv("cut");
+    assert!(cut.text() == csv("clip").text() && cut.stderr.contains("ends inside a frame"));
+
+    let mut child = folder.command("analyze - --json --threads 4").spawn().unwrap();
+    let mut next_line = lines(child.stdout.take().unwrap());
+    child.stdin.as_mut().unwrap().write_all(&[image(0), image(1)].concat()).unwrap();
+    assert!(next_line().starts_with("{\"frame\":1,"));
+    assert!(child.wait().unwrap().success());
 }

@@ -141,6 +141,8 @@ fn predictors_come_from_an_earlier_run_or_from_numpy() {
     }
     folder.write("clip", grey_clip(96, 64, 4));
     folder.run(&format!("motion {} -o o.csv", only("earlier.npz"))).fails(1, &["2 pairs"]);
+    let one_pair = format!("motion {} --pair 1,2 -o o.csv", only("earlier.npz"));
+    folder.run(&one_pair).fails(1, &["2 pairs", "this search has one"]);
 }
 
 #[test]
@@ -162,9 +164,41 @@ fn wrong_usage_exits_with_2_before_any_work() {
         ("-o o.npz --partitions --block 8", "16x16"),
         ("-o o.flo --direction backward", "forward"),
         ("-o o.y4m --predicted ./o.y4m", "two outputs"),
+        ("-o %d.png --predicted 7.png", "two outputs"),
+        ("-o %d.png --residual ./%04d.png", "two outputs"),
+        ("-o o.npz --region 8,8,0,8", "empty"),
+        ("-o o.npz --device=", "--device"),
+        ("- -o o.npz --predictors -", "only one"),
         ("--predicted p.npz", ".y4m or .png"),
     ] {
         folder.run(&format!("motion absent.y4m {flags}")).fails(2, &[word]);
     }
+    folder.run("decode absent.jpg -o o.ppm --max-pixels 268435457").fails(2, &["268435456"]);
+    folder.run("demo -o demo.jpg").fails(2, &[".png"]);
     assert!(folder.names().is_empty());
+}
+
+#[test]
+fn a_number_in_the_name_of_a_whole_clip_stands_for_itself() {
+    let folder = Folder::with_clip();
+    assert!(folder.run("motion clip.y4m -o %d.npz").succeeds().stderr.contains("this very name"));
+    assert_eq!(folder.names(), ["%d.npz", "clip.y4m"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn two_outputs_cannot_meet_in_a_link_or_in_standard_output() {
+    let folder = Folder::with_clip();
+    std::os::unix::fs::symlink("new.y4m", folder.path("link.y4m")).unwrap();
+    for outputs in [
+        "link.y4m --predicted new.y4m",
+        "- --format y4m --predicted /dev/stdout",
+        "- --format csv --predicted out.y4m >out.y4m",
+    ] {
+        folder
+            .run_shell(&format!("\"$0\" motion clip.y4m -o {outputs}"))
+            .fails(2, &["two outputs"]);
+    }
+    folder.run("motion clip.y4m -o /dev/null --format csv --predicted /dev/null").succeeds();
+    folder.run("motion clip.y4m -o %02d.png --predicted 1.png --residual r%d.png").succeeds();
 }
