@@ -3,11 +3,12 @@
 use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use macroblock_copy::{Rows, copy_rows};
+use macroblock_core::limits::check_slot;
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
-use macroblock_core::{Backend, Element, Error, Plane, PlaneMut, Result, limits};
+use macroblock_core::{Backend, Element, Error, Plane, PlaneMut, Result};
 use macroblock_cpu::Threads;
 
 use crate::Engine;
@@ -21,6 +22,23 @@ pub struct DevicePlanes<T = u8> {
     pub(crate) planes: Box<dyn Planes>,
     threads: Threads,
     element: PhantomData<T>,
+}
+
+/// The backends that have been given planes. There are several after a device is given up.
+#[derive(Default)]
+pub(crate) struct Holders(Mutex<Vec<Arc<dyn Backend>>>);
+
+impl Holders {
+    fn lock(&self) -> MutexGuard<'_, Vec<Arc<dyn Backend>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn add(&self, backend: &Arc<dyn Backend>) {
+        let mut holders = self.lock();
+        if !holders.iter().any(|held| Arc::ptr_eq(held, backend)) {
+            holders.push(Arc::clone(backend));
+        }
+    }
 }
 
 impl Engine {
@@ -38,17 +56,18 @@ impl Engine {
     /// ```
     ///
     /// # Errors
-    /// The size or the number is zero or past the [limits], or the device has no room.
+    /// The size or the number is zero or past the [limits](crate::limits), or the device has no room.
     pub fn device_planes<T: Element>(
         &self,
         width: usize,
         height: usize,
         slots: usize,
     ) -> Result<DevicePlanes<T>> {
-        limits::check_plane_size(width, height)?;
-        limits::check_slots(slots)?;
+        let shape = PlaneShape::new(width, height, T::TYPE);
+        shape.check_set(slots)?;
         let backend = self.shared.selector.resident();
-        let planes = backend.planes(PlaneShape::new(width, height, T::TYPE), slots)?;
+        let planes = backend.planes(shape, slots)?;
+        self.shared.holders.add(&backend);
         Ok(DevicePlanes {
             backend,
             planes,
@@ -60,9 +79,13 @@ impl Engine {
     /// Waits for all work that has been started on resident planes and fields.
     ///
     /// # Errors
-    /// The device failed.
+    /// The device failed. That includes one which the engine has since given up, the first time.
     pub fn finish(&self) -> Result<()> {
-        self.shared.selector.resident().finish()
+        let current = self.shared.selector.resident();
+        let mut holders = self.shared.holders.lock();
+        let earlier = Vec::from_iter(holders.extract_if(.., |held| !Arc::ptr_eq(held, &current)));
+        drop(holders);
+        earlier.iter().chain([&current]).try_for_each(|backend| backend.finish())
     }
 }
 
@@ -149,14 +172,6 @@ pub(crate) fn stage(
     let rows =
         Rows { width, height, source_stride: source.stride(), target_stride: target.stride() };
     copy_rows(source.data(), target.data_mut(), rows, threads.count());
-    Ok(())
-}
-
-pub(crate) fn check_slot(what: &str, slot: usize, count: usize) -> Result<()> {
-    if slot >= count {
-        let message = format!("there is no {what} {slot} in a set of {count}");
-        return Err(Error::invalid(message));
-    }
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use macroblock_core::cache::Cache;
 use macroblock_core::{Backend, DeviceInfo, Result};
 use macroblock_cpu::Threads;
 
+use crate::device_planes::Holders;
 use crate::drivers::{Drivers, Isolation};
 use crate::motion::IdleSessions;
 use crate::select::{DeviceChoice, Event, Events, Listener, Report, Rules, Selector};
@@ -22,6 +23,7 @@ pub(crate) struct Shared {
     pub(crate) selector: Selector,
     pub(crate) threads: Threads,
     pub(crate) idle: IdleSessions,
+    pub(crate) holders: Holders,
     #[cfg(feature = "jpeg")]
     pub(crate) jpeg: crate::jpeg::IdleDecoders,
 }
@@ -71,6 +73,7 @@ impl Engine {
             selector,
             threads,
             idle: IdleSessions::default(),
+            holders: Holders::default(),
             #[cfg(feature = "jpeg")]
             jpeg: Default::default(),
         };
@@ -83,8 +86,8 @@ impl Engine {
         self.backend().info().clone()
     }
 
-    /// The device that finished the latest blocking call, or opened the latest stream, on any
-    /// thread. This starts nothing.
+    /// The device that finished the latest blocking call or picture, or opened the latest motion
+    /// stream, on any thread. This starts nothing.
     ///
     /// ```
     /// use macroblock::{BackendKind, Engine, MotionOptions, PlaneBuf};

@@ -1,7 +1,7 @@
 //! The inverse DCT calls of an [`Engine`].
 
-use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_output};
-use macroblock_core::{Backend, Element, ElementType, Error, PlaneMut, Result};
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_resident};
+use macroblock_core::{Backend, Element, PlaneMut, Result};
 
 use crate::select::{Operation, Work, missing};
 use crate::{DevicePlanes, Engine};
@@ -61,7 +61,7 @@ impl Engine {
         output: &mut PlaneMut<'_, T>,
         call: impl Fn(&dyn Idct, &mut PlaneMut<'_, T>) -> Result<()>,
     ) -> Result<()> {
-        check_output(input.plane().width(), input.rows(), output.width(), output.height())?;
+        input.check_covers(output)?;
         let size = 64 * (input.columns() * input.rows()) as u64;
         let work = Work { operation: Operation::Idct, size, streamed: false };
         self.shared.selector.run(work, |backend| call(idct_of(&**backend)?, output))
@@ -92,12 +92,7 @@ impl DevicePlanes<i16> {
         quant_table: &QuantTable,
         output: &mut DevicePlanes<T>,
     ) -> Result<()> {
-        if !matches!(T::TYPE, ElementType::U8 | ElementType::I16) || self.slots() != output.slots()
-        {
-            let message = "the output needs as many planes as the input, of u8 or i16";
-            return Err(Error::invalid(message));
-        }
-        check_output(self.width(), self.height(), output.width(), output.height())?;
+        check_resident(&*self.planes, &*output.planes)?;
         output.check_backend(&self.backend)?;
         idct_of(&*self.backend)?.resident(&*self.planes, quant_table, &mut *output.planes)
     }

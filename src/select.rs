@@ -57,7 +57,7 @@ pub(crate) struct Selector {
     crossover: Crossover,
     /// The backend that does all work, if one was required.
     fixed: Option<Arc<dyn Backend>>,
-    /// The backend on which [`run`](Self::run) last succeeded.
+    /// The backend on which work last succeeded.
     last: Mutex<Option<Arc<dyn Backend>>>,
 }
 
@@ -162,12 +162,16 @@ impl Selector {
         loop {
             match attempt(&backend) {
                 Ok(result) => {
-                    *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(backend);
+                    self.note_success(backend);
                     return Ok(result);
                 }
                 Err(error) => backend = self.fall_back(&backend, work, error)?,
             }
         }
+    }
+
+    pub(crate) fn note_success(&self, backend: Arc<dyn Backend>) {
+        *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(backend);
     }
 
     pub(crate) fn last_device(&self) -> Option<DeviceInfo> {

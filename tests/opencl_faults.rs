@@ -267,6 +267,19 @@ fn compressed_frames_outlive_a_lost_device() {
 }
 
 #[test]
+fn finishing_reports_the_device_that_took_resident_data_with_it() {
+    let test = "finishing_reports_the_device_that_took_resident_data_with_it";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
+    let (engine, _) = preferring_opencl();
+    let _planes = engine.device_planes::<u8>(8, 8, 1).unwrap();
+    engine.finish().unwrap();
+    alpha.plan(0, OUT_OF_RESOURCES, 1);
+    idct(&engine).unwrap();
+    assert_eq!(engine.finish().unwrap_err().kind(), ErrorKind::Device);
+    engine.finish().unwrap();
+}
+
+#[test]
 fn a_required_device_does_not_fall_back() {
     let test = "a_required_device_does_not_fall_back";
     let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };

@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use macroblock::ErrorKind::{self, InvalidArgument, LimitExceeded};
 use macroblock::{
-    BackendKind, BlockSize, Coefficients, Engine, FrameFormat, MotionField, MotionOptions,
-    MotionVector, Pair, Plane, PlaneBuf, Region, Result, Search, StreamOptions, Subsampling,
+    BackendKind, BlockSize, Coefficients, Engine, FrameFormat, Grid, MotionField, MotionOptions,
+    MotionVector, Pair, Plane, PlaneBuf, Region, Result, Search, StreamOptions, Subsampling, y4m,
 };
 
 #[track_caller]
@@ -135,4 +135,48 @@ fn resident_slots() {
     let foreign = self::engine().device_planes::<u8>(16, 16, 2).unwrap();
     refused(search.run(&foreign, &[Pair::new(0, 1, 0)]), InvalidArgument, "another device");
     refused(engine.device_planes::<u8>(16, 16, 0), InvalidArgument, "slot");
+}
+
+#[test]
+fn a_plane_of_another_depth_is_no_part_of_a_clip() {
+    let format = FrameFormat::new(8, 8, 10).unwrap();
+    let mut stream =
+        engine().motion_stream(format, &MotionOptions::new(), &StreamOptions::new()).unwrap();
+    let mut writer =
+        y4m::Writer::new(Vec::new(), &y4m::Header::new(format, None).unwrap()).unwrap();
+    let unmarked = Plane::new(&[0_u16; 64], 8, 8).unwrap();
+    let deeper = unmarked.with_bit_depth(12).unwrap();
+    refused(stream.push(&deeper), InvalidArgument, "12-bit");
+    refused(writer.write_planes([deeper]), InvalidArgument, "12-bit");
+    for plane in [unmarked, unmarked.with_bit_depth(10).unwrap()] {
+        stream.push(&plane).and(writer.write_planes([plane])).unwrap();
+    }
+}
+
+#[test]
+fn a_wrong_plane_costs_a_reader_no_frame() {
+    let mut reader = y4m::Reader::new(&b"YUV4MPEG2 W2 H1 Cmono\nFRAME\nab"[..]).unwrap();
+    let plane = |width| PlaneBuf::<u8>::new(width, 1).unwrap();
+    refused(reader.read_frame(&mut [plane(3)]), InvalidArgument, "3x1");
+    refused(reader.read_frame(&mut [plane(2), plane(2)]), InvalidArgument, "fewer planes");
+    let mut frame = [plane(2)];
+    assert!(reader.read_frame(&mut frame).unwrap() && frame[0].data() == b"ab");
+}
+
+#[test]
+fn the_largest_frames_have_coefficients() {
+    // Untouched zeros take no memory.
+    let zeros = vec![0; 64 * 2049 * 2049];
+    // These cover 16,383 x 16,385, which is within the limit. One more column covers nothing that is.
+    assert_eq!(Coefficients::new(&zeros, 2048, 2049, &[1; 64]).unwrap().rows(), 2049);
+    refused(Coefficients::new(&zeros, 2049, 2049, &[1; 64]), LimitExceeded, "16385x16385");
+    engine().device_planes::<i16>(64 * 2048, 2049, 1).unwrap();
+    refused(engine().device_planes::<u8>(65_537, 8193, 1), LimitExceeded, "65537x8193");
+}
+
+#[test]
+fn a_grid_of_any_size_can_be_asked_about() {
+    let grid = Grid::covering(Region::new(0, 0, usize::MAX, usize::MAX), BlockSize::B4X4);
+    assert_eq!((grid.len(), grid.region().width), (usize::MAX, usize::MAX));
+    assert_eq!(grid.corner(usize::MAX, 1), (usize::MAX, 4));
 }

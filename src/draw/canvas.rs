@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::Region;
+use macroblock_core::memory::reserve;
+
+use crate::{Region, Result};
 
 pub(super) type Rgb = [u8; 3];
 /// In pixels from the picture's top left corner.
@@ -42,11 +44,16 @@ impl Picture {
         &self.pixels
     }
 
-    pub(super) fn fill(&mut self, size: (usize, usize), pixels: impl Iterator<Item = Rgb>) {
+    pub(super) fn fill(
+        &mut self,
+        size: (usize, usize),
+        pixels: impl Iterator<Item = Rgb>,
+    ) -> Result<()> {
+        reserve(&mut self.pixels, size.0 * size.1)?;
         (self.width, self.height) = size;
         self.pixels.clear();
-        self.pixels.reserve(size.0 * size.1);
         pixels.for_each(|pixel| self.pixels.push(pixel));
+        Ok(())
     }
 
     /// Replaces each pixel of `region` that is in the picture, given its centre and its colour.

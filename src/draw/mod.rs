@@ -105,7 +105,7 @@ impl Painter {
     ///
     /// # Errors
     /// The frames are not the size that the field was measured on, a fixed scale is not positive,
-    /// or the device fails with no fallback.
+    /// memory ran out, or the device fails with no fallback.
     pub fn paint<T: Sample>(
         &mut self,
         field: &MotionField,
@@ -138,13 +138,13 @@ impl Painter {
             Style::Arrows => {
                 let scale = self.scale(speeds, 2.0, 1.3);
                 // Dimmed, so that the arrows are the brightest thing in the picture.
-                self.picture.fill(size, greys.map(|grey| [16 + grey / 2 + grey / 4; 3]));
+                self.picture.fill(size, greys.map(|grey| [16 + grey / 2 + grey / 4; 3]))?;
                 let full_length = arrows::draw(&mut self.picture, field, motion, scale);
                 legend::arrow(&mut self.picture, scale, full_length);
             }
             Style::Color => {
                 let scale = self.scale(speeds, 2.0, 1.0);
-                self.picture.fill(size, greys.map(|grey| [grey; 3]));
+                self.picture.fill(size, greys.map(|grey| [grey; 3]))?;
                 self.tint_blocks(field, 0.88, |block| {
                     let (x, y) = motion(block);
                     palette::wheel(x / scale, y / scale)
@@ -153,7 +153,7 @@ impl Painter {
             }
             Style::Cost => {
                 let scale = self.scale(field.blocks().map(|block| error(&block)), 4.0, 1.0);
-                self.picture.fill(size, greys.map(|grey| [grey; 3]));
+                self.picture.fill(size, greys.map(|grey| [grey; 3]))?;
                 self.tint_blocks(field, 0.78, |block| palette::heat(error(block) / scale));
                 legend::bar(&mut self.picture, palette::heat, 0.0, scale);
             }
@@ -167,7 +167,7 @@ impl Painter {
                 let scale = self.scale(sample, 16.0, 1.0);
                 let grey = |position: f32| -> Rgb { [(255.0 * position + 0.5) as u8; 3] };
                 let greys = residual.data().iter().map(|v| grey(0.5 + level(v) * (0.5 / scale)));
-                self.picture.fill(size, greys);
+                self.picture.fill(size, greys)?;
                 legend::bar(&mut self.picture, grey, -scale, scale);
             }
         }

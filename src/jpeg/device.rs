@@ -134,7 +134,12 @@ impl DeviceDecoder {
         let mut backend = first_backend(engine, options, pixels);
         while is_offered(&*backend, options) {
             match self.decode(threads, &backend, pictures, options, Sink::Host(arrive)) {
-                Ok(()) => return Ok(()),
+                Ok(()) => {
+                    if self.outcomes.iter().any(Result::is_ok) {
+                        selector.note_success(backend);
+                    }
+                    return Ok(());
+                }
                 Err(error) => backend = selector.fall_back(&backend, work(pixels), error)?,
             }
         }

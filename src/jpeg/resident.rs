@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use macroblock_core::limits::check_slot;
 use macroblock_core::memory::{HostPlanes, Planes};
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, Result};
 use macroblock_jpeg::{DecodeOptions, Encoded, Header};
@@ -10,7 +11,6 @@ use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 use super::device::{Sink, check_fit, is_offered};
 use super::session::{Session, renderer_for};
 use super::{DecodeReport, EntropyPath, Image};
-use crate::device_planes::check_slot;
 use crate::{DevicePlanes, Engine};
 
 impl Engine {
@@ -120,7 +120,7 @@ impl Engine {
     ) {
         let slots = &slots[..pictures.len()];
         let Some((&first, &last)) = slots.iter().min().zip(slots.iter().max()) else { return };
-        for (report, &picture) in reports.iter_mut().zip(pictures) {
+        for (report, &picture) in reports.iter_mut().zip(pictures).filter(|pair| pair.0.is_none()) {
             *report = check_fit(picture, options, planes).err().map(Err);
         }
         let reports = Mutex::new(reports);

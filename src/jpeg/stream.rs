@@ -6,7 +6,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use macroblock_core::{DeviceInfo, Error, ErrorKind, Result, limits};
+use macroblock_core::memory::refill;
+use macroblock_core::{DeviceInfo, Error, Result, limits};
 use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder, Header};
 
 use super::Image;
@@ -16,7 +17,7 @@ use crate::Engine;
 
 /// Pictures beyond one for each thread, which keep the threads busy while the caller is.
 const EXTRA_DELAY: usize = 4;
-/// Large pictures shorten the delay, so that no more pixels than this are in flight.
+/// With more pixels than this in flight, `pull` waits. So large pictures shorten the delay.
 const PIXELS_IN_FLIGHT: usize = 1 << 28;
 
 /// A picture on its way, in memory that later pictures reuse.
@@ -209,10 +210,7 @@ impl JpegStream {
             Some(job) => (job.data, job.image),
             None => (Vec::new(), Image::empty()),
         };
-        data.clear();
-        data.try_reserve(picture.data().len())
-            .map_err(|_| Error::new(ErrorKind::OutOfMemory, "cannot allocate a picture's bytes"))?;
-        data.extend_from_slice(picture.data());
+        refill(&mut data, picture.data().iter().copied())?;
         let pixels = Header::read(picture)
             .map_or(0, |header| header.width().saturating_mul(header.height()));
         let (number, pixels) = (self.pushed, pixels.min(self.options.max_pixels()));

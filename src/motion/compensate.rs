@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::memory::{PlaneShape, Planes, refill};
 use macroblock_core::motion::{Compensation, MotionField, Plan, Subsampling};
 use macroblock_core::{Element, Plane, PlaneMut, Result, Sample};
 
@@ -112,8 +112,7 @@ impl Engine {
             for (slot, input) in inputs.iter().enumerate() {
                 upload(&shared.threads, &mut *open.inputs, slot, input)?;
             }
-            open.vectors.clear();
-            open.vectors.extend(field.vectors().iter().map(|vector| vector.to_bits()));
+            refill(&mut open.vectors, field.vectors().iter().map(|vector| vector.to_bits()))?;
             open.session.searcher.write(0, plan.outputs()[0].vectors.offset, &open.vectors)?;
             let current = (inputs.len() == 2).then_some((&*open.inputs, 1));
             let job = Compensation::new(0, subsampling, (&*open.inputs, 0), current);

@@ -101,7 +101,7 @@ impl Engine {
         let request =
             Request { format: current.format()?, options: options.clone(), partitions: false };
         self.search_pair(&request, [current, reference], predictors, |plan, words| {
-            plan.unpack(words, field);
+            plan.unpack(words, field)
         })
     }
 
@@ -134,6 +134,16 @@ impl Engine {
     /// Like [`estimate_partitions`](Self::estimate_partitions), with a predictor for each
     /// macroblock, reusing the memory of `partitions`.
     ///
+    /// ```
+    /// use macroblock::{Engine, MotionOptions, MotionVector, Partitions, PlaneBuf};
+    ///
+    /// let (flat, mut found) = (PlaneBuf::<u8>::new(16, 16)?, Partitions::default());
+    /// let (frame, hint) = (flat.as_plane(), MotionVector::new(40, 0));
+    /// Engine::new().estimate_partitions_into(&frame, &frame, &MotionOptions::new(), Some(&[hint]), &mut found)?;
+    /// assert_eq!(found.p16x8.vectors(), [hint; 2]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// As for [`estimate_motion_into`](Self::estimate_motion_into).
     pub fn estimate_partitions_into<T: Sample>(
@@ -147,7 +157,7 @@ impl Engine {
         let options = options.clone().with_search(Search::Exhaustive);
         let request = Request { format: current.format()?, options, partitions: true };
         self.search_pair(&request, [current, reference], predictors, |plan, words| {
-            plan.unpack_partitions(words, partitions);
+            plan.unpack_partitions(words, partitions)
         })
     }
 
@@ -156,7 +166,7 @@ impl Engine {
         request: &Request,
         planes: [&Plane<'_, T>; 2],
         predictors: Option<&[MotionVector]>,
-        mut unpack: impl FnMut(&Plan, &[u32]),
+        mut unpack: impl FnMut(&Plan, &[u32]) -> Result<()>,
     ) -> Result<()> {
         let (format, other) = (request.format, planes[1].format()?);
         if format != other {
@@ -184,7 +194,7 @@ impl Engine {
             }
             session.searcher.prepare(&*pair.frames, &[0, 1])?;
             session.searcher.search(&*pair.frames, &[Pair::new(0, 1, 0)])?;
-            unpack(&session.plan, session.searcher.read(0)?);
+            unpack(&session.plan, session.searcher.read(0)?)?;
             shared.idle.pairs.put(pair);
             Ok(())
         })

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use macroblock_core::limits::check_slot;
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::{
     Compensation, Grid, MotionField, MotionOptions, MotionVector, Pair, Subsampling,
@@ -9,7 +10,6 @@ use macroblock_core::motion::{
 use macroblock_core::{Element, Error, FrameFormat, Result, Sample, limits};
 
 use super::session::{Session, plan_for};
-use crate::device_planes::check_slot;
 use crate::{DevicePlanes, Engine};
 
 /// A search that is ready to run on [`DevicePlanes`], and the numbered fields that it fills.
@@ -28,6 +28,11 @@ use crate::{DevicePlanes, Engine};
 /// let mut predicted = engine.device_planes::<u8>(64, 48, 1)?;
 /// search.predict((&frames, 0), 0, Subsampling::Full, (&mut predicted, 0))?;
 /// assert!(search.field(0)?.costs().iter().all(|&cost| cost == 0));
+///
+/// let (mut residual, mut copy) = (engine.device_planes::<i16>(64, 48, 1)?, PlaneBuf::new(64, 48)?);
+/// search.residual((&frames, 1), (&frames, 0), 0, Subsampling::Full, (&mut residual, 0))?;
+/// residual.download(0, &mut copy.as_plane_mut())?;
+/// assert_eq!(copy.data(), [0; 64 * 48]);
 /// # Ok::<(), macroblock::Error>(())
 /// ```
 pub struct MotionSearch {
@@ -133,8 +138,7 @@ impl MotionSearch {
     /// As for [`field`](Self::field).
     pub fn field_into(&mut self, field: usize, result: &mut MotionField) -> Result<()> {
         check_slot("field", field, self.session.fields())?;
-        self.session.plan.unpack(self.session.searcher.read(field)?, result);
-        Ok(())
+        self.session.plan.unpack(self.session.searcher.read(field)?, result)
     }
 
     /// Starts [`Engine::predict`] on the device. Each plane is given as a set and a slot.

@@ -190,7 +190,8 @@ impl Engine {
     /// Opens a [`MotionStream`] for frames of `format`. Its page has an example.
     ///
     /// # Errors
-    /// The options are not valid, or the device fails with no fallback.
+    /// The options are not valid, the delay plus 2 is past [`limits::MAX_SLOTS`], or the device
+    /// fails with no fallback.
     pub fn motion_stream(
         &self,
         format: FrameFormat,
@@ -263,13 +264,15 @@ impl MotionStream {
         self.ring.session.plan.pack_predictors(predictors, &mut self.next_predictors)
     }
 
-    /// Adds the next frame. Call [`pull`](Self::pull) after each one.
+    /// Adds the next frame. Call [`pull`](Self::pull) after each one. A `u16` plane that was given no
+    /// depth takes the stream's.
     ///
     /// # Errors
     /// The frame does not fit the stream's format, a field is waiting to be pulled, or the device
     /// fails with no fallback.
     pub fn push<T: Sample>(&mut self, frame: &Plane<'_, T>) -> Result<()> {
         check_size((frame.width(), frame.height()), (self.format.width(), self.format.height()))?;
+        self.format.check_depth(frame)?;
         let threads = self.engine.shared.threads.clone();
         let (on_host, overlaps) =
             (self.device().device_type == DeviceType::Cpu, self.ring.overlaps);
@@ -284,6 +287,21 @@ impl MotionStream {
 
     /// The memory for the next frame, pinned where the device gains from that. Filling all of it
     /// and calling [`submit`](Self::submit) saves the copy that [`push`](Self::push) makes.
+    ///
+    /// ```
+    /// use macroblock::{Engine, FrameFormat, MotionOptions, MotionVector, Search, StreamOptions};
+    ///
+    /// let (format, options) = (FrameFormat::new(16, 16, 8)?, MotionOptions::new().with_search(Search::Exhaustive));
+    /// let mut stream = Engine::new().motion_stream(format, &options, &StreamOptions::new())?;
+    /// stream.set_predictors(Some(&[MotionVector::new(8, 0)]))?;
+    /// for level in [10, 11] {
+    ///     stream.input_buffer::<u8>()?.rows_mut().for_each(|row| row.fill(level));
+    ///     stream.submit()?;
+    /// }
+    /// let block = stream.drain()?.unwrap().field.get(0, 0).unwrap();
+    /// assert_eq!((block.vector.to_pixels(), block.cost), ((2.0, 0.0), 256));
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As for [`push`](Self::push).
@@ -345,8 +363,7 @@ impl MotionStream {
             }
             let slot = stream.ring.slot(stream.pulled);
             let session = &mut stream.ring.session;
-            session.plan.unpack(session.searcher.read(slot)?, &mut stream.result.field);
-            Ok(())
+            session.plan.unpack(session.searcher.read(slot)?, &mut stream.result.field)
         })?;
         let (earlier, later) = (self.pulled, self.pulled + 1);
         (self.result.current, self.result.reference) = match self.direction {

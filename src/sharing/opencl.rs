@@ -35,13 +35,13 @@
 //!
 //! `examples/share_opencl.rs` is a whole program.
 
+use macroblock_core::limits::check_slot;
 use macroblock_core::memory::Way;
 use macroblock_core::{Element, Result};
 use macroblock_opencl::sharing;
 pub use macroblock_opencl::sharing::{SharedBuffer, SharedQueue};
 
 pub use super::FieldArray;
-use crate::device_planes::check_slot;
 use crate::{DevicePlanes, Engine, MotionSearch};
 
 /// An engine that does all its work in the queue's context, and never falls back.

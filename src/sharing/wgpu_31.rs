@@ -31,13 +31,13 @@
 //!
 //! `examples/share_wgpu.rs` is a whole program, with textures.
 
+use macroblock_core::limits::check_slot;
 use macroblock_core::memory::Way;
 use macroblock_core::{Element, Result};
 use macroblock_wgpu::sharing;
 pub use macroblock_wgpu::sharing::{Resource, wgpu};
 
 pub use super::FieldArray;
-use crate::device_planes::check_slot;
 use crate::{DevicePlanes, Engine, MotionSearch};
 
 /// An engine that does all its work on `device`, and never falls back.

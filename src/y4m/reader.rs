@@ -3,6 +3,8 @@
 use std::fmt;
 use std::io::{self, BufRead, BufReader, IoSliceMut, Read, Seek};
 
+use arrayvec::ArrayVec;
+
 use super::header::SIGNATURE;
 use super::odd_chroma::OddChroma;
 use super::{Header, MARKER, MAX_HEADER_BYTES, damaged};
@@ -86,21 +88,24 @@ impl<R: Read> Reader<R> {
     /// Returns false at the end, where the planes may hold part of a frame.
     ///
     /// # Errors
-    /// The planes do not fit the header, the frame's marker is missing, or reading fails.
+    /// The planes do not fit the header, in which case nothing is read; the frame's marker is
+    /// missing; or reading fails.
     pub fn read_planes<'a, T: Sample>(
         &mut self,
         planes: impl IntoIterator<Item = PlaneMut<'a, T>>,
     ) -> Result<bool> {
         self.header.format().check_sample::<T>()?;
+        let (mut sizes, mut checked) = (self.header.plane_sizes(), ArrayVec::<_, 3>::new());
+        for plane in planes {
+            let size = sizes.next().ok_or_else(|| Error::invalid("the clip has fewer planes"))?;
+            check_size((plane.width(), plane.height()), size)?;
+            checked.push(plane);
+        }
         if !self.read_marker()? {
             return Ok(false);
         }
-        let (mut sizes, mut left) = (self.header.plane_sizes(), self.frame_bytes);
-        for (index, mut plane) in planes.into_iter().enumerate() {
-            let Some((width, height)) = sizes.next() else {
-                return Err(Error::invalid("the clip has fewer planes"));
-            };
-            check_size((plane.width(), plane.height()), (width, height))?;
+        let mut left = self.frame_bytes;
+        for (index, mut plane) in checked.into_iter().enumerate() {
             let read = match &mut self.odd_chroma {
                 Some(chroma) if index > 0 => {
                     chroma.read_plane(&mut self.input, index - 1, plane.as_bytes_mut())
@@ -115,7 +120,7 @@ impl<R: Read> Reader<R> {
                     row.chunks_exact_mut(size_of::<T>()).for_each(<[u8]>::reverse);
                 }
             }
-            left -= (width * height * size_of::<T>()) as u64;
+            left -= (plane.width() * plane.height() * size_of::<T>()) as u64;
         }
         let skipped = match &mut self.odd_chroma {
             Some(chroma) => chroma.pass_over(&mut self.input, left),

@@ -48,6 +48,7 @@ impl<W: Write> Writer<W> {
         }
         for (plane, size) in planes.clone().zip(self.header.plane_sizes()) {
             check_size((plane.width(), plane.height()), size)?;
+            self.header.format().check_depth(&plane)?;
         }
         self.output.write_all(b"FRAME\n")?;
         for plane in planes.map(|plane| plane.as_bytes()) {

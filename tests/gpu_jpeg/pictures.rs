@@ -158,6 +158,9 @@ fn a_path_that_is_asked_for_runs_or_fails() {
     };
     for engine in gpus() {
         assert_eq!(decode(engine, &plain, Entropy::Device).unwrap(), EntropyPath::Device);
+        let fresh = Engine::from_backend(engine.backend());
+        decode(&fresh, &plain, Entropy::Device).unwrap();
+        assert_eq!(fresh.last_device(), Some(engine.device()));
         assert_eq!(decode(engine, &plain, Entropy::Host).unwrap(), EntropyPath::Host);
         for (file, kind, cause) in [
             (&progressive, ErrorKind::Unsupported, "progressive"),
@@ -173,6 +176,10 @@ fn a_path_that_is_asked_for_runs_or_fails() {
         decode(&host(), &plain, Entropy::Device).unwrap_err().kind(),
         ErrorKind::Unsupported
     );
+    let (host, options) = (host(), DecodeOptions::new().with_entropy(Entropy::Device));
+    let mut planes = host.device_planes(3 * 70, 50, 1).unwrap();
+    let reports = host.decode_jpeg_resident([&plain], &options, &mut planes, 0).unwrap();
+    assert_eq!(reports[0].as_ref().unwrap_err().kind(), ErrorKind::Unsupported);
 }
 
 #[test]

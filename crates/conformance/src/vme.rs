@@ -77,7 +77,7 @@ impl Spec {
         searcher.prepare(&*frames, &[0, 1])?;
         searcher.search(&*frames, &[Pair::new(1, 0, 1)])?;
         let mut field = MotionField::default();
-        plan.unpack(searcher.read(1)?, &mut field);
+        plan.unpack(searcher.read(1)?, &mut field)?;
 
         let samples = download(&*frames)?;
         let (reference, current) = samples.split_at(samples.len() / 2);

@@ -3,7 +3,7 @@
 //! The arithmetic is specified for every input in `docs/contract.md`.
 
 use crate::memory::{HostPlanes, Planes};
-use crate::{ElementType, Error, Plane, PlaneMut, Result, limits};
+use crate::{Element, ElementType, Error, Plane, PlaneMut, Result, limits};
 
 /// The quantiser of each coefficient, in natural (row-major, not zigzag) order.
 pub type QuantTable = [u16; 64];
@@ -59,19 +59,27 @@ impl<'a> Coefficients<'a> {
     pub fn quant_table(&self) -> &'a QuantTable {
         self.quantisers
     }
+
+    /// Checks that the blocks cover `output` exactly. Its last column and row of blocks may be
+    /// partial.
+    #[doc(hidden)]
+    pub fn check_covers<T: Element>(&self, output: &PlaneMut<'_, T>) -> Result<()> {
+        check_output(self.blocks.width(), self.rows(), output.width(), output.height())
+    }
 }
 
 fn check_blocks(row_len: usize, rows: usize) -> Result<()> {
     if !row_len.is_multiple_of(64) {
         return Err(Error::invalid(format!("a row of {row_len} coefficients is not whole blocks")));
     }
-    limits::check_frame_size(row_len / 8, rows.saturating_mul(8))
+    // The last column and row of blocks may hold one sample each.
+    limits::check_frame_size(
+        (row_len / 8).saturating_sub(7),
+        rows.saturating_mul(8).saturating_sub(7),
+    )
 }
 
-/// Checks that rows of `row_len` coefficients cover a plane exactly. Its last column and row of
-/// blocks may be partial.
-#[doc(hidden)]
-pub fn check_output(row_len: usize, rows: usize, width: usize, height: usize) -> Result<()> {
+fn check_output(row_len: usize, rows: usize, width: usize, height: usize) -> Result<()> {
     check_blocks(row_len, rows)?;
     let (needed_columns, needed_rows) = (width.div_ceil(8), height.div_ceil(8));
     if (needed_columns, needed_rows) != (row_len / 64, rows) {
@@ -83,10 +91,24 @@ pub fn check_output(row_len: usize, rows: usize, width: usize, height: usize) ->
     Ok(())
 }
 
+/// Checks that each plane of `input` can be transformed into the same slot of `output`.
+#[doc(hidden)]
+pub fn check_resident(input: &dyn Planes, output: &dyn Planes) -> Result<()> {
+    let (from, to) = (input.shape(), output.shape());
+    if from.element != ElementType::I16
+        || !matches!(to.element, ElementType::U8 | ElementType::I16)
+        || input.count() != output.count()
+    {
+        return Err(Error::invalid("planes of i16 are transformed into as many of u8 or i16"));
+    }
+    check_output(from.width, from.height, to.width, to.height)
+}
+
 /// A backend's inverse DCT.
 ///
-/// The blocks always cover the output exactly, though its last column and row of blocks may be
-/// partial. So an error means that the device failed.
+/// An engine's blocks always cover the output exactly, though its last column and row of blocks may
+/// be partial. So an error means that the device failed. macroblock's own backends refuse other
+/// sizes.
 pub trait Idct: Send + Sync {
     /// Transforms to samples: 128 is added, and the result saturates to 0..=255.
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()>;
@@ -103,6 +125,7 @@ pub trait Idct: Send + Sync {
         quantisers: &QuantTable,
         output: &mut dyn Planes,
     ) -> Result<()> {
+        check_resident(input, output)?;
         let (input, output) =
             (input.downcast::<HostPlanes>()?, output.downcast_mut::<HostPlanes>()?);
         for slot in 0..input.count() {

@@ -33,14 +33,32 @@ pub fn check_frame_size(width: usize, height: usize) -> Result<()> {
     Ok(())
 }
 
-/// Checks the size of a plane on a device. A plane of coefficients is an eighth as high as its
-/// frame and eight times as wide.
+/// Checks the size of a plane on a device. It may hold the coefficients of the largest frame, which
+/// are padded to whole blocks, and lie an eighth as high and eight times as wide.
 #[doc(hidden)]
 pub fn check_plane_size(width: usize, height: usize) -> Result<()> {
-    match width {
-        ..=MAX_FRAME_SIDE => check_frame_size(width, height),
-        _ => check_frame_size(width.div_ceil(8), height.saturating_mul(8)),
+    const MAX_WIDTH: usize = 8 * MAX_FRAME_SIDE;
+    const MAX_ELEMENTS: usize = MAX_FRAME_SAMPLES + 16 * MAX_FRAME_SIDE;
+    if width == 0 || height == 0 {
+        return Err(Error::invalid(format!("a {width}x{height} plane has no samples")));
     }
+    if width > MAX_WIDTH || height > MAX_FRAME_SIDE || width.saturating_mul(height) > MAX_ELEMENTS {
+        let message = format!(
+            "a {width}x{height} plane is past the limit of {MAX_WIDTH}x{MAX_FRAME_SIDE} elements \
+             and {MAX_ELEMENTS} in all"
+        );
+        return Err(Error::new(ErrorKind::LimitExceeded, message));
+    }
+    Ok(())
+}
+
+/// Checks that a set of `count` has `slot`. `what` names one of its members.
+#[doc(hidden)]
+pub fn check_slot(what: &str, slot: usize, count: usize) -> Result<()> {
+    if slot >= count {
+        return Err(Error::invalid(format!("there is no {what} {slot} in a set of {count}")));
+    }
+    Ok(())
 }
 
 /// Checks the number of planes or fields in a set.

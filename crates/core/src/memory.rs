@@ -4,15 +4,32 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Element, ElementType, Error, ErrorKind, FrameFormat, Plane, PlaneMut, Result};
+use crate::{Element, ElementType, Error, ErrorKind, FrameFormat, Plane, PlaneMut, Result, limits};
 
 /// A vector of zeros, or an error where `vec!` would abort the process.
 #[doc(hidden)]
 pub fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
-        let bytes = len.saturating_mul(size_of::<T>());
-        Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"))
-    })
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| no_room_for::<T>(len))
+}
+
+/// Makes room for `len` items in all, or fails where growing a vector would abort the process.
+#[doc(hidden)]
+pub fn reserve<T>(vector: &mut Vec<T>, len: usize) -> Result<()> {
+    vector.try_reserve_exact(len.saturating_sub(vector.len())).map_err(|_| no_room_for::<T>(len))
+}
+
+/// Replaces the items of `vector`, or fails where growing it would abort the process.
+#[doc(hidden)]
+pub fn refill<T>(vector: &mut Vec<T>, items: impl ExactSizeIterator<Item = T>) -> Result<()> {
+    vector.clear();
+    vector.try_reserve(items.len()).map_err(|_| no_room_for::<T>(items.len()))?;
+    vector.extend(items);
+    Ok(())
+}
+
+fn no_room_for<T>(len: usize) -> Error {
+    let bytes = len.saturating_mul(size_of::<T>());
+    Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"))
 }
 
 /// The size and element type of a plane.
@@ -35,7 +52,13 @@ impl PlaneShape {
 
     /// Bytes in a row, without padding.
     pub fn row_bytes(self) -> usize {
-        self.width * self.element.bytes()
+        self.width.saturating_mul(self.element.bytes())
+    }
+
+    /// Checks a set of `count` such planes against the [limits].
+    #[doc(hidden)]
+    pub fn check_set(self, count: usize) -> Result<()> {
+        limits::check_plane_size(self.width, self.height).and(limits::check_slots(count))
     }
 }
 
@@ -49,7 +72,7 @@ impl From<FrameFormat> for PlaneShape {
 ///
 /// Calls may return before the device has done the work, but they take effect in the order in
 /// which they were made, together with the operations that use the planes. Callers pass valid
-/// slots only. Host views are bytes: [`PlaneShape::row_bytes`] wide, and aligned for the element.
+/// slots only, and another may panic. Host views are bytes: [`PlaneShape::row_bytes`] wide, and aligned for the element.
 /// An error means that the device failed.
 pub trait Planes: Any + Send + Sync {
     /// The shape of each plane.
@@ -246,8 +269,13 @@ impl HostPlanes {
     /// `count` planes of zeros, each with `margin` elements on each side.
     ///
     /// # Errors
-    /// Memory ran out.
+    /// A size or the number is zero or past the [limits], or memory ran out.
     pub fn new(shape: PlaneShape, count: usize, margin: usize) -> Result<Self> {
+        shape.check_set(count)?;
+        if margin > limits::MAX_FRAME_SIDE {
+            let message = format!("a margin of {margin} is wider than any frame");
+            return Err(Error::new(ErrorKind::LimitExceeded, message));
+        }
         let planes = (0..count).map(|_| HostPlane::new(shape, margin).map(Arc::new));
         Ok(Self { shape, planes: planes.collect::<Result<_>>()? })
     }

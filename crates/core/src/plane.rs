@@ -139,7 +139,8 @@ impl<'a, T: Element> Plane<'a, T> {
 
 impl<T: Sample> Plane<'_, T> {
     /// Says how many low bits of each sample are in use. Without this, all of them are: 10-bit
-    /// frames would be searched as very dark 16-bit ones.
+    /// frames would be searched as very dark 16-bit ones. Samples above the depth are not refused,
+    /// and are searched as they are.
     ///
     /// # Errors
     /// The depth is not 8 for `u8`, or 9 to 16 for `u16`.

@@ -27,6 +27,7 @@ pub use container::{Container, MjpegReader};
 pub use decoder::{Decoder, FrameCoefficients};
 pub use encoded::{Encoded, FieldOrder};
 pub use header::Header;
+use macroblock_core::memory::reserve;
 use macroblock_core::{Error, ErrorKind};
 pub use options::{DecodeOptions, Entropy, Output};
 pub use warning::{Warning, Warnings};
@@ -37,14 +38,6 @@ fn damaged(message: impl Into<String>) -> Error {
 
 fn unsupported(feature: &str) -> Error {
     Error::new(ErrorKind::Unsupported, format!("{feature} is not supported"))
-}
-
-/// Makes room for `len` items in all, or fails where growing a vector would abort the process.
-fn reserve<T>(vector: &mut Vec<T>, len: usize) -> Result<(), Error> {
-    vector.try_reserve_exact(len.saturating_sub(vector.len())).map_err(|_| {
-        let bytes = len.saturating_mul(size_of::<T>());
-        Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"))
-    })
 }
 
 /// Leaves `len` zeros in `vector`. Fresh memory costs nothing until it is written.

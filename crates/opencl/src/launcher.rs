@@ -68,7 +68,7 @@ impl ClLauncher {
                     (&buffer.downcast::<ClBuffer>()?.buffer, offset as u64)
                 }
                 Memory::Planes { planes, slot, offset, .. } => {
-                    let planes = planes.downcast::<ClPlanes>()?;
+                    let planes = ClPlanes::on(&self.device, planes)?;
                     (planes.buffer(), (slot * planes.slot_pitch() + offset) as u64)
                 }
             });
@@ -114,7 +114,7 @@ impl Launcher for ClLauncher {
     }
 
     fn placement(&self, planes: &dyn Planes, slot: usize) -> Result<Placement> {
-        let planes = planes.downcast::<ClPlanes>()?;
+        let planes = ClPlanes::on(&self.device, planes)?;
         let (pitch, stride) = (planes.row_pitch(), planes.slot_pitch());
         Ok(Placement { pitch, stride, slots: planes.count() - slot })
     }

@@ -36,6 +36,7 @@ pub(crate) struct ClPlanes {
 
 impl ClPlanes {
     pub(crate) fn new(device: &Arc<Device>, shape: PlaneShape, count: usize) -> Result<Self> {
+        shape.check_set(count)?;
         let row_pitch = shape.row_bytes().next_multiple_of(ROW_ALIGNMENT);
         let bytes = row_pitch.saturating_mul(shape.height).saturating_mul(count);
         let planes = Self {
@@ -49,6 +50,15 @@ impl ClPlanes {
         };
         // The zeros are written on the compute queue, and copies must come after them.
         planes.release(0..count)?;
+        Ok(planes)
+    }
+
+    /// Recovers this type from planes that must be on `device`.
+    pub(crate) fn on<'a>(device: &Device, planes: &'a dyn Planes) -> Result<&'a Self> {
+        let planes = planes.downcast::<Self>()?;
+        if !std::ptr::eq(&*planes.device, device) {
+            return Err(Error::invalid("the planes are on another device"));
+        }
         Ok(planes)
     }
 

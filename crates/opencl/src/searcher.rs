@@ -5,7 +5,7 @@ use std::sync::Arc;
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::launch::{self, GroupLimits, Kernel as Kind, Launch, Tuning};
 use macroblock_core::motion::pass::{Pass, PlaneId};
-use macroblock_core::motion::{Compensation, MotionEstimator, Pair, Plan, Searcher};
+use macroblock_core::motion::{Compensation, Guarded, MotionEstimator, Pair, Plan, Searcher};
 use macroblock_core::{FrameFormat, Result};
 use macroblock_kernels::motion as sources;
 
@@ -143,30 +143,9 @@ pub(crate) struct ClSearcher {
 
 impl MotionEstimator for OpenCl {
     fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>> {
-        let device = &self.device;
-        let (mut derived, mut derive) = (Vec::new(), Vec::new());
-        for (index, plane) in plan.derived().iter().enumerate() {
-            let bytes = launch::row_pitch(plan.shape(PlaneId::Derived(index))) * plane.height;
-            derived.push((device.zeroed_buffer(bytes.saturating_mul(frames))?, bytes));
-            derive.extend(Stage::build(device, |limits| {
-                Ok(vec![launch::derive(&plan, plane, limits)?])
-            })?);
-        }
-        let bytes = 4 * plan.field_words();
-        Ok(Box::new(ClSearcher {
-            memory: Memory {
-                derived,
-                fields: (device.zeroed_buffer(bytes.saturating_mul(fields))?, bytes),
-            },
-            derive,
-            passes: build_passes(device, &plan, false)?,
-            hardware: HardwarePass::for_each_pass(device, &plan)?,
-            predicted: false,
-            compensate: Vec::new(),
-            readbacks: (0..fields).map(|_| Readback::default()).collect(),
-            device: Arc::clone(device),
-            plan,
-        }))
+        Guarded::open(plan, (frames, fields), |plan| {
+            ClSearcher::new(&self.device, plan, frames, fields)
+        })
     }
 
     fn has_hardware_search(&self) -> bool {
@@ -187,6 +166,32 @@ fn build_passes(device: &Device, plan: &Plan, predicted: bool) -> Result<Vec<Vec
 }
 
 impl ClSearcher {
+    fn new(device: &Arc<Device>, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Self> {
+        let (mut derived, mut derive) = (Vec::new(), Vec::new());
+        for (index, plane) in plan.derived().iter().enumerate() {
+            let bytes = launch::row_pitch(plan.shape(PlaneId::Derived(index))) * plane.height;
+            derived.push((device.zeroed_buffer(bytes.saturating_mul(frames))?, bytes));
+            derive.extend(Stage::build(device, |limits| {
+                Ok(vec![launch::derive(&plan, plane, limits)?])
+            })?);
+        }
+        let bytes = 4 * plan.field_words();
+        Ok(Self {
+            memory: Memory {
+                derived,
+                fields: (device.zeroed_buffer(bytes.saturating_mul(fields))?, bytes),
+            },
+            derive,
+            passes: build_passes(device, &plan, false)?,
+            hardware: HardwarePass::for_each_pass(device, &plan)?,
+            predicted: false,
+            compensate: Vec::new(),
+            readbacks: (0..fields).map(|_| Readback::default()).collect(),
+            device: Arc::clone(device),
+            plan,
+        })
+    }
+
     /// The buffer that holds a field, and the field's offset in bytes.
     pub(crate) fn locate(&self, field: usize) -> (&Buffer, usize) {
         (&self.memory.fields.0, field * self.memory.fields.1)
@@ -231,7 +236,7 @@ impl ClSearcher {
 
 impl Searcher for ClSearcher {
     fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {
-        let frames = frames.downcast::<ClPlanes>()?;
+        let frames = ClPlanes::on(&self.device, frames)?;
         if self.derive.is_empty() {
             return Ok(());
         }
@@ -249,7 +254,7 @@ impl Searcher for ClSearcher {
     }
 
     fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()> {
-        let frames = frames.downcast::<ClPlanes>()?;
+        let frames = ClPlanes::on(&self.device, frames)?;
         pairs.iter().for_each(|pair| self.readbacks[pair.field].fresh = false);
         frames.using(pairs.iter().flat_map(|pair| [pair.current, pair.reference]), || {
             (0..self.passes.len()).try_for_each(|index| self.start_pass(index, frames, pairs))
@@ -296,9 +301,9 @@ impl Searcher for ClSearcher {
         launch::aim_compensation(&mut stage.launch, &self.plan, job, target.shape());
         let (current, reference) = (job.current.unwrap_or(job.reference), job.reference);
         let [current, reference, target] = [
-            (current.0.downcast::<ClPlanes>()?, current.1),
-            (reference.0.downcast()?, reference.1),
-            (target.downcast()?, slot),
+            (ClPlanes::on(&self.device, current.0)?, current.1),
+            (ClPlanes::on(&self.device, reference.0)?, reference.1),
+            (ClPlanes::on(&self.device, target)?, slot),
         ];
         let [a, b, c] = [current, reference, target].map(|(planes, slot)| (planes.into(), slot));
         let start = || stage.start(&self.device, &[a, b, c, (self.memory.fields(), job.field)], 1);

@@ -1,11 +1,9 @@
 //! Copies between the backend's memory and an application's buffers, on the application's queue.
 //! The `macroblock::opencl` module is the public face of this.
 
-use std::any::Any;
-
 use macroblock_core::memory::{Planes, Way};
-use macroblock_core::motion::{Grid, Searcher};
-use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_core::motion::{Grid, Guarded, Searcher};
+use macroblock_core::{ErrorKind, Result};
 
 use crate::cl::Rows;
 pub use crate::cl::{SharedBuffer, SharedQueue};
@@ -41,9 +39,7 @@ pub fn copy_array(
     (first, grid): (usize, Grid),
     target: &SharedBuffer,
 ) -> Result<()> {
-    let Some(searcher) = (searcher as &dyn Any).downcast_ref::<ClSearcher>() else {
-        return Err(Error::invalid("the search belongs to another backend"));
-    };
+    let searcher = Guarded::<ClSearcher>::inside(searcher)?;
     let ((buffer, start), size) = (searcher.locate(field), [4 * grid.columns, grid.rows]);
     let own = (buffer, Rows { offset: start + 4 * first, pitch: size[0] });
     let Device { compute, context, .. } = &*searcher.device;

@@ -23,6 +23,7 @@ pub(crate) struct GpuPlanes {
 
 impl GpuPlanes {
     pub(crate) fn new(gpu: &Arc<Gpu>, shape: PlaneShape, count: usize) -> Result<Self> {
+        shape.check_set(count)?;
         let pitch = shape.row_bytes().next_multiple_of(16);
         let slots = Slots::new(gpu, "a plane", pitch as u64 * shape.height as u64, count)?;
         Ok(Self { gpu: Arc::clone(gpu), shape, pitch, slots, staging: vec![Vec::new(); count] })

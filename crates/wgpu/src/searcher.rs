@@ -7,7 +7,7 @@ use macroblock_core::Result;
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::launch::{self, GroupLimits, Kernel, Launch, Tuning};
 use macroblock_core::motion::pass::PlaneId;
-use macroblock_core::motion::{Compensation, MotionEstimator, Pair, Plan, Searcher};
+use macroblock_core::motion::{Compensation, Guarded, MotionEstimator, Pair, Plan, Searcher};
 use macroblock_shaders::motion as sources;
 
 use crate::Wgpu;
@@ -106,26 +106,9 @@ pub(crate) struct GpuSearcher {
 
 impl MotionEstimator for Wgpu {
     fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>> {
-        let gpu = &self.gpu;
-        let (mut derived, mut derive) = (Vec::new(), Vec::new());
-        for (index, plane) in plan.derived().iter().enumerate() {
-            let bytes = launch::row_pitch(plan.shape(PlaneId::Derived(index))) * plane.height;
-            derived.push(Slots::new(gpu, "a plane", bytes as u64, frames)?);
-            derive.push(Stage::new(gpu, launch::derive(&plan, plane, group_limits(gpu))?)?);
-        }
-        Ok(Box::new(GpuSearcher {
-            gpu: Arc::clone(gpu),
-            derived,
-            fields: Slots::new(gpu, "a field", 4 * plan.field_words() as u64, fields)?,
-            derive,
-            passes: build_passes(gpu, &plan, false)?,
-            predicted: false,
-            compensate: None,
-            copies: vec![(Copied::Stale, Vec::new()); fields],
-            fetches: Vec::new(),
-            fetched: 0,
-            plan,
-        }))
+        Guarded::open(plan, (frames, fields), |plan| {
+            GpuSearcher::new(&self.gpu, plan, frames, fields)
+        })
     }
 }
 
@@ -150,6 +133,28 @@ fn build_passes(gpu: &Gpu, plan: &Plan, predicted: bool) -> Result<Vec<Stage>> {
 }
 
 impl GpuSearcher {
+    fn new(gpu: &Arc<Gpu>, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Self> {
+        let (mut derived, mut derive) = (Vec::new(), Vec::new());
+        for (index, plane) in plan.derived().iter().enumerate() {
+            let bytes = launch::row_pitch(plan.shape(PlaneId::Derived(index))) * plane.height;
+            derived.push(Slots::new(gpu, "a plane", bytes as u64, frames)?);
+            derive.push(Stage::new(gpu, launch::derive(&plan, plane, group_limits(gpu))?)?);
+        }
+        Ok(Self {
+            gpu: Arc::clone(gpu),
+            derived,
+            fields: Slots::new(gpu, "a field", 4 * plan.field_words() as u64, fields)?,
+            derive,
+            passes: build_passes(gpu, &plan, false)?,
+            predicted: false,
+            compensate: None,
+            copies: vec![(Copied::Stale, Vec::new()); fields],
+            fetches: Vec::new(),
+            fetched: 0,
+            plan,
+        })
+    }
+
     fn plane<'a>(&'a self, plane: PlaneId, frames: &'a GpuPlanes) -> &'a Slots {
         match plane {
             PlaneId::Source => &frames.slots,

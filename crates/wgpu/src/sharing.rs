@@ -1,10 +1,8 @@
 //! Copies between the backend's memory and an application's buffers and textures, on the device.
 //! The `macroblock::wgpu_31` module is the public face of this.
 
-use std::any::Any;
-
 use macroblock_core::memory::{Planes, Way};
-use macroblock_core::motion::{Grid, Searcher};
+use macroblock_core::motion::{Grid, Guarded, Searcher};
 use macroblock_core::{Error, Result};
 pub use wgpu;
 use wgpu::{BufferUsages, TextureUsages};
@@ -97,9 +95,7 @@ pub fn copy_array(
     (first, grid): (usize, Grid),
     target: Resource<'_>,
 ) -> Result<()> {
-    let searcher = (searcher as &dyn Any).downcast_ref::<GpuSearcher>();
-    let searcher =
-        searcher.ok_or_else(|| Error::invalid("the search belongs to another backend"))?;
+    let searcher = Guarded::<GpuSearcher>::inside(searcher)?;
     let (buffer, start) = searcher.fields.locate(field);
     let (offset, width) = (start + 4 * first as u64, 4 * grid.columns as u64);
     let own = Rows { buffer, offset, pitch: width, width, height: grid.rows as u64 };

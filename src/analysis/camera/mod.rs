@@ -3,6 +3,8 @@
 mod fit;
 mod pixels;
 
+use macroblock_core::memory::refill;
+
 use self::fit::{Model, Point};
 use super::check_frames;
 use crate::{
@@ -102,7 +104,9 @@ impl CameraMotion {
             let (x, y) = back.at(from_center(format, center));
             MotionVector::new((4.0 * x).round() as i16, (4.0 * y).round() as i16)
         };
-        MotionField::from_vectors(format, block, (0..grid.len()).map(vector).collect())
+        let mut vectors = Vec::new();
+        refill(&mut vectors, (0..grid.len()).map(vector))?;
+        MotionField::from_vectors(format, block, vectors)
     }
 
     /// Where a point goes. Both are measured from the picture's centre.

@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use macroblock_core::Result;
+use macroblock_core::memory::refill;
 use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, FieldOrder, Output};
 
 use super::MotionStream;
@@ -81,8 +82,7 @@ impl MotionStream {
         }
         self.compressed.resize_with(self.ring.frames.count(), Compressed::default);
         let kept = &mut self.compressed[slot];
-        kept.data.clear();
-        kept.data.extend_from_slice(picture.data());
+        refill(&mut kept.data, picture.data().iter().copied())?;
         (kept.frame, kept.fields) = (Some(self.pushed), picture.fields());
         (kept.options, kept.outcome) = (options, None);
         self.count_frame();

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 
 use super::launcher::{GROUP_ITEMS, Kernel, Launch, MAX_GROUPS, Memory, Placement};
 use super::{BAND_BYTES, Schedules};
-use crate::idct::{Coefficients, Idct, QuantTable};
+use crate::idct::{Coefficients, Idct, QuantTable, check_resident};
 use crate::memory::Planes;
 use crate::{Element, ElementType, Plane, PlaneMut, Result};
 
@@ -58,6 +58,7 @@ impl Schedules {
         input: &Coefficients<'_>,
         output: &mut PlaneMut<'_, T>,
     ) -> Result<()> {
+        input.check_covers(output)?;
         let launcher = &*self.launcher;
         let mut buffers = self.idct_buffers.lock().unwrap_or_else(PoisonError::into_inner);
         let [source, target] = &mut *buffers;
@@ -116,6 +117,7 @@ impl Idct for Schedules {
         quantisers: &QuantTable,
         output: &mut dyn Planes,
     ) -> Result<()> {
+        check_resident(input, output)?;
         let (launcher, output, shape) = (&*self.launcher, &*output, output.shape());
         let (columns, rows) = (input.shape().width / 64, input.shape().height);
         let band_bytes = launcher.reach().min(MAX_GROUPS * GROUP_ITEMS * BLOCK_BYTES);

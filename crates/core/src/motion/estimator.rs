@@ -111,7 +111,8 @@ pub trait MotionEstimator: Send + Sync {
 ///
 /// As with [`Planes`], calls may return early but take effect in order. Callers pass valid slots,
 /// and planes of the right shape that the same backend made. So an error means that the device
-/// failed, or that the operation is [`ErrorKind::Unsupported`].
+/// failed, or that the operation is [`ErrorKind::Unsupported`]. macroblock's own backends refuse
+/// other slots and shapes.
 pub trait Searcher: Any + Send {
     /// Asks a backend that computes on the host to spend a thread on returning early. Says whether
     /// it will.

@@ -1,6 +1,7 @@
 //! The result of a search.
 
 use super::{BlockSize, Grid, MotionVector, Output, Region};
+use crate::memory::{refill, zeroed};
 use crate::{Error, FrameFormat, Result};
 
 /// A vector and its measures for each block of a frame, row after row.
@@ -50,7 +51,7 @@ impl MotionField {
     /// A field from the caller's own vectors, to compensate with. Its measures are all zero.
     ///
     /// # Errors
-    /// There is not exactly one vector for each block of the frame.
+    /// There is not exactly one vector for each block of the frame, or memory ran out.
     pub fn from_vectors(
         format: FrameFormat,
         block: BlockSize,
@@ -64,33 +65,39 @@ impl MotionField {
                 vectors.len()
             )));
         }
-        let zeros = vec![0; grid.len()];
         Ok(Self {
             format: Some(format),
             grid,
             vectors,
-            costs: zeros.clone(),
-            zero_costs: zeros.clone(),
-            textures: zeros,
+            costs: zeroed(grid.len())?,
+            zero_costs: zeroed(grid.len())?,
+            textures: zeroed(grid.len())?,
             inconsistencies: Vec::new(),
         })
     }
 
     /// Fills the field from the words that a [`Searcher`](super::Searcher) gave back.
-    pub(super) fn unpack(&mut self, format: FrameFormat, output: &Output, words: &[u32]) {
+    pub(super) fn unpack(
+        &mut self,
+        format: FrameFormat,
+        output: &Output,
+        words: &[u32],
+    ) -> Result<()> {
         let array = |offset: usize| &words[offset..][..output.vectors.grid.len()];
         let fill = |target: &mut Vec<u32>, offset: Option<usize>| {
-            target.clear();
-            target.extend_from_slice(offset.map_or(&[], array));
+            refill(target, offset.map_or(&[][..], array).iter().copied())
         };
-        (self.format, self.grid) = (Some(format), output.vectors.grid);
-        self.vectors.clear();
-        self.vectors
-            .extend(array(output.vectors.offset).iter().map(|&v| MotionVector::from_bits(v)));
-        fill(&mut self.costs, Some(output.costs));
-        fill(&mut self.zero_costs, Some(output.zero_costs));
-        fill(&mut self.textures, Some(output.textures));
-        fill(&mut self.inconsistencies, output.inconsistencies);
+        // If memory runs out, the field is left empty rather than half filled.
+        let mut field = std::mem::take(self);
+        (field.format, field.grid) = (Some(format), output.vectors.grid);
+        let vectors = array(output.vectors.offset).iter().map(|&v| MotionVector::from_bits(v));
+        refill(&mut field.vectors, vectors)?;
+        fill(&mut field.costs, Some(output.costs))?;
+        fill(&mut field.zero_costs, Some(output.zero_costs))?;
+        fill(&mut field.textures, Some(output.textures))?;
+        fill(&mut field.inconsistencies, output.inconsistencies)?;
+        *self = field;
+        Ok(())
     }
 
     /// The format of the frames that were searched; `None` for an empty field.

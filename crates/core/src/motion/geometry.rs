@@ -210,7 +210,7 @@ impl Grid {
     /// The number of blocks.
     #[inline]
     pub fn len(&self) -> usize {
-        self.columns * self.rows
+        self.columns.saturating_mul(self.rows)
     }
 
     /// Whether there are no blocks.
@@ -221,14 +221,19 @@ impl Grid {
     /// The pixels that the blocks cover. Edge blocks may reach past the frame.
     pub fn region(&self) -> Region {
         let (x, y) = self.corner(0, 0);
-        Region::new(x, y, self.columns * self.block.width(), self.rows * self.block.height())
+        Region::new(
+            x,
+            y,
+            self.columns.saturating_mul(self.block.width()),
+            self.rows.saturating_mul(self.block.height()),
+        )
     }
 
     /// The top left pixel of a block.
     #[inline]
     pub fn corner(&self, column: usize, row: usize) -> (usize, usize) {
-        let (width, height) = (self.block.width(), self.block.height());
-        ((self.first_column + column) * width, (self.first_row + row) * height)
+        let x = self.first_column.saturating_add(column).saturating_mul(self.block.width());
+        (x, self.first_row.saturating_add(row).saturating_mul(self.block.height()))
     }
 
     /// The column and row of the block that holds a pixel, or of the nearest block.

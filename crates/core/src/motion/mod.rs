@@ -6,6 +6,7 @@
 mod estimator;
 mod field;
 mod geometry;
+mod guarded;
 #[cfg(feature = "__launch")]
 #[doc(hidden)]
 pub mod launch;
@@ -19,5 +20,7 @@ pub use estimator::{Compensation, MotionEstimator, Pair, Searcher};
 pub use estimator::{Run, runs};
 pub use field::{BlockMotion, MotionField, Partitions};
 pub use geometry::{BlockSize, Grid, MotionVector, Region, Subsampling};
+#[doc(hidden)]
+pub use guarded::Guarded;
 pub use options::{Metric, MotionOptions, Preset, Search, Subpel};
 pub use plan::{Output, Plan};

@@ -117,7 +117,8 @@ impl MotionOptions {
     ///
     /// An exhaustive search tries this far around the predictor: 16 by default, 128 at most. A
     /// pyramid search returns no longer vector: 4096 by default and at most. Hardware search
-    /// takes the smallest of its windows (2, 4, or 16 by 12) that is not less, or its largest.
+    /// takes the smallest of its windows (2, 4, or 16 by 12) that is not less, or its largest;
+    /// its limit is also 128.
     #[must_use]
     pub fn with_range(self, range: u32) -> Self {
         Self { range: Some(range), ..self }
@@ -206,7 +207,8 @@ impl MotionOptions {
     /// Checks what can be checked without a frame. Every search does this itself.
     ///
     /// # Errors
-    /// The range or lambda is past its limit, or the options contradict each other.
+    /// The range or lambda is past its limit, the region is empty, or the options contradict
+    /// each other.
     pub fn validate(&self) -> Result<()> {
         let max_range = self.by_search(MAX_MOTION, MAX_EXHAUSTIVE_RANGE);
         for (name, value, limit) in
@@ -216,6 +218,9 @@ impl MotionOptions {
                 let message = format!("{name} {value} is past this search's limit of {limit}");
                 return Err(Error::new(ErrorKind::LimitExceeded, message));
             }
+        }
+        if self.region.is_some_and(|region| region.width == 0 || region.height == 0) {
+            return Err(Error::invalid("the region is empty"));
         }
         let hardware_blocks = [BlockSize::B16X16, BlockSize::B8X8, BlockSize::B4X4];
         if self.search == Search::Hardware && !hardware_blocks.contains(&self.block) {

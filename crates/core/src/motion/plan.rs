@@ -5,7 +5,7 @@ use super::{
     BlockSize, Grid, MotionField, MotionOptions, MotionVector, Partitions, Region, Search, schedule,
 };
 use crate::limits::MAX_MOTION;
-use crate::memory::PlaneShape;
+use crate::memory::{PlaneShape, refill};
 use crate::{ElementType, Error, ErrorKind, FrameFormat, Result};
 
 /// Where the arrays of one [`MotionField`] start, in a field's words. Each has a word a block.
@@ -203,24 +203,23 @@ impl Plan {
             let message = format!("predictor {index} is past the limit of {MAX_MOTION} pixels");
             return Err(Error::new(ErrorKind::LimitExceeded, message));
         }
-        words.clear();
-        words.extend(predictors.iter().map(|vector| vector.to_bits()));
-        Ok(())
+        refill(words, predictors.iter().map(|vector| vector.to_bits()))
     }
 
     /// Fills `field` from the first output in the words that a searcher read.
     #[doc(hidden)]
-    pub fn unpack(&self, words: &[u32], field: &mut MotionField) {
-        field.unpack(self.format, &self.outputs[0], words);
+    pub fn unpack(&self, words: &[u32], field: &mut MotionField) -> Result<()> {
+        field.unpack(self.format, &self.outputs[0], words)
     }
 
     /// Fills `partitions` from the words that a searcher of [`Plan::partitions`] read.
     #[doc(hidden)]
-    pub fn unpack_partitions(&self, words: &[u32], partitions: &mut Partitions) {
+    pub fn unpack_partitions(&self, words: &[u32], partitions: &mut Partitions) -> Result<()> {
         let Partitions { p16x16, p16x8, p8x16, p8x8 } = partitions;
         for (field, output) in [p16x16, p16x8, p8x16, p8x8].into_iter().zip(&self.outputs) {
-            field.unpack(self.format, output, words);
+            field.unpack(self.format, output, words)?;
         }
+        Ok(())
     }
 }
 
@@ -229,13 +228,9 @@ fn checked_region(format: FrameFormat, options: &MotionOptions) -> Result<Region
     options.validate()?;
     let frame = Region::new(0, 0, format.width(), format.height());
     let region @ Region { x, y, width, height } = options.region().unwrap_or(frame);
-    if width == 0
-        || height == 0
-        || x.saturating_add(width) > frame.width
-        || y.saturating_add(height) > frame.height
-    {
+    if x.saturating_add(width) > frame.width || y.saturating_add(height) > frame.height {
         return Err(Error::invalid(format!(
-            "the region {width}x{height} at ({x}, {y}) is empty or reaches outside the {}x{} frame",
+            "the region {width}x{height} at ({x}, {y}) reaches outside the {}x{} frame",
             frame.width, frame.height
         )));
     }

@@ -7,6 +7,8 @@ use crate::{Error, Plane, Result, limits};
 pub const MAX_COMPONENTS: usize = 4;
 
 /// A component's sampling factors, each 1 to 4. Larger factors mean more samples.
+///
+/// The default, with zeros, stands for no component.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampling {
     /// Blocks across a minimum coded unit (MCU).

@@ -93,7 +93,12 @@ pub(crate) fn transform_row<T: Output>(
     }
 }
 
-fn transform_plane<T: Output>(cpu: &Cpu, input: &Coefficients<'_>, output: &mut PlaneMut<'_, T>) {
+fn transform_plane<T: Output>(
+    cpu: &Cpu,
+    input: &Coefficients<'_>,
+    output: &mut PlaneMut<'_, T>,
+) -> Result<()> {
+    input.check_covers(output)?;
     let (width, stride) = (output.width(), output.stride());
     let piece_rows = PIECE_BLOCKS.div_ceil(input.columns());
     let piece_len = stride.saturating_mul(8 * piece_rows);
@@ -103,16 +108,15 @@ fn transform_plane<T: Output>(cpu: &Cpu, input: &Coefficients<'_>, output: &mut 
             transform_row(cpu.level(), blocks, input.quant_table(), rows, (width, stride));
         }
     });
+    Ok(())
 }
 
 impl Idct for Cpu {
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
-        transform_plane(self, input, output);
-        Ok(())
+        transform_plane(self, input, output)
     }
 
     fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {
-        transform_plane(self, input, output);
-        Ok(())
+        transform_plane(self, input, output)
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use macroblock_core::Result;
 use macroblock_core::memory::{HostPlane, HostPlanes, Planes, zeroed};
 use macroblock_core::motion::pass::PlaneId;
-use macroblock_core::motion::{Compensation, MotionEstimator, Pair, Plan, Searcher};
+use macroblock_core::motion::{Compensation, Guarded, MotionEstimator, Pair, Plan, Searcher};
 
 use super::background::Background;
 use super::compensate::compensate;
@@ -72,6 +72,12 @@ struct CpuSearcher {
 
 impl MotionEstimator for Cpu {
     fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>> {
+        Guarded::open(plan, (frames, fields), |plan| CpuSearcher::new(self, plan, frames, fields))
+    }
+}
+
+impl CpuSearcher {
+    fn new(cpu: &Cpu, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Self> {
         let level = |index: usize| {
             let (shape, format) = (plan.shape(PlaneId::Derived(index)), plan.format());
             let full_size = (shape.width, shape.height) == (format.width(), format.height());
@@ -81,22 +87,20 @@ impl MotionEstimator for Cpu {
             |_| (0..plan.derived().len()).map(level).collect::<Result<_>>().map(RwLock::new);
         let field = |_| Ok(zeroed(plan.field_words())?.into_iter().map(AtomicU32::new).collect());
         let workspace = Arc::new(Workspace {
-            cpu: self.clone(),
+            cpu: cpu.clone(),
             pyramids: (0..frames).map(pyramid).collect::<Result<_>>()?,
             fields: (0..fields).map(field).collect::<Result<_>>()?,
             plan,
         });
-        Ok(Box::new(CpuSearcher {
+        Ok(Self {
             batch: workspace.batch(),
             background: None,
             writers: vec![0; fields],
             result: zeroed(workspace.plan.result_words())?,
             workspace,
-        }))
+        })
     }
-}
 
-impl CpuSearcher {
     /// Runs or starts the batch that `fill` makes, and returns what to wait for.
     fn start(&mut self, fill: impl FnOnce(&mut Batch)) -> Result<u64> {
         if let Some(background) = &mut self.background {

@@ -48,7 +48,8 @@ fn transform_plane<T: Element>(
     input: &Coefficients<'_>,
     output: &mut PlaneMut<'_, T>,
     convert: fn(i16) -> T,
-) {
+) -> Result<()> {
+    input.check_covers(output)?;
     for (block_row, blocks) in input.plane().rows().enumerate() {
         for (block_column, block) in blocks.chunks(64).enumerate() {
             let values = transform(block, input.quant_table());
@@ -59,16 +60,15 @@ fn transform_plane<T: Element>(
             }
         }
     }
+    Ok(())
 }
 
 impl Idct for Scalar {
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
-        transform_plane(input, output, to_sample);
-        Ok(())
+        transform_plane(input, output, to_sample)
     }
 
     fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {
-        transform_plane(input, output, |residual| residual);
-        Ok(())
+        transform_plane(input, output, |residual| residual)
     }
 }

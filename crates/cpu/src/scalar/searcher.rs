@@ -5,7 +5,9 @@ use std::sync::Arc;
 use macroblock_core::Result;
 use macroblock_core::memory::{Planes, zeroed};
 use macroblock_core::motion::pass::{Comparison, Measure, Pass, PlaneId, Vectors, unknown_pass};
-use macroblock_core::motion::{Compensation, MotionEstimator, MotionVector, Pair, Plan, Searcher};
+use macroblock_core::motion::{
+    Compensation, Guarded, MotionEstimator, MotionVector, Pair, Plan, Searcher,
+};
 
 use super::compensate::{compensate, picture};
 use super::matching::{Matcher, Picture, Point};
@@ -19,11 +21,17 @@ struct ScalarSearcher {
     fields: Vec<Vec<u32>>,
 }
 
-impl MotionEstimator for Scalar {
-    fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>> {
+impl ScalarSearcher {
+    fn new(plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Self> {
         let fields = (0..fields).map(|_| zeroed(plan.field_words())).collect::<Result<_>>()?;
         let frames = (0..frames).map(|_| Vec::new()).collect();
-        Ok(Box::new(ScalarSearcher { plan, frames, fields }))
+        Ok(Self { plan, frames, fields })
+    }
+}
+
+impl MotionEstimator for Scalar {
+    fn searcher(&self, plan: Arc<Plan>, frames: usize, fields: usize) -> Result<Box<dyn Searcher>> {
+        Guarded::open(plan, (frames, fields), |plan| ScalarSearcher::new(plan, frames, fields))
     }
 }
 
