@@ -2,19 +2,19 @@
 
 #[cfg(feature = "jpeg")]
 mod jpeg;
+mod ring;
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
-use macroblock_core::memory::Planes;
-use macroblock_core::motion::{MotionField, MotionOptions, MotionVector, Pair};
+use macroblock_core::motion::{MotionField, MotionOptions, MotionVector};
 use macroblock_core::{
     Backend, BackendKind, DeviceInfo, DeviceType, Error, FrameFormat, Plane, PlaneMut, Result,
     Sample, limits,
 };
 
-use super::session::{Session, plan_for, search_work};
+use self::ring::Ring;
+use super::session::search_work;
 use crate::Engine;
 use crate::device_planes::{check_size, stage, upload};
 
@@ -118,72 +118,6 @@ pub struct MotionStream {
     #[cfg(feature = "jpeg")]
     compressed: Vec<jpeg::Compressed>,
     result: PairMotion,
-}
-
-/// What a stream keeps on one backend. Frame and pair `n` use slot `n` modulo the slot count.
-struct Ring {
-    session: Session,
-    frames: Box<dyn Planes>,
-    /// Whether a search goes on after the call that starts it.
-    overlaps: bool,
-    /// Frames whose pyramids, and pairs whose searches, have been started.
-    prepared: u64,
-    launched: u64,
-    slots: Vec<usize>,
-    pairs: Vec<Pair>,
-}
-
-impl Ring {
-    fn open(
-        engine: &Engine,
-        backend: &Arc<dyn Backend>,
-        format: FrameFormat,
-        options: &MotionOptions,
-        slots: usize,
-    ) -> Result<Self> {
-        let plan = plan_for(engine, &**backend, format, options)?;
-        let mut session = Session::open(backend, plan, slots, slots)?;
-        let overlaps = backend.info().device_type != DeviceType::Cpu
-            || slots > 2 && session.searcher.work_in_background();
-        Ok(Self {
-            session,
-            overlaps,
-            frames: backend.planes(format.into(), slots)?,
-            prepared: 0,
-            launched: 0,
-            slots: Vec::with_capacity(slots),
-            pairs: Vec::with_capacity(slots),
-        })
-    }
-
-    fn slot(&self, index: u64) -> usize {
-        (index % self.frames.count() as u64) as usize
-    }
-
-    /// Starts every pair that `pushed` frames allow.
-    fn launch(&mut self, pushed: u64, direction: Direction, predictors: &[Vec<u32>]) -> Result<()> {
-        let count = self.frames.count() as u64;
-        let slots_of = |indices: Range<u64>| indices.map(move |index| (index % count) as usize);
-        self.slots.clear();
-        self.slots.extend(slots_of(self.prepared..pushed));
-        self.session.searcher.prepare(&*self.frames, &self.slots)?;
-
-        self.slots.clear();
-        self.slots.extend(slots_of(self.launched..pushed - 1));
-        self.pairs.clear();
-        for &earlier in &self.slots {
-            let later = (earlier + 1) % self.frames.count();
-            self.session.set_predictors(earlier, &predictors[earlier])?;
-            self.pairs.push(match direction {
-                Direction::Backward => Pair::new(later, earlier, earlier),
-                Direction::Forward => Pair::new(earlier, later, earlier),
-            });
-        }
-        self.session.searcher.search(&*self.frames, &self.pairs)?;
-        self.session.searcher.prefetch(&self.slots)?;
-        (self.prepared, self.launched) = (pushed, pushed - 1);
-        Ok(())
-    }
 }
 
 impl Engine {
