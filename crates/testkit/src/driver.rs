@@ -106,7 +106,9 @@ impl Machine {
     /// A process lists its drivers only once, so each machine needs its own.
     pub fn run_test(&self, name: &str) {
         let mut command = self.command(env::current_exe().unwrap());
-        command.args(["--exact", name, "--nocapture"]).env(INSIDE, self.folder.path());
+        command
+            .args(["--include-ignored", "--exact", name, "--nocapture"])
+            .env(INSIDE, self.folder.path());
         let output = command.output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert!(output.status.success() && text.contains(" 1 passed"), "{}\n{text}", output.status);

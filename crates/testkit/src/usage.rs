@@ -90,7 +90,9 @@ pub fn alone(body: impl FnOnce()) {
         return body();
     }
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", thread::current().name().unwrap()]).env(INSIDE, "1");
+    command
+        .args(["--include-ignored", "--exact", thread::current().name().unwrap()])
+        .env(INSIDE, "1");
     // Standard error is passed on, so that a skip is seen.
     let output = command.stderr(std::process::Stdio::inherit()).output().unwrap();
     let text = String::from_utf8_lossy(&output.stdout);
