@@ -5,8 +5,8 @@
 //! and a table gives each figure with its share of them. `cpu` skips most of an exhaustive
 //! search's differences on real video, so its share of the SAD rate may be above 100%.
 //!
-//! An exhaustive search above 480p takes `scalar` and software devices minutes, so they do it only
-//! if `MACROBLOCK_BENCH_SLOW` is set.
+//! `scalar` and software devices would take hours. Unless `MACROBLOCK_BENCH_SLOW` is set, they run
+//! only at 480p, and only the plain one of the exhaustive searches.
 
 mod ceilings;
 mod clip;
@@ -173,7 +173,7 @@ fn main() {
             benchmarks.iter().flat_map(|b| devices.iter().map(move |d| (b, d)))
         {
             let Benchmark { work, mode, demand, start, .. } = benchmark;
-            if device.is_slow && work.starts_with("exhaustive") && size.1 > 480 && !is_patient {
+            if device.is_slow && (work.starts_with("exhaustive-") || size.1 > 480) && !is_patient {
                 continue;
             }
             let (name, engine) = (format!("{work}/{size_name}/{mode}"), &device.engine);
