@@ -28,6 +28,7 @@ fn a_video_is_reproduced_from_each_container() {
     desk.run("decode camera.avi -o frame%04d.ppm");
     let each = ["frame0000.ppm", "frame0001.ppm", "frame0002.ppm"].map(|name| desk.read(name));
     assert_eq!(each.concat(), desk.run("decode camera.mov -o -"));
+    assert_eq!(each[..2].concat(), desk.run("decode camera.mov --frames 2 -o -"));
 }
 
 #[test]
