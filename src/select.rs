@@ -10,7 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use macroblock_core::discovery::Problem;
 use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
-use macroblock_cpu::{Cpu, Scalar, SimdLevel, Threads};
+use macroblock_cpu::{Cpu, SimdLevel, Threads};
+use macroblock_scalar::Scalar;
 
 pub use choice::DeviceChoice;
 pub(crate) use choice::Rules;

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use macroblock::conformance::{Case, Outcome, cases, self_test};
 use macroblock_core::idct::{Coefficients, Idct};
 use macroblock_core::{Backend, DeviceInfo, PlaneMut, Result};
-use macroblock_cpu::{Cpu, Scalar, SimdLevel, Threads};
+use macroblock_cpu::{Cpu, SimdLevel, Threads};
+use macroblock_scalar::Scalar;
 
 /// Shared, so that `scalar` works out each expected result once.
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use macroblock_core::discovery::{Problem, ProblemKind};
 use macroblock_core::{Backend, Error, ErrorKind, Result};
-use macroblock_cpu::Scalar;
+use macroblock_scalar::Scalar;
 
 /// How much a case costs. Tiers are ordered, the cheapest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

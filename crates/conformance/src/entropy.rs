@@ -8,7 +8,7 @@ use macroblock_core::kernels::entropy::{
 use macroblock_core::memory::PlaneShape;
 use macroblock_core::picture::{ColorSpace, Layout, Picture, Pictures, PixelFormat, Sampling};
 use macroblock_core::{Backend, ElementType, Plane, PlaneBuf, Result};
-use macroblock_cpu::Scalar;
+use macroblock_scalar::Scalar;
 
 use crate::case::{Case, Tier, unsupported, wrong};
 use crate::content::download;

@@ -6,7 +6,7 @@
 //!
 //! ```
 //! # use macroblock_conformance::{Outcome, Tier, cases};
-//! # let backend = macroblock_cpu::Cpu::default();
+//! # let backend = macroblock_scalar::Scalar::default();
 //! for case in cases().iter().filter(|case| case.tier() <= Tier::Tiny) {
 //!     assert!(!matches!(case.run(&backend), Outcome::Failed(_)), "{}", case.name());
 //! }

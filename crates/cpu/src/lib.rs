@@ -1,7 +1,4 @@
-//! The two host backends of macroblock.
-//!
-//! [`Scalar`] is short, slow and readable: it specifies every result. [`Cpu`] gives the same bytes
-//! with SIMD and threads. They share no arithmetic.
+//! The `cpu` backend of macroblock: the bytes of the `scalar` backend, with SIMD and threads.
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
@@ -10,10 +7,8 @@ mod idct;
 mod level;
 mod motion;
 mod picture;
-mod scalar;
 mod threads;
 
 pub use backend::Cpu;
 pub use level::SimdLevel;
-pub use scalar::Scalar;
 pub use threads::Threads;

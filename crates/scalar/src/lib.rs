@@ -1,4 +1,10 @@
 //! The `scalar` backend: the specification of every result, written to be read.
+//!
+//! It shares no arithmetic with the fast backends, so that a mistake in one shows as a difference.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
+
+#![forbid(unsafe_code)]
 
 mod compensate;
 mod idct;
