@@ -61,6 +61,8 @@ pub use engine::{Engine, EngineBuilder};
 #[doc(inline)]
 pub use macroblock_conformance as conformance;
 pub use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
+#[doc(inline)]
+pub use macroblock_core::frame::{self, Frame};
 pub use macroblock_core::idct::{Coefficients, QuantTable};
 pub use macroblock_core::motion::{
     BlockMotion, BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Pair,

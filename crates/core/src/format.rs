@@ -66,6 +66,15 @@ impl Sample for u16 {
     type Residual = i32;
 }
 
+/// `value` as a sample. The caller has checked that it fits.
+#[inline]
+pub(crate) fn narrow<T: Sample>(value: u16) -> T {
+    match T::TYPE {
+        ElementType::U8 => bytemuck::cast(value as u8),
+        _ => bytemuck::cast(value),
+    }
+}
+
 /// The size and depth of the frames of a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FrameFormat {

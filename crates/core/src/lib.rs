@@ -34,6 +34,7 @@ pub mod cache;
 pub mod discovery;
 mod error;
 mod format;
+pub mod frame;
 pub mod idct;
 #[doc(hidden)]
 pub mod kernels;

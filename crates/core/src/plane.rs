@@ -248,6 +248,11 @@ impl<'a, T: Element> PlaneMut<'a, T> {
 
     /// The same memory as bytes: width and stride grow by the size of an element.
     pub fn as_bytes_mut(&mut self) -> PlaneMut<'_, u8> {
+        self.reborrow().into_bytes()
+    }
+
+    /// As [`as_bytes_mut`](Self::as_bytes_mut), for as long as the memory is borrowed.
+    pub fn into_bytes(self) -> PlaneMut<'a, u8> {
         PlaneMut {
             data: bytemuck::cast_slice_mut(self.data),
             width: self.width * size_of::<T>(),
