@@ -2,13 +2,12 @@
 
 // Notes where each block starts, and its DC value relative to the start of its piece. A work-item
 // a piece. This also checks each piece against the next, so a wrong guess never reaches a picture.
-kernel void jpeg_index(uint4 unused, global const uchar *input_bytes, ulong input_offset,
-                       global uchar *state_bytes, ulong state_offset)
+KERNEL(jpeg_index)
 {
-    global const uint *input = (global const uint *)(input_bytes + input_offset);
-    global uint *state = (global uint *)(state_bytes + state_offset);
-    Scan scan = read_scan(input, get_global_id(1));
-    uint piece = get_global_id(0);
+    global const uint *input = SLOT(input);
+    global uint *state = SLOT(state);
+    Scan scan = read_scan(input, ITEM_Y);
+    uint piece = ITEM_X;
     if (piece >= scan.piece_count)
         return;
 
@@ -67,19 +66,16 @@ typedef struct {
     uint samples, pitch, zigzag[64];
 } Part;
 
-// Decodes and transforms each block. A work-item a block, a row of groups a part; the parts start
-// at word `arguments.x`.
-kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong input_offset,
-                        global const uchar *state_bytes, ulong state_offset, global uchar *samples,
-                        ulong samples_offset)
+// Decodes and transforms each block. A work-item a block, a row of groups a part.
+KERNEL(jpeg_blocks)
 {
     // Two coefficients a word. Each work-item has a column, and so a memory bank, to itself.
-    local uint pairs[32][GROUP_ITEMS];
-    global const uint *input = (global const uint *)(input_bytes + input_offset);
-    global const uint *state = (global const uint *)(state_bytes + state_offset);
-    global const Part *part = (global const Part *)(input + arguments.x) + get_global_id(1);
+    local uint pairs[32][GROUP];
+    global const uint *input = SLOT(input);
+    global const uint *state = SLOT(state);
+    global const Part *part = (global const Part *)(input + p.parts) + ITEM_Y;
     Scan scan = read_scan(input, part->scan);
-    uint index = get_global_id(0), x = index % part->columns, y = index / part->columns;
+    uint index = ITEM_X, x = index % part->columns, y = index / part->columns;
     if (y >= part->rows ||
         (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]))
         return;
@@ -94,7 +90,7 @@ kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong 
     global const uint *sums = state + scan.pieces + PIECE_DC + component;
     uint dc = (record.y >> 16) + sums[PIECE_WORDS * piece] - sums[PIECE_WORDS * segment[1]];
 
-    uint item = get_local_id(0);
+    uint item = LANE;
     pairs[0][item] = (dc * (part->zigzag[0] >> 16)) & 0xFFFF;
 #pragma unroll
     for (int i = 1; i < 32; i++)
@@ -116,6 +112,6 @@ kernel void jpeg_blocks(uint4 arguments, global const uchar *input_bytes, ulong 
         values[2 * i] = as_int(pairs[i][item] << 16) >> 16;
         values[2 * i + 1] = as_int(pairs[i][item]) >> 16;
     }
-    samples += samples_offset + part->samples + 8 * y * part->pitch;
+    global uchar *samples = (global uchar *)SLOT(samples) + part->samples + 8 * y * part->pitch;
     store_samples(values, (global uint2 *)samples + x, part->pitch / 8, 8);
 }

@@ -1,4 +1,4 @@
-// Reading Huffman symbols from a batch of scans. `macroblock_core::kernels::entropy` describes the
+// Reading Huffman symbols from a batch of scans. `entropy/batch.rs` in crates/gpu describes the
 // records in `input` and `state`, and docs/gpu-jpeg.md the method.
 //
 // The host writes every offset and count. Only the bits of a scan are untrusted: reads of them are

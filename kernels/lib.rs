@@ -2,6 +2,10 @@
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
+/// What every program starts with.
+pub const PRELUDE: &str = include_str!("prelude.cl");
+/// Counts the submissions that ran to their end.
+pub const SERIAL: &str = include_str!("serial.cl");
 /// The inverse DCT of one block.
 pub const TRANSFORM: &str = include_str!("transform.cl");
 /// Planes of coefficients to samples or residuals. Follows [`TRANSFORM`].

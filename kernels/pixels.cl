@@ -1,17 +1,5 @@
 // Component samples to pixels: upsample, convert, pack. A work-item makes four columns of
-// PIXEL_ROWS rows, and a layer of groups makes one picture.
-
-// Row y of the component starts at byte `origin + y * pitch`. The sum may wrap, since a band holds
-// only some of the rows.
-typedef struct {
-    uint origin, pitch, width, height, x_ratio, y_ratio, upsampling, unused;
-} Component;
-
-typedef struct {
-    uint width, first_row, end_row, transform, format, samples_stride;
-    uint output_origin, output_pitch, output_stride, unused[3];
-    Component components[4];
-} PixelArguments;
+// PIXEL_ROWS rows.
 
 static inline global const uchar *sample_row(global const uchar *samples, Component c, uint y)
 {
@@ -83,21 +71,20 @@ static inline void store_pixels(global uint *row, uint x, uint count, uint forma
     }
 }
 
-kernel void jpeg_pixels(PixelArguments arguments, global const uchar *samples, ulong samples_offset,
-                        global uchar *output, ulong output_offset)
+KERNEL(jpeg_pixels)
 {
-    uint x = 4 * get_global_id(0), top = arguments.first_row + PIXEL_ROWS * get_global_id(1);
-    if (x >= arguments.width)
+    uint x = 4 * ITEM_X, top = p.first_row + PIXEL_ROWS * ITEM_Y;
+    if (x >= p.width)
         return;
-    samples += samples_offset + get_global_id(2) * arguments.samples_stride;
-    output += output_offset + arguments.output_origin + get_global_id(2) * arguments.output_stride;
-    uint transform = arguments.transform;
+    global const uchar *samples = (global const uchar *)SLOT(samples);
+    global uchar *output = (global uchar *)SLOT(output) + p.output_origin;
+    uint transform = p.transform;
 
-    for (uint y = top; y < min(top + PIXEL_ROWS, arguments.end_row); y++) {
-        int4 r = upsampled(samples, arguments.components[0], x, y), g = r, b = r;
+    for (uint y = top; y < min(top + PIXEL_ROWS, p.end_row); y++) {
+        int4 r = upsampled(samples, p.components[0], x, y), g = r, b = r;
         if (transform != TRANSFORM_GRAY) {
-            g = upsampled(samples, arguments.components[1], x, y);
-            b = upsampled(samples, arguments.components[2], x, y);
+            g = upsampled(samples, p.components[1], x, y);
+            b = upsampled(samples, p.components[2], x, y);
         }
         if (transform == TRANSFORM_YCBCR || transform == TRANSFORM_YCCK) {
             int4 luma = (r << 16) + 32768, cb = g - 128, cr = b - 128;
@@ -106,14 +93,13 @@ kernel void jpeg_pixels(PixelArguments arguments, global const uchar *samples, u
             b = descaled(luma + 116130 * cb);
         }
         if (transform == TRANSFORM_CMYK || transform == TRANSFORM_YCCK) {
-            int4 black = upsampled(samples, arguments.components[3], x, y);
+            int4 black = upsampled(samples, p.components[3], x, y);
             int invert = transform == TRANSFORM_YCCK ? 255 : 0;
             r = ((r ^ invert) * black + 127) / 255;
             g = ((g ^ invert) * black + 127) / 255;
             b = ((b ^ invert) * black + 127) / 255;
         }
-        global uint *row =
-            (global uint *)(output + (y - arguments.first_row) * arguments.output_pitch);
-        store_pixels(row, x, arguments.width - x, arguments.format, r, g, b);
+        global uint *row = (global uint *)(output + (y - p.first_row) * p.output_pitch);
+        store_pixels(row, x, p.width - x, p.format, r, g, b);
     }
 }

@@ -41,13 +41,12 @@ static inline uint walk_piece(global const uint *input, global uint *state, cons
 }
 
 // Guesses each piece's entry by decoding from some way before it. A work-item a piece.
-kernel void jpeg_guess(uint4 unused, global const uchar *input_bytes, ulong input_offset,
-                       global uchar *state_bytes, ulong state_offset)
+KERNEL(jpeg_guess)
 {
-    global const uint *input = (global const uint *)(input_bytes + input_offset);
-    global uint *state = (global uint *)(state_bytes + state_offset);
-    Scan scan = read_scan(input, get_global_id(1));
-    uint piece = get_global_id(0);
+    global const uint *input = SLOT(input);
+    global uint *state = SLOT(state);
+    Scan scan = read_scan(input, ITEM_Y);
+    uint piece = ITEM_X;
     if (piece >= scan.piece_count)
         return;
     if (piece == 0) {
@@ -64,27 +63,22 @@ kernel void jpeg_guess(uint4 unused, global const uchar *input_bytes, ulong inpu
     walk_piece(input, state, &scan, segment, piece, entry);
 }
 
-typedef struct {
-    uint first, stride, span, step, items, budget, unused[2];
-} MendArguments;
-
 // Joins runs of `step` pieces that agree within themselves: where a run's entry is not its left
 // neighbour's exit, decodes on into it until the two decoders meet. A work-item takes `span`
 // pieces, and gives up after `budget` symbols.
-kernel void jpeg_mend(MendArguments arguments, global const uchar *input_bytes, ulong input_offset,
-                      global uchar *state_bytes, ulong state_offset)
+KERNEL(jpeg_mend)
 {
-    global const uint *input = (global const uint *)(input_bytes + input_offset);
-    global uint *state = (global uint *)(state_bytes + state_offset);
-    if (get_global_id(0) >= arguments.items)
+    global const uint *input = SLOT(input);
+    global uint *state = SLOT(state);
+    if (ITEM_X >= p.items)
         return;
-    Scan scan = read_scan(input, get_global_id(1));
-    uint piece = arguments.first + get_global_id(0) * arguments.stride;
-    uint end = min(piece + arguments.span, scan.piece_count);
+    Scan scan = read_scan(input, ITEM_Y);
+    uint piece = p.first + ITEM_X * p.stride;
+    uint end = min(piece + p.span, scan.piece_count);
 
-    for (uint symbols = 0; symbols < arguments.budget; piece++) {
+    for (uint symbols = 0; symbols < p.budget; piece++) {
         uint exit = 0;
-        for (; piece < end; piece = (piece | (arguments.step - 1)) + 1) {
+        for (; piece < end; piece = (piece | (p.step - 1)) + 1) {
             global const uint *before = state + scan.pieces + PIECE_WORDS * (piece - 1);
             uint entry = before[PIECE_WORDS + PIECE_ENTRY];
             exit = before[PIECE_EXIT];
@@ -98,15 +92,13 @@ kernel void jpeg_mend(MendArguments arguments, global const uchar *input_bytes, 
 }
 
 // Replaces a field of each piece by its sum over the pieces before. Group n of a row takes field
-// `arguments.x + n`.
-kernel void jpeg_sum(uint4 arguments, global const uchar *input_bytes, ulong input_offset,
-                     global uchar *state_bytes, ulong state_offset)
+// `p.summed + n`.
+KERNEL(jpeg_sum)
 {
-    local uint totals[GROUP_ITEMS];
-    Scan scan = read_scan((global const uint *)(input_bytes + input_offset), get_global_id(1));
-    global uint *field =
-        (global uint *)(state_bytes + state_offset) + scan.pieces + arguments.x + get_group_id(0);
-    uint item = get_local_id(0), share = (scan.piece_count + GROUP_ITEMS - 1) / GROUP_ITEMS;
+    local uint totals[GROUP];
+    Scan scan = read_scan(SLOT(input), ITEM_Y);
+    global uint *field = SLOT(state) + scan.pieces + p.summed + GROUP_X;
+    uint item = LANE, share = (scan.piece_count + GROUP - 1) / GROUP;
     uint first = item * share, end = min(first + share, scan.piece_count);
 
     uint sum = 0;

@@ -3,10 +3,9 @@
 // Notes where each block starts, and its DC value relative to the start of its piece. An
 // invocation a piece. This also checks each piece against the next, so a wrong guess never reaches
 // a picture.
-@compute @workgroup_size(GROUP_ITEMS)
-fn jpeg_index(@builtin(global_invocation_id) id: vec3<u32>) {
-    read_scan(id.y);
-    let piece = id.x;
+fn jpeg_index(group: vec2u, lane: u32, item: vec2u) {
+    read_scan(item.y);
+    let piece = item.x;
     if piece >= scan.piece_count {
         return;
     }
@@ -68,10 +67,6 @@ fn jpeg_index(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
-// The word at which the parts start.
-@group(0) @binding(0) var<uniform> parts: u32;
-@group(0) @binding(3) var<storage, read_write> samples: array<vec2<u32>>;
-
 // One component of a scan. 64 words follow it, each a quantiser above a position in natural order.
 struct Part {
     scan: u32,
@@ -89,18 +84,18 @@ struct Part {
 const PART_FIELDS = 10u;
 
 // Two coefficients a word. Each invocation has a column, and so a memory bank, to itself.
-var<workgroup> pairs: array<array<u32, GROUP_ITEMS>, 32>;
+var<workgroup> pairs: array<array<u32, GROUP>, 32>;
 
-fn clear_row(item: u32, row: u32) {
-    pairs[4 * row][item] = 0u;
-    pairs[4 * row + 1][item] = 0u;
-    pairs[4 * row + 2][item] = 0u;
-    pairs[4 * row + 3][item] = 0u;
+fn clear_row(lane: u32, row: u32) {
+    pairs[4 * row][lane] = 0u;
+    pairs[4 * row + 1][lane] = 0u;
+    pairs[4 * row + 2][lane] = 0u;
+    pairs[4 * row + 3][lane] = 0u;
 }
 
-fn pair_row(item: u32, row: u32) -> vec4<u32> {
-    return vec4(pairs[4 * row][item], pairs[4 * row + 1][item], pairs[4 * row + 2][item],
-        pairs[4 * row + 3][item]);
+fn pair_row(lane: u32, row: u32) -> vec4<u32> {
+    return vec4(pairs[4 * row][lane], pairs[4 * row + 1][lane], pairs[4 * row + 2][lane],
+        pairs[4 * row + 3][lane]);
 }
 
 fn store_rows(at: u32, pitch: u32, columns: Lines) {
@@ -112,20 +107,16 @@ fn store_rows(at: u32, pitch: u32, columns: Lines) {
 }
 
 // Decodes and transforms each block. An invocation a block, a row of workgroups a part.
-@compute @workgroup_size(GROUP_ITEMS)
-fn jpeg_blocks(
-    @builtin(global_invocation_id) id: vec3<u32>,
-    @builtin(local_invocation_index) item: u32,
-) {
-    let at = parts + (PART_FIELDS + 64) * id.y;
+fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
+    let at = p.parts + (PART_FIELDS + 64) * item.y;
     let zigzag = at + PART_FIELDS;
     let part = Part(
         input[at], input[at + 1], input[at + 2], input[at + 3], input[at + 4],
         input[at + 5], input[at + 6], input[at + 7], input[at + 8], input[at + 9],
     );
     read_scan(part.scan);
-    let x = id.x % part.columns;
-    let y = id.x / part.columns;
+    let x = item.x % part.columns;
+    let y = item.x / part.columns;
     if y >= part.rows
         || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]) != 0 {
         return;
@@ -145,9 +136,9 @@ fn jpeg_blocks(
         - state[piece_record(first_piece) + sums];
 
     for (var row = 0u; row < 8; row++) {
-        clear_row(item, row);
+        clear_row(lane, row);
     }
-    pairs[0][item] = (dc * (input[zigzag] >> 16)) & 0xFFFF;
+    pairs[0][lane] = (dc * (input[zigzag] >> 16)) & 0xFFFF;
     open_bits(position + symbol_bits(record));
     for (var k = 1u; k < 64;) {
         let window = peek();
@@ -157,12 +148,12 @@ fn jpeg_blocks(
         // A symbol with no value adds zero.
         let place = input[zigzag + min(k, 64u) - 1];
         let value = (symbol_value(symbol, window) * (place >> 16)) & 0xFFFF;
-        pairs[place / 2 % 32][item] |= value << (place % 2 * 16);
+        pairs[place / 2 % 32][lane] |= value << (place % 2 * 16);
     }
 
     let rows = array(
-        pair_row(item, 0u), pair_row(item, 1u), pair_row(item, 2u), pair_row(item, 3u),
-        pair_row(item, 4u), pair_row(item, 5u), pair_row(item, 6u), pair_row(item, 7u),
+        pair_row(lane, 0u), pair_row(lane, 1u), pair_row(lane, 2u), pair_row(lane, 3u),
+        pair_row(lane, 4u), pair_row(lane, 5u), pair_row(lane, 6u), pair_row(lane, 7u),
     );
     let halves = transform_block(unpack_block(rows), 128);
     let first = (part.samples + 8 * y * part.pitch) / 8 + x;

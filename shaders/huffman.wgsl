@@ -1,11 +1,9 @@
-// Reading Huffman symbols from a batch of scans. `macroblock_core::kernels::entropy` describes the
+// Reading Huffman symbols from a batch of scans. `entropy/batch.rs` in crates/gpu describes the
 // records in `input` and `state`, and docs/gpu-jpeg.md the method.
 //
 // The host writes every offset and count. Only the bits of a scan are untrusted: reads of them are
-// clamped, every symbol takes at least one bit, and a table has an entry for any bits.
-
-@group(0) @binding(1) var<storage, read> input: array<u32>;
-@group(0) @binding(2) var<storage, read_write> state: array<u32>;
+// clamped, every symbol takes at least one bit, and a table has an entry for any bits. Each binding
+// is a whole buffer, so its start is zero.
 
 struct Scan {
     data: u32,

@@ -1,19 +1,5 @@
-// Reads and dequantises a block of a plane: an invocation a block, a row of workgroups a plane.
+// Reads and dequantises a block of a plane: an invocation a block.
 // Follows transform.wgsl.
-
-// Pitches and strides count bytes, from row to row and from plane to plane.
-struct Arguments {
-    columns: u32,
-    height: u32,
-    input_pitch: u32,
-    input_stride: u32,
-    output_pitch: u32,
-    output_stride: u32,
-    @align(16) quantisers: array<vec4<u32>, 8>,
-}
-
-@group(0) @binding(0) var<uniform> arguments: Arguments;
-@group(0) @binding(1) var<storage, read> input: array<vec4<u32>>;
 
 // Multiplies eight coefficients by their quantisers. Products wrap to 16 bits.
 fn scaled(pairs: vec4<u32>, quantisers: vec4<u32>) -> array<vec4<i32>, 2> {
@@ -23,9 +9,9 @@ fn scaled(pairs: vec4<u32>, quantisers: vec4<u32>) -> array<vec4<i32>, 2> {
     return array(vec4(even.x, odd.x, even.y, odd.y), vec4(even.z, odd.z, even.w, odd.w));
 }
 
-fn dequantise(x: u32, y: u32, plane: u32) -> Block {
-    let at = (plane * arguments.input_stride + y * arguments.input_pitch) / 16 + 8 * x;
-    let q = arguments.quantisers;
+fn dequantise(x: u32, y: u32) -> Block {
+    let at = u32(input_start) + y * p.input_pitch / 16 + 8 * x;
+    let q = p.quantisers;
     let r = array(
         scaled(input[at], q[0]), scaled(input[at + 1], q[1]),
         scaled(input[at + 2], q[2]), scaled(input[at + 3], q[3]),

@@ -2,6 +2,8 @@
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
+/// Counts the submissions that ran to their end.
+pub const SERIAL: &str = include_str!("serial.wgsl");
 /// The inverse DCT of one block.
 pub const TRANSFORM: &str = include_str!("transform.wgsl");
 /// Reading and dequantising a block. Follows [`TRANSFORM`].

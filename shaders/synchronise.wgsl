@@ -1,18 +1,6 @@
 // Finds where the decoder stands at the start of each piece of a scan. A row of workgroups serves
 // one scan. Follows huffman.wgsl.
 
-// Those of `jpeg_mend`. `jpeg_sum` uses only the first.
-struct Arguments {
-    first: u32,
-    stride: u32,
-    span: u32,
-    step: u32,
-    items: u32,
-    budget: u32,
-}
-
-@group(0) @binding(0) var<uniform> arguments: Arguments;
-
 struct Walk {
     border: u32,
     blocks: u32,
@@ -51,10 +39,9 @@ fn walk_piece(segment: Segment, piece: u32, entry: u32) -> u32 {
 }
 
 // Guesses each piece's entry by decoding from some way before it. An invocation a piece.
-@compute @workgroup_size(GROUP_ITEMS)
-fn jpeg_guess(@builtin(global_invocation_id) id: vec3<u32>) {
-    read_scan(id.y);
-    let piece = id.x;
+fn jpeg_guess(group: vec2u, lane: u32, item: vec2u) {
+    read_scan(item.y);
+    let piece = item.x;
     if piece >= scan.piece_count {
         return;
     }
@@ -65,7 +52,7 @@ fn jpeg_guess(@builtin(global_invocation_id) id: vec3<u32>) {
 
     let segment = find_segment(piece);
     let start = piece_start(segment, piece);
-    var entry = BORDER_CERTAIN;
+    var entry = u32(BORDER_CERTAIN);
     if piece != segment.first_piece {
         entry = walk(0u, start - min(scan.run_in, start - segment.start), start).border;
     }
@@ -75,18 +62,17 @@ fn jpeg_guess(@builtin(global_invocation_id) id: vec3<u32>) {
 // Joins runs of `step` pieces that agree within themselves: where a run's entry is not its left
 // neighbour's exit, decodes on into it until the two decoders meet. An invocation takes `span`
 // pieces, and gives up after `budget` symbols.
-@compute @workgroup_size(GROUP_ITEMS)
-fn jpeg_mend(@builtin(global_invocation_id) id: vec3<u32>) {
-    if id.x >= arguments.items {
+fn jpeg_mend(group: vec2u, lane: u32, item: vec2u) {
+    if item.x >= p.items {
         return;
     }
-    read_scan(id.y);
-    var piece = arguments.first + id.x * arguments.stride;
-    let end = min(piece + arguments.span, scan.piece_count);
+    read_scan(item.y);
+    var piece = p.first + item.x * p.stride;
+    let end = min(piece + p.span, scan.piece_count);
 
-    for (var symbols = 0u; symbols < arguments.budget; piece++) {
+    for (var symbols = 0u; symbols < p.budget; piece++) {
         var exit = 0u;
-        for (; piece < end; piece = (piece | (arguments.step - 1)) + 1) {
+        for (; piece < end; piece = (piece | (p.step - 1)) + 1) {
             let entry = state[piece_record(piece) + PIECE_ENTRY];
             exit = state[piece_record(piece - 1) + PIECE_EXIT];
             if entry != BORDER_CERTAIN && entry != exit {
@@ -100,27 +86,26 @@ fn jpeg_mend(@builtin(global_invocation_id) id: vec3<u32>) {
     }
 }
 
-var<workgroup> totals: array<u32, GROUP_ITEMS>;
+var<workgroup> totals: array<u32, GROUP>;
 
 // Replaces a field of each piece by its sum over the pieces before. Workgroup n of a row takes
-// field `first + n`.
-@compute @workgroup_size(GROUP_ITEMS)
-fn jpeg_sum(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) item: u32) {
+// field `p.summed + n`.
+fn jpeg_sum(group: vec2u, lane: u32, item: vec2u) {
     read_scan(group.y);
-    let field = arguments.first + group.x;
-    let share = (scan.piece_count + GROUP_ITEMS - 1) / GROUP_ITEMS;
-    let first = item * share;
+    let field = p.summed + group.x;
+    let share = (scan.piece_count + GROUP - 1) / GROUP;
+    let first = lane * share;
     let end = min(first + share, scan.piece_count);
 
     var sum = 0u;
     for (var piece = first; piece < end; piece++) {
         sum += state[piece_record(piece) + field];
     }
-    totals[item] = sum;
+    totals[lane] = sum;
     workgroupBarrier();
 
     sum = 0u;
-    for (var other = 0u; other < item; other++) {
+    for (var other = 0u; other < lane; other++) {
         sum += totals[other];
     }
     for (var piece = first; piece < end; piece++) {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use macroblock_core::cache::Cache;
 use macroblock_core::{Backend, DeviceInfo, Result};
 use macroblock_cpu::Threads;
+use macroblock_gpu::Cache;
 
 use crate::device_planes::Holders;
 use crate::drivers::{Drivers, Isolation};

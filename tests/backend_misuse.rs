@@ -10,6 +10,7 @@ use macroblock::{
 };
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::motion::{Compensation, Plan};
+use macroblock_core::picture::{ColorSpace, Layout, Picture, PixelFormat, Sampling};
 use macroblock_testkit::skip;
 
 fn backends() -> Vec<Arc<dyn Backend>> {
@@ -70,6 +71,24 @@ fn the_idct_refuses_an_output_of_another_size() {
             .into_iter()
             .for_each(|input| refused(resident(input, U8)));
         refused(resident((64, I16, 1), I32));
+    }
+}
+
+#[test]
+fn a_renderer_refuses_other_slots_and_sizes() {
+    let layout = Layout::new(64, 64, &[Sampling { horizontal: 1, vertical: 1 }]).unwrap();
+    let picture = Picture::new(&layout, &[[1; 64]], ColorSpace::Gray, PixelFormat::Gray).unwrap();
+    let zeros = vec![0; picture.coefficients()];
+    for backend in backends() {
+        let mut renderer = backend.pictures().unwrap().renderer().unwrap();
+        let mut resident = |size, slot| {
+            let mut output = planes(&*backend, size, ElementType::U8, 2);
+            renderer.render_resident(&picture, &zeros, &mut *output, slot)
+        };
+        resident((64, 64), 1).unwrap();
+        for (size, slot) in [((64, 64), 2), ((64, 64), usize::MAX), ((8, 64), 1), ((64, 8), 1)] {
+            refused(resident(size, slot));
+        }
     }
 }
 

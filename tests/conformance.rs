@@ -19,15 +19,16 @@ fn assert_conforms(backend: &dyn Backend) {
     let chosen: Vec<_> = CASES.iter().filter(|case| case.name().contains(&filter)).collect();
     assert!(!chosen.is_empty(), "no case is named like {filter}");
     let is_host = backend.info().device_type == macroblock_core::DeviceType::Cpu;
+    // Few devices have VME, and host backends leave Huffman decoding to the JPEG decoder itself.
+    let is_optional =
+        |name: &str| name.starts_with("vme") || (is_host && name.starts_with("entropy"));
     let faults: Vec<_> = chosen
         .iter()
         .map(|case| (case.name(), case.run(backend)))
-        .filter(|(_, outcome)| *outcome != Outcome::Passed)
-        .filter(|(name, outcome)| {
-            !(name.starts_with("vme") && matches!(outcome, Outcome::Unsupported(_)))
+        .filter(|(name, outcome)| match outcome {
+            Outcome::Unsupported(_) => !is_optional(name),
+            other => *other != Outcome::Passed,
         })
-        // Host backends leave Huffman decoding to the JPEG decoder itself.
-        .filter(|(name, _)| !(name.starts_with("entropy") && is_host))
         .map(|(name, outcome)| format!("{name}: {outcome:?}"))
         .collect();
     assert!(faults.is_empty(), "{} fails:\n{}", backend.info(), faults.join("\n"));

@@ -312,6 +312,41 @@ fn many_threads_may_start_at_once() {
 }
 
 #[test]
+fn threads_do_not_swap_the_images_of_the_hardware_search() {
+    let test = "threads_do_not_swap_the_images_of_the_hardware_search";
+    let switches = ["vme=on", "vme_arguments=slow"];
+    let Some(_alpha) = Alpha::on_machine(test, &[("Alpha", &switches)]) else { return };
+    let (start, hardware) = (Barrier::new(3), exhaustive().with_search(Search::Hardware));
+    let open = || Engine::from_backend(Arc::new(OpenCl::open(0).unwrap()));
+    let expected = stream(&open(), &hardware, 5).unwrap();
+    let run = || {
+        let engine = open();
+        start.wait();
+        assert_eq!(stream(&engine, &hardware, 5).unwrap(), expected);
+    };
+    thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(run)));
+}
+
+#[test]
+fn a_stream_loses_nothing_when_a_watchdog_ends_work_in_silence() {
+    let test = "a_stream_loses_nothing_when_a_watchdog_ends_work_in_silence";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &["platform=Apple", "loss=silent"])])
+    else {
+        return;
+    };
+    let expected = stream(&scalar(), &exhaustive(), 6).unwrap();
+    for launch in 1..=6 {
+        alpha.plan(0, 0, 0);
+        let (engine, told) = preferring_opencl();
+        assert_eq!(stream(&engine, &exhaustive(), 2).unwrap(), expected[..1]);
+        alpha.plan(0, 0, launch);
+        assert_eq!(stream(&engine, &exhaustive(), 6).unwrap(), expected);
+        let told = told.lock().unwrap();
+        assert!(told.len() == 1 && told[0].to_string().contains("stopped the device"), "{told:?}");
+    }
+}
+
+#[test]
 fn devices_are_preferred_required_and_excluded() {
     let test = "devices_are_preferred_required_and_excluded";
     let drivers: [(&str, &[&str]); 4] = [

@@ -6,10 +6,9 @@ use std::fs;
 use std::sync::{Arc, Mutex};
 
 use macroblock::{
-    BackendKind, ElementType, Engine, Event, MotionOptions, PairMotion, PlaneBuf, Result, Search,
-    StreamOptions,
+    BackendKind, Engine, Event, MotionOptions, PairMotion, PlaneBuf, Result, Search, StreamOptions,
 };
-use macroblock_core::memory::PlaneShape;
+use macroblock_gpu::GpuBackend;
 
 const FRAMES: usize = 8;
 
@@ -47,8 +46,8 @@ fn a_lost_device_hands_its_stream_to_the_next() -> Result<()> {
             macroblock_testkit::skip("there is no wgpu adapter");
             return Ok(());
         }
-        let planes = engine.backend().planes(PlaneShape::new(1, 1, ElementType::U8), 1)?;
-        let device = macroblock_wgpu::sharing::device_of(&*planes)?;
+        let backend = engine.backend();
+        let device = macroblock_wgpu::sharing::device_of(GpuBackend::gpu_of(&*backend).unwrap())?;
         let found = stream(&engine, |time| {
             if time == lost_at {
                 device.destroy();

@@ -1,37 +1,19 @@
-// What all motion kernels share: their parameters, reading past a plane's edges, and vectors.
-//
-// The structures are those of `macroblock_core::motion::launch`, which also sets the constants.
-
-#define INLINE static inline __attribute__((always_inline))
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-// For a loop of few rounds, where a compiler's own unrolling costs more than it saves.
-#define ROLLED _Pragma("unroll 1")
+// What all motion kernels share: differences, and reading past a plane's edges.
 
 // Bytes 0 and 2 of a word.
 #define EVEN_BYTES 0x00ff00ffu
 
-// For each buffer argument: the first slot of the launch, and the words in a slot.
-typedef struct {
-    uint first[4];
-    uint stride[4];
-} Batch;
-
-#define SLOT(buffer, argument) \
-    (buffer + (size_t)(batch.first[argument] + get_group_id(2)) * batch.stride[argument])
-
-typedef struct {
-    int width, height, pitch, depth;
-} Image;
-
-typedef struct {
-    int offset, up, first_x, first_y, columns, rows, shift_x, shift_y;
-} Array;
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
 
 // `sum` plus the absolute differences of four bytes.
 INLINE uint add_differences(uint sum, uint a, uint b) {
 #if NVIDIA
     asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
     return sum;
+#elif defined(__AMDGCN__) && __has_builtin(__builtin_amdgcn_sad_u8)
+    return __builtin_amdgcn_sad_u8(a, b, sum);
 #else
     uchar4 apart = abs_diff(as_uchar4(a), as_uchar4(b));
     return sum + apart.x + apart.y + apart.z + apart.w;
@@ -83,43 +65,4 @@ INLINE int4 four_samples(global const uint *row, Image plane, int x) {
 
 INLINE uint pack_bytes(int4 values) {
     return as_uint(convert_uchar4(values));
-}
-
-INLINE uint pack_vector(int2 vector) {
-    return ((uint)vector.x & 0xffff) | (uint)vector.y << 16;
-}
-
-INLINE int2 unpack_vector(uint word) {
-    return (int2)((short)word, (int)word >> 16);
-}
-
-INLINE int2 block_size(Array array) {
-    return (int2)(1 << array.shift_x, 1 << array.shift_y);
-}
-
-INLINE int2 block_corner(Array array, int2 cell) {
-    return (cell + (int2)(array.first_x, array.first_y)) * block_size(array);
-}
-
-// The vector `tap` cells from the one that holds `position`, scaled to the pass's level.
-INLINE int2 vector_at(global const uint *field, Array array, int2 position, int2 tap) {
-    int2 last = (int2)(array.columns, array.rows) - 1;
-    int2 cell = position >> ((int2)(array.shift_x, array.shift_y) + array.up);
-    cell = clamp(cell - (int2)(array.first_x, array.first_y), (int2)0, last);
-    cell = clamp(cell + tap, (int2)0, last);
-    return unpack_vector(field[array.offset + cell.y * array.columns + cell.x]) * (1 << array.up);
-}
-
-// The same from a block's own cell, or zero where there is no array.
-INLINE int2 hint_at(global const uint *field, Array array, int2 position) {
-    return array.offset < 0 ? (int2)0 : vector_at(field, array, position, (int2)0);
-}
-
-INLINE uint apart(int2 a, int2 b) {
-    return abs(a.x - b.x) + abs(a.y - b.y);
-}
-
-// The length of the signed Exp-Golomb code of `difference`.
-INLINE uint rate_bits(int difference) {
-    return 63 - 2 * clz(2 * abs(difference) + 1);
 }

@@ -1,10 +1,5 @@
 // Makes a derived plane. A work-item makes one word in each of ROWS rows.
 
-typedef struct {
-    Image plane, target;
-    int detail, center, shift, bias;
-} Parameters;
-
 // Word `index` of row `y`, as if the plane had been narrowed to 8 bits.
 INLINE uint narrow_word(global const uint *source, Image plane, int index, int y) {
     global const uint *row = row_at(source, plane, y);
@@ -38,13 +33,10 @@ INLINE uint3 row_sums(global const uint *source, Image plane, int index, int y) 
     return sums;
 }
 
-KERNEL derive(global const uint *sources, global const uint *unused, global uint *targets,
-              Batch batch, Parameters p) {
-    global const uint *source = SLOT(sources, 0);
-    uint lane = get_local_id(0), across = GROUP / GROUP_ROWS;
-    int index = get_group_id(0) * across + lane % across;
-    int top = (get_group_id(1) * GROUP_ROWS + lane / across) * ROWS;
-    if (4 * index >= p.target.width || top >= p.target.height) return;
+KERNEL(derive) {
+    global const uint *source = SLOT(currents);
+    int index = ITEM_X, top = ITEM_Y * ROWS;
+    if (4 * index >= p.made.width || top >= p.made.height) return;
 
     uint words[ROWS];
     if (p.detail) {
@@ -70,9 +62,9 @@ KERNEL derive(global const uint *sources, global const uint *unused, global uint
                        halve(source, p.plane, 2 * index + 1, 2 * (top + y)) << 16;
         }
     }
-    global uint *target = SLOT(targets, 2) + top * p.target.pitch + index;
+    global uint *target = SLOT(targets) + top * p.made.pitch + index;
     #pragma unroll
     for (int y = 0; y < ROWS; y++) {
-        if (top + y < p.target.height) target[y * p.target.pitch] = words[y];
+        if (top + y < p.made.height) target[y * p.made.pitch] = words[y];
     }
 }

@@ -1,18 +1,11 @@
 // Exhaustive search at any depth and by either metric: a group a block, a work-item an offset.
 
-typedef struct {
-    Image plane;
-    Window window;
-    int satd, first, end, padding;
-} Parameters;
-
-KERNEL exhaustive(global const uint *currents, global const uint *references, global uint *fields,
-                  Batch batch, Parameters p) {
+KERNEL(exhaustive) {
     local uint best_scores[PARTS], best_ties[PARTS];
-    Matcher matcher = {SLOT(currents, 0), SLOT(references, 1), p.plane, p.satd != 0, false};
-    global uint *field = SLOT(fields, 2);
-    int lane = get_local_id(0), span = 2 * p.window.range_x + 1;
-    int2 cell = (int2)(get_group_id(0), get_group_id(1));
+    Matcher matcher = {SLOT(currents), SLOT(references), p.plane, p.satd != 0, false};
+    global uint *field = SLOT(fields);
+    int lane = LANE, span = 2 * p.window.range.x + 1;
+    int2 cell = (int2)(GROUP_X, GROUP_Y);
     int2 corner = block_corner(p.window.blocks, cell);
     int2 predictor = predictor_of(field, p.window, corner), center = window_center(predictor);
     if (lane < PARTS) best_scores[lane] = best_ties[lane] = UINT_MAX;
@@ -24,7 +17,7 @@ KERNEL exhaustive(global const uint *currents, global const uint *references, gl
     // A large window takes several launches, and each tries the winners so far again.
     int earlier = p.first > 0 ? PARTS : 0;
     for (int index = p.first - earlier + lane; index < p.end; index += GROUP) {
-        int2 offset = (int2)(index % span - p.window.range_x, index / span - p.window.range_y);
+        int2 offset = (int2)(index % span - p.window.range.x, index / span - p.window.range.y);
         if (index < p.first) {
             offset = (unpack_vector(field[winner_index(p.window, cell, lane)]) >> 2) - center;
         }

@@ -1,13 +1,6 @@
 // The cost, zero cost, texture and inconsistency of each block. A work-item takes a strip four
 // samples wide, so neighbours read neighbouring words.
 
-typedef struct {
-    Image plane;
-    Array vectors, reverse;
-    int costs, zero_costs, textures, inconsistencies;
-    int satd, padding[3];
-} Parameters;
-
 // The zero cost and the texture of a strip.
 INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
     uint2 sums = 0;
@@ -33,19 +26,18 @@ INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
     return sums;
 }
 
-KERNEL measure(global const uint *currents, global const uint *references, global uint *fields,
-               Batch batch, Parameters p) {
+KERNEL(measure) {
     local uint4 strips[GROUP];
-    global uint *field = SLOT(fields, 2);
-    int lane = get_local_id(0), x = 4 * get_global_id(0);
-    int2 size = block_size(p.vectors), cell = (int2)(x >> p.vectors.shift_x, get_group_id(1));
+    global uint *field = SLOT(fields);
+    int lane = LANE, x = 4 * ITEM_X;
+    int2 size = block_size(p.vectors), cell = (int2)(x >> p.vectors.shift.x, GROUP_Y);
     int2 corner = block_corner(p.vectors, cell), vector = 0;
-    int index = cell.y * p.vectors.columns + cell.x, inset = x & (size.x - 1);
-    bool in_grid = cell.x < p.vectors.columns;
+    int index = cell.y * p.vectors.count.x + cell.x, inset = x & (size.x - 1);
+    bool in_grid = cell.x < p.vectors.count.x;
     if (in_grid) {
         vector = unpack_vector(field[p.vectors.offset + index]);
         bool fractional = ((vector.x | vector.y) & 3) != 0;
-        Matcher m = {SLOT(currents, 0), SLOT(references, 1), p.plane, p.satd != 0, fractional};
+        Matcher m = {SLOT(currents), SLOT(references), p.plane, p.satd != 0, fractional};
         int2 own = (int2)((corner.x + inset) & ~3, corner.y);
         strips[lane] =
             (uint4)(strip_cost(m, own, size.y, vector), measure_at_rest(m, own, size.y), 0);

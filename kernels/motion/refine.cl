@@ -1,30 +1,19 @@
-// Picks the best of a few candidates for each block, and improves it by steps. A block has a TEAM
-// of work-items, and which score the vectors of a round side by side. Where a round has few
-// vectors, several work-items share one, and each takes a band of its rows.
+// Picks the best of a few candidates for each block, and improves it by steps. TEAM work-items
+// share a block, and each scores one of the vectors of a round. Where a round has few vectors,
+// several work-items share a vector, and each takes a band of the block's rows.
 
-typedef struct {
-    Image plane;
-    Array output, seeds, hints;
-    uint taps[32], directions[8], steps[16];
-    int tap_count, candidates, step_count, hint_sign;
-    int support_width, support_height, satd, fractional;
-    int unit, limit, smoothness;
-    uint lambda, relative, cap, cost_limit, least_score;
-} Parameters;
-
-KERNEL refine(global const uint *currents, global const uint *references, global uint *fields,
-              Batch batch, constant Parameters *p) {
+KERNEL(refine) {
     local uint band_costs[GROUP];
     // A score and its vector.
     local uint2 offers[GROUP];
     Matcher matcher =
-        {SLOT(currents, 0), SLOT(references, 1), p->plane, p->satd != 0, p->fractional != 0};
-    global uint *field = SLOT(fields, 2);
-    uint lane = get_local_id(0), member = lane % TEAM;
-    int2 cell = (int2)(get_global_id(0) / TEAM, get_group_id(1));
-    bool in_grid = cell.x < p->output.columns;
+        {SLOT(currents), SLOT(references), p->plane, p->satd != 0, p->fractional != 0};
+    global uint *field = SLOT(fields);
+    uint lane = LANE, member = lane % TEAM;
+    int2 cell = (int2)(ITEM_X / TEAM, GROUP_Y);
+    bool in_grid = cell.x < p->output.count.x;
     int2 center = block_corner(p->output, cell) + block_size(p->output) / 2;
-    int2 support = (int2)(p->support_width, p->support_height);
+    int2 support = XY(p->support);
     int2 hint = hint_at(field, p->hints, center) * p->hint_sign;
     int2 left = vector_at(field, p->seeds, center, (int2)(-1, 0));
     int2 right = vector_at(field, p->seeds, center, (int2)(1, 0));
@@ -88,6 +77,6 @@ KERNEL refine(global const uint *currents, global const uint *references, global
         }
     }
     if (in_grid && member == 0) {
-        field[p->output.offset + cell.y * p->output.columns + cell.x] = best.y;
+        field[p->output.offset + cell.y * p->output.count.x + cell.x] = best.y;
     }
 }

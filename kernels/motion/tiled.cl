@@ -10,17 +10,6 @@
 // The bias of a row that pads the last tile.
 #define OUTSIDE 0x80000000u
 
-typedef struct {
-    uint value, reciprocal;
-} Divisor;
-
-typedef struct {
-    Image plane;
-    Window window;
-    Divisor blocks, team, across;
-    int bands, padded_span, columns, pitch, block_step, padding;
-} Parameters;
-
 // The quotient and the remainder.
 INLINE int2 divide(uint dividend, Divisor divisor) {
     uint quotient = dividend * divisor.reciprocal >> 20;
@@ -30,9 +19,9 @@ INLINE int2 divide(uint dividend, Divisor divisor) {
 // Stores the group's blocks, each as strips of one word by ROWS rows: left to right, then down.
 INLINE void load_blocks(local uint4 *blocks, global const uint *current, Parameters p,
                         int2 corner) {
-    int shift = p.window.blocks.shift_x - 2, quad_shift = shift + p.window.blocks.shift_y - 2;
+    int shift = p.window.blocks.shift.x - 2, quad_shift = shift + p.window.blocks.shift.y - 2;
     bool inside = is_inside(p.plane, corner.x >> 2, p.blocks.value << shift);
-    ROLLED for (uint at = get_local_id(0); at < p.blocks.value << quad_shift; at += GROUP) {
+    ROLLED for (uint at = LANE; at < p.blocks.value << quad_shift; at += GROUP) {
         uint block = at >> quad_shift, strip = (at - (block << quad_shift)) / (ROWS / 4);
         int index = (corner.x >> 2) + (block << shift) + (strip & ((1 << shift) - 1));
         int top = corner.y + (strip >> shift) * ROWS + at % (ROWS / 4) * 4;
@@ -141,8 +130,7 @@ INLINE void try_band(local uint *keys, int span, local const uint *biases, local
     for (int part = 0; part < PARTS; part++) atomic_min(&keys[part * span], best[part]);
 }
 
-KERNEL tiled(global const uint *currents, global const uint *references, global uint *fields,
-             Batch batch, Parameters p) {
+KERNEL(tiled) {
     local uint4 blocks[BLOCK_WORDS / 4];
     local uint tiles[WINDOW_WORDS];
     // For each block and dy: its penalty and its rank, as part of a key.
@@ -151,22 +139,22 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
     local uint keys[KEY_WORDS];
     local uint best_scores[MAX_BLOCKS * PARTS], best_ties[MAX_BLOCKS * PARTS];
 
-    global const uint *reference = SLOT(references, 1);
-    global uint *field = SLOT(fields, 2);
-    int2 range = (int2)(p.window.range_x, p.window.range_y);
-    int lane = get_local_id(0), span = 2 * range.x + 1, team = p.team.value;
-    int block_quads = 1 << (p.window.blocks.shift_x + p.window.blocks.shift_y - 4);
+    global const uint *reference = SLOT(references);
+    global uint *field = SLOT(fields);
+    int2 range = XY(p.window.range);
+    int lane = LANE, span = 2 * range.x + 1, team = p.team.value;
+    int block_quads = 1 << (p.window.blocks.shift.x + p.window.blocks.shift.y - 4);
 
     // Outside the search itself, each block has a team of work-items. A few may be left over.
     int2 place = divide(lane, p.team);
     int own = place.x, member = place.y;
     bool in_team = own < p.blocks.value;
-    int2 first_cell = (int2)(get_group_id(0) * p.blocks.value, get_group_id(1));
+    int2 first_cell = (int2)(GROUP_X * p.blocks.value, GROUP_Y);
     int2 cell = first_cell + (int2)(own, 0), corner = block_corner(p.window.blocks, cell);
     int2 predictor = predictor_of(field, p.window, corner), center = window_center(predictor);
     int own_keys = own * PARTS * span;
     int2 first_corner = block_corner(p.window.blocks, first_cell);
-    load_blocks(blocks, SLOT(currents, 0), p, first_corner);
+    load_blocks(blocks, SLOT(currents), p, first_corner);
     ROLLED for (int at = lane; at < p.blocks.value * PARTS * span; at += GROUP) keys[at] = UINT_MAX;
     ROLLED for (int at = lane; at < p.blocks.value * PARTS; at += GROUP) {
         best_scores[at] = best_ties[at] = UINT_MAX;
@@ -226,7 +214,7 @@ KERNEL tiled(global const uint *currents, global const uint *references, global 
         }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    ROLLED for (int part = member; in_team && cell.x < p.window.blocks.columns && part < PARTS;
+    ROLLED for (int part = member; in_team && cell.x < p.window.blocks.count.x && part < PARTS;
                 part += team) {
         int2 vector = 4 * (center + tie_offset(best_ties[own * PARTS + part]));
         field[winner_index(p.window, cell, part)] = pack_vector(vector);

@@ -1,14 +1,6 @@
 // What the two exhaustive searches share. A block has PARTS winners: 1, or 9 for the partitions
 // of a macroblock, in the order whole, top, bottom, left, right and the four quarters.
 
-typedef struct {
-    Array blocks, predictors;
-    int outputs[4];
-    int range_x, range_y;
-    uint lambda;
-    int predictor_sign;
-} Window;
-
 INLINE int2 predictor_of(global const uint *field, Window window, int2 corner) {
     int2 center = corner + block_size(window.blocks) / 2;
     return hint_at(field, window.predictors, center) * window.predictor_sign;
@@ -41,7 +33,7 @@ INLINE uint part_cost(int part, uint a, uint b, uint c, uint d) {
 
 // Where the winner of a part of the block in `cell` goes.
 INLINE int winner_index(Window window, int2 cell, int part) {
-    int columns = window.blocks.columns;
+    int columns = window.blocks.count.x;
     if (part == 0) return window.outputs[0] + cell.y * columns + cell.x;
     if (part < 3) return window.outputs[1] + (2 * cell.y + part - 1) * columns + cell.x;
     if (part < 5) return window.outputs[2] + 2 * (cell.y * columns + cell.x) + part - 3;

@@ -1,17 +1,5 @@
-// What all motion shaders share: their parameters, reading past a plane's edges, and vectors.
-//
-// The structures are those of `macroblock_core::motion::launch`, which also sets the constants.
-// Each shader declares `Parameters`, which start with `strides` and `plane`. The host writes out
-// each loop that is marked "unrolled", since not every driver would.
-
-@group(0) @binding(0) var<uniform> p: Parameters;
-@group(0) @binding(1) var<storage, read> currents: array<u32>;
-@group(0) @binding(2) var<storage, read> references: array<u32>;
-// The fields, or the planes that are being made.
-@group(0) @binding(3) var<storage, read_write> results: array<u32>;
-
-// Where this workgroup's slot starts in each of them.
-var<private> starts: vec4i;
+// What all motion shaders share: differences, and reading past a plane's edges. Each binds
+// `currents` and `references`, and has their shape as the parameter `plane`.
 
 const CURRENT = 0;
 const REFERENCE = 1;
@@ -19,25 +7,6 @@ const MAX_U32 = 0xffffffffu;
 // Bytes 0 and 2 of a word.
 const EVEN_BYTES = 0x00ff00ffu;
 const HIGH_BITS = 0x80808080u;
-
-struct Image {
-    width: i32,
-    height: i32,
-    pitch: i32,
-    depth: u32,
-}
-
-struct Array {
-    offset: i32,
-    up: u32,
-    first: vec2i,
-    count: vec2i,
-    shift: vec2u,
-}
-
-fn select_slot(slot: u32) {
-    starts = p.strides * i32(slot);
-}
 
 // Half of each byte, rounded down.
 fn halved(word: u32) -> u32 {
@@ -82,7 +51,7 @@ fn load(frame: i32, index: i32) -> u32 {
 
 // Where the row nearest to `y` starts.
 fn row_start(frame: i32, y: i32) -> i32 {
-    return select(starts.y, starts.x, frame == CURRENT)
+    return select(references_start, currents_start, frame == CURRENT)
         + clamp(y, 0, p.plane.height - 1) * p.plane.pitch;
 }
 
@@ -122,58 +91,4 @@ fn four_samples(frame: i32, row: i32, x: i32) -> vec4i {
 fn pack_bytes(values: vec4i) -> u32 {
     let bytes = vec4u(values) << vec4u(0, 8, 16, 24);
     return bytes.x | bytes.y | bytes.z | bytes.w;
-}
-
-fn pack_vector(vector: vec2i) -> u32 {
-    return (u32(vector.x) & 0xffff) | (u32(vector.y) << 16);
-}
-
-fn unpack_vector(word: u32) -> vec2i {
-    return vec2(i32(word << 16), i32(word)) >> vec2u(16);
-}
-
-fn whole_pixels(vector: vec2i) -> vec2i {
-    return vector >> vec2u(2);
-}
-
-fn block_size(blocks: Array) -> vec2i {
-    return vec2i(1) << blocks.shift;
-}
-
-fn block_corner(blocks: Array, cell: vec2i) -> vec2i {
-    return (cell + blocks.first) << blocks.shift;
-}
-
-fn block_center(blocks: Array, cell: vec2i) -> vec2i {
-    return block_corner(blocks, cell) + (block_size(blocks) >> vec2u(1));
-}
-
-// Where a cell of an array is in `results`.
-fn cell_index(vectors: Array, cell: vec2i) -> i32 {
-    return starts.z + vectors.offset + cell.y * vectors.count.x + cell.x;
-}
-
-// The vector `tap` cells from the one that holds `position`, scaled to the pass's level.
-fn vector_at(vectors: Array, position: vec2i, tap: vec2i) -> vec2i {
-    let last = vectors.count - 1;
-    let own = clamp((position >> (vectors.shift + vectors.up)) - vectors.first, vec2(0), last);
-    let word = results[cell_index(vectors, clamp(own + tap, vec2(0), last))];
-    return unpack_vector(word) << vec2(vectors.up);
-}
-
-// The same from a block's own cell, or zero where there is no array.
-fn hint_at(vectors: Array, position: vec2i) -> vec2i {
-    if vectors.offset < 0 {
-        return vec2(0);
-    }
-    return vector_at(vectors, position, vec2(0));
-}
-
-fn apart(a: vec2i, b: vec2i) -> u32 {
-    return u32(abs(a.x - b.x) + abs(a.y - b.y));
-}
-
-// The length of the signed Exp-Golomb code of `difference`.
-fn rate_bits(difference: i32) -> u32 {
-    return 2 * firstLeadingBit(2 * u32(abs(difference)) + 1) + 1;
 }

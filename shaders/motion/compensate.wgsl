@@ -1,21 +1,10 @@
 // Prediction and residual. An invocation makes four elements, for which every row has room.
 
-struct Parameters {
-    strides: vec4i,
-    plane: Image,
-    made: Image,
-    vectors: Array,
-    halvings: vec2u,
-    residual: i32,
-}
-
-@group(0) @binding(4) var<storage, read> field: array<u32>;
-
 fn predict(at: vec2i) -> i32 {
     let cell = ((at << p.halvings) >> p.vectors.shift) - p.vectors.first;
     var vector = vec2(0);
     if all(vec2u(cell) < vec2u(p.vectors.count)) {
-        vector = unpack_vector(field[cell_index(p.vectors, cell)]);
+        vector = unpack_vector(fields[cell_index(p.vectors, cell)]);
     }
     let bits = p.halvings + 2;
     let one = vec2i(1) << bits;
@@ -31,12 +20,9 @@ fn predict(at: vec2i) -> i32 {
     return (near.y * upper + far.y * lower + ((one.x * one.y) >> 1)) >> (bits.x + bits.y);
 }
 
-// There is one slot, at the start of each binding.
-@compute @workgroup_size(GROUP)
-fn compensate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    const ACROSS = GROUP / GROUP_ROWS;
-    let index = i32(group.x * ACROSS + lane % ACROSS);
-    let y = i32(group.y * GROUP_ROWS + lane / ACROSS);
+fn compensate(group: vec2u, lane: u32, item: vec2u) {
+    let index = i32(item.x);
+    let y = i32(item.y);
     if (4 * index >= p.made.width) | (y >= p.made.height) {
         return;
     }
@@ -47,15 +33,15 @@ fn compensate(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     if p.residual != 0 {
         values = four_samples(CURRENT, row_start(CURRENT, y), 4 * index) - values;
     }
-    let at = y * p.made.pitch + index * i32(p.made.depth / 8);
+    let at = targets_start + y * p.made.pitch + index * i32(p.made.depth / 8);
     if p.made.depth == 8 {
-        results[at] = pack_bytes(values);
+        targets[at] = pack_bytes(values);
     } else if p.made.depth == 16 {
-        results[at] = pack_vector(values.xy);
-        results[at + 1] = pack_vector(values.zw);
+        targets[at] = pack_vector(values.xy);
+        targets[at + 1] = pack_vector(values.zw);
     } else {
         for (var k = 0; k < 4; k++) { // unrolled
-            results[at + k] = u32(values[k]);
+            targets[at + k] = u32(values[k]);
         }
     }
 }

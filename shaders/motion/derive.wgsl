@@ -1,15 +1,5 @@
 // Makes a derived plane from the current one. An invocation makes one word in each of ROWS rows.
 
-struct Parameters {
-    strides: vec4i,
-    plane: Image,
-    made: Image,
-    detail: i32,
-    center: i32,
-    shift: u32,
-    bias: i32,
-}
-
 // Word `index` of row `y`, as if the plane had been narrowed to 8 bits.
 fn narrow_word(index: i32, y: i32) -> u32 {
     let row = row_start(CURRENT, y);
@@ -44,16 +34,13 @@ fn row_sums(index: i32, y: i32) -> vec3u {
 
 fn store(index: i32, y: i32, word: u32) {
     if y < p.made.height {
-        results[starts.z + y * p.made.pitch + index] = word;
+        targets[targets_start + y * p.made.pitch + index] = word;
     }
 }
 
-@compute @workgroup_size(GROUP)
-fn derive(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    select_slot(group.z);
-    const ACROSS = GROUP / GROUP_ROWS;
-    let index = i32(group.x * ACROSS + lane % ACROSS);
-    let top = i32(group.y * GROUP_ROWS + lane / ACROSS) * ROWS;
+fn derive(group: vec2u, lane: u32, item: vec2u) {
+    let index = i32(item.x);
+    let top = i32(item.y) * ROWS;
     if (4 * index >= p.made.width) | (top >= p.made.height) {
         return;
     }

@@ -1,25 +1,14 @@
 // Exhaustive search at any depth and by either metric: a workgroup a block, an invocation an
 // offset.
 
-struct Parameters {
-    strides: vec4i,
-    plane: Image,
-    window: Window,
-    satd: i32,
-    first: i32,
-    end: i32,
-}
-
 var<workgroup> best_scores: array<atomic<u32>, PARTS>;
 var<workgroup> best_ties: array<atomic<u32>, PARTS>;
 
-@compute @workgroup_size(GROUP)
-fn exhaustive(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
-    select_slot(group.z);
+fn exhaustive(group: vec2u, local: u32, item: vec2u) {
     let matcher = Matcher(REFERENCE, p.satd != 0, false);
     let lane = i32(local);
     let span = 2 * u32(p.window.range.x) + 1;
-    let cell = vec2i(group.xy);
+    let cell = vec2i(group);
     let corner = block_corner(p.window.blocks, cell);
     let predictor = predictor_of(cell);
     let center = window_center(predictor);
@@ -39,7 +28,7 @@ fn exhaustive(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     for (var index = p.first - earlier + lane; index < p.end; index += GROUP) {
         var offset = vec2i(vec2(u32(index) % span, u32(index) / span)) - p.window.range;
         if index < p.first {
-            offset = whole_pixels(unpack_vector(results[winner_index(cell, lane)])) - center;
+            offset = whole_pixels(unpack_vector(fields[winner_index(cell, lane)])) - center;
         }
         let vector = 4 * (center + offset);
         let penalty = offset_penalty(offset.x, predictor.x) + offset_penalty(offset.y, predictor.y);
@@ -69,6 +58,6 @@ fn exhaustive(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_ind
     workgroupBarrier();
     if lane < PARTS {
         let offset = tie_offset(atomicLoad(&best_ties[lane]));
-        results[winner_index(cell, lane)] = pack_vector(4 * (center + offset));
+        fields[winner_index(cell, lane)] = pack_vector(4 * (center + offset));
     }
 }

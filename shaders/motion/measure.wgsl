@@ -1,18 +1,6 @@
 // The cost, zero cost, texture and inconsistency of each block. An invocation takes a strip four
 // samples wide, so neighbours read neighbouring words.
 
-struct Parameters {
-    strides: vec4i,
-    plane: Image,
-    vectors: Array,
-    reverse: Array,
-    costs: i32,
-    zero_costs: i32,
-    textures: i32,
-    inconsistencies: i32,
-    satd: i32,
-}
-
 var<workgroup> strips: array<vec3u, GROUP>;
 
 // The zero cost and the texture of a strip.
@@ -40,16 +28,14 @@ fn measure_at_rest(corner: vec2i, height: i32) -> vec2u {
     return sums;
 }
 
-@compute @workgroup_size(GROUP)
-fn measure(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    select_slot(id.z);
+fn measure(group: vec2u, lane: u32, item: vec2u) {
     let size = block_size(p.vectors);
-    let cell = vec2i(vec2((4 * id.x) >> p.vectors.shift.x, id.y));
-    let inset = i32(4 * id.x) & (size.x - 1);
+    let cell = vec2i(vec2((4 * item.x) >> p.vectors.shift.x, item.y));
+    let inset = i32(4 * item.x) & (size.x - 1);
     let in_grid = cell.x < p.vectors.count.x;
     var vector = vec2(0);
     if in_grid {
-        vector = unpack_vector(results[cell_index(p.vectors, cell)]);
+        vector = unpack_vector(fields[cell_index(p.vectors, cell)]);
         let matcher = Matcher(REFERENCE, p.satd != 0, ((vector.x | vector.y) & 3) != 0);
         let own = (block_corner(p.vectors, cell) + vec2(inset, 0)) & vec2(~3);
         strips[lane] = vec3(strip_cost(matcher, own, size.y, vector), measure_at_rest(own, size.y));
@@ -64,12 +50,12 @@ fn measure(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_i
         sums += strips[lane + strip];
     }
     let index = cell_index(p.vectors, cell) - p.vectors.offset;
-    results[p.costs + index] = sums.x;
-    results[p.zero_costs + index] = sums.y;
-    results[p.textures + index] = sums.z;
+    fields[p.costs + index] = sums.x;
+    fields[p.zero_costs + index] = sums.y;
+    fields[p.textures + index] = sums.z;
     if p.reverse.offset >= 0 {
         let back =
             vector_at(p.reverse, block_center(p.vectors, cell) + whole_pixels(vector), vec2(0));
-        results[p.inconsistencies + index] = apart(vector, -back);
+        fields[p.inconsistencies + index] = apart(vector, -back);
     }
 }

@@ -1,21 +1,23 @@
-//! The motion shaders. `macroblock_core::motion::launch` has their constants and parameters.
+//! The motion shaders. The `motion` module of `macroblock-gpu` declares them.
 
 const COMMON: &str = include_str!("common.wgsl");
 const COST: &str = include_str!("cost.wgsl");
 const TILES: &str = include_str!("tiled.wgsl");
+const VECTORS: &str = include_str!("vectors.wgsl");
 const WINDOW: &str = include_str!("window.wgsl");
 
 /// Halved planes, and planes of detail.
 pub const DERIVE: &[&str] = &[COMMON, include_str!("derive.wgsl")];
 /// Exhaustive search by 8-bit SAD.
-pub const TILED: &[&str] = &[include_str!("strip_bytes.wgsl"), COMMON, WINDOW, TILES];
+pub const TILED: &[&str] = &[include_str!("strip_bytes.wgsl"), COMMON, VECTORS, WINDOW, TILES];
 /// The same, for a device that has 16-bit floats.
-pub const TILED_FLOATS: &[&str] = &[include_str!("strip_floats.wgsl"), COMMON, WINDOW, TILES];
+pub const TILED_FLOATS: &[&str] =
+    &[include_str!("strip_floats.wgsl"), COMMON, VECTORS, WINDOW, TILES];
 /// Any other exhaustive search.
-pub const EXHAUSTIVE: &[&str] = &[COMMON, COST, WINDOW, include_str!("exhaustive.wgsl")];
+pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, COST, WINDOW, include_str!("exhaustive.wgsl")];
 /// Candidates and steps.
-pub const REFINE: &[&str] = &[COMMON, COST, include_str!("refine.wgsl")];
+pub const REFINE: &[&str] = &[COMMON, VECTORS, COST, include_str!("refine.wgsl")];
 /// The measures of a field.
-pub const MEASURE: &[&str] = &[COMMON, COST, include_str!("measure.wgsl")];
+pub const MEASURE: &[&str] = &[COMMON, VECTORS, COST, include_str!("measure.wgsl")];
 /// Prediction and residual.
-pub const COMPENSATE: &[&str] = &[COMMON, include_str!("compensate.wgsl")];
+pub const COMPENSATE: &[&str] = &[COMMON, VECTORS, include_str!("compensate.wgsl")];

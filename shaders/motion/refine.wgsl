@@ -1,43 +1,15 @@
-// Picks the best of a few candidates for each block, and improves it by steps. A block has a TEAM
-// of invocations, and which score the vectors of a round side by side. Where a round has few
-// vectors, several invocations share one, and each takes a band of its rows.
-
-struct Parameters {
-    strides: vec4i,
-    plane: Image,
-    output: Array,
-    seeds: Array,
-    hints: Array,
-    taps: array<vec4u, 8>,
-    directions: array<vec4u, 2>,
-    steps: array<vec4u, 4>,
-    tap_count: i32,
-    candidates: i32,
-    step_count: i32,
-    hint_sign: i32,
-    support: vec2i,
-    satd: i32,
-    fractional: i32,
-    unit: i32,
-    limit: i32,
-    smoothness: i32,
-    lambda: u32,
-    relative: u32,
-    cap: u32,
-    cost_limit: u32,
-    least_score: u32,
-}
+// Picks the best of a few candidates for each block, and improves it by steps. TEAM invocations
+// share a block, and each scores one of the vectors of a round. Where a round has few vectors,
+// several invocations share a vector, and each takes a band of the block's rows.
 
 var<workgroup> band_costs: array<u32, GROUP>;
 // A score and its vector.
 var<workgroup> offers: array<vec2u, GROUP>;
 
-@compute @workgroup_size(GROUP)
-fn refine(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    select_slot(id.z);
+fn refine(group: vec2u, lane: u32, item: vec2u) {
     let matcher = Matcher(REFERENCE, p.satd != 0, p.fractional != 0);
     let member = lane % TEAM;
-    let cell = vec2i(vec2(id.x / TEAM, id.y));
+    let cell = vec2i(vec2(item.x / TEAM, item.y));
     let in_grid = cell.x < p.output.count.x;
     let center = block_center(p.output, cell);
     let hint = hint_at(p.hints, center) * p.hint_sign;
@@ -112,6 +84,6 @@ fn refine(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_in
         }
     }
     if in_grid & (member == 0) {
-        results[cell_index(p.output, cell)] = best.y;
+        fields[cell_index(p.output, cell)] = best.y;
     }
 }

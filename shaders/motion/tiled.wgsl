@@ -14,21 +14,6 @@ const RANK_BITS = 9u;
 // The bias of a row that pads the last tile.
 const OUTSIDE = 0x80000000u;
 
-// `blocks`, `team` and `across` each come with their reciprocal.
-struct Parameters {
-    strides: vec4i,
-    plane: Image,
-    window: Window,
-    blocks: vec2i,
-    team: vec2i,
-    across: vec2i,
-    bands: i32,
-    padded_span: i32,
-    columns: i32,
-    pitch: i32,
-    block_step: i32,
-}
-
 // Each block, as strips of four samples by ROWS rows, left to right and then down.
 var<workgroup> blocks: array<vec4u, BLOCK_WORDS / 4>;
 var<workgroup> tiles: array<u32, WINDOW_WORDS>;
@@ -40,9 +25,9 @@ var<workgroup> best_scores: array<atomic<u32>, MAX_BLOCKS * PARTS>;
 var<workgroup> best_ties: array<atomic<u32>, MAX_BLOCKS * PARTS>;
 
 // The quotient and the remainder.
-fn divide(dividend: i32, divisor: vec2i) -> vec2i {
-    let quotient = i32((u32(dividend) * u32(divisor.y)) >> 20);
-    return vec2(quotient, dividend - quotient * divisor.x);
+fn divide(dividend: i32, divisor: Divisor) -> vec2i {
+    let quotient = i32((u32(dividend) * divisor.reciprocal) >> 20);
+    return vec2(quotient, dividend - quotient * divisor.value);
 }
 
 fn block_quads() -> i32 {
@@ -51,7 +36,7 @@ fn block_quads() -> i32 {
 
 fn load_block(block: i32, corner: vec2i, member: i32) {
     let shift = p.window.blocks.shift.x - 2;
-    for (var at = member; at < block_quads(); at += p.team.x) {
+    for (var at = member; at < block_quads(); at += p.team.value) {
         let strip = u32(at) / (ROWS / 4);
         let index = (corner.x >> 2) + i32(strip & ((1u << shift) - 1));
         let top = corner.y + i32((strip >> shift) * ROWS + u32(at) % (ROWS / 4) * 4);
@@ -132,19 +117,17 @@ fn try_band(key: i32, span: i32, bias: i32, block: i32, column: i32) {
     }
 }
 
-@compute @workgroup_size(GROUP)
-fn tiled(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) local: u32) {
-    select_slot(group.z);
+fn tiled(group: vec2u, local: u32, item: vec2u) {
     let range = p.window.range;
     let lane = i32(local);
     let span = 2 * range.x + 1;
-    let team = p.team.x;
+    let team = p.team.value;
 
     // Outside the search itself, each block has a team of invocations. A few may be left over.
     let own = divide(lane, p.team).x;
     let member = divide(lane, p.team).y;
-    let in_team = own < p.blocks.x;
-    let first_cell = vec2(i32(group.x) * p.blocks.x, i32(group.y));
+    let in_team = own < p.blocks.value;
+    let first_cell = vec2(i32(group.x) * p.blocks.value, i32(group.y));
     let cell = first_cell + vec2(own, 0);
     let predictor = predictor_of(cell);
     let center = window_center(predictor);
@@ -170,14 +153,14 @@ fn tiled(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     let together = p.window.predictors.offset < 0;
     let origin = block_corner(p.window.blocks, select(cell, first_cell, together)) + center - range;
     let loader = select(vec3(own * p.block_step, member, team), vec3(0, lane, GROUP), together);
-    let items = p.blocks.x * p.across.x * p.bands;
+    let tasks = p.blocks.value * p.across.value * p.bands;
     for (var tile = vec2(0); tile.y < p.padded_span;) {
         if together | in_team {
             load_tile(loader.x, origin + tile, loader.y, loader.z);
         }
         workgroupBarrier();
-        for (var item = lane; item < items; item += GROUP) {
-            let rest_and_x = divide(item, p.across);
+        for (var task = lane; task < tasks; task += GROUP) {
+            let rest_and_x = divide(task, p.across);
             let band_and_block = divide(rest_and_x.x, p.blocks);
             let at = vec2(rest_and_x.y, band_and_block.x * DEPTH);
             let block = band_and_block.y;
@@ -189,7 +172,7 @@ fn tiled(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
             }
         }
         workgroupBarrier();
-        tile.x += p.across.x;
+        tile.x += p.across.value;
         tile = select(tile, vec2(0, tile.y + p.bands * DEPTH), tile.x >= span);
     }
 
@@ -218,7 +201,7 @@ fn tiled(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) l
     if in_team & (cell.x < p.window.blocks.count.x) {
         for (var part = member; part < PARTS; part += team) {
             let offset = tie_offset(atomicLoad(&best_ties[own * PARTS + part]));
-            results[winner_index(cell, part)] = pack_vector(4 * (center + offset));
+            fields[winner_index(cell, part)] = pack_vector(4 * (center + offset));
         }
     }
 }

@@ -1,15 +1,6 @@
 // What the two exhaustive searches share. A block has PARTS winners: 1, or 9 for the partitions
 // of a macroblock, in the order whole, top, bottom, left, right and the four quarters.
 
-struct Window {
-    blocks: Array,
-    predictors: Array,
-    outputs: vec4i,
-    range: vec2i,
-    lambda: u32,
-    predictor_sign: i32,
-}
-
 fn predictor_of(cell: vec2i) -> vec2i {
     return hint_at(p.window.predictors, block_center(p.window.blocks, cell))
         * p.window.predictor_sign;
@@ -45,7 +36,7 @@ fn part_cost(part: i32, q: vec4u) -> u32 {
 // Where the winner of a part of the block in `cell` goes.
 fn winner_index(cell: vec2i, part: i32) -> i32 {
     let columns = p.window.blocks.count.x;
-    let outputs = p.window.outputs + starts.z;
+    let outputs = p.window.outputs + fields_start;
     if part == 0 {
         return outputs[0] + cell.y * columns + cell.x;
     }

@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
 use macroblock_conformance::self_test;
-use macroblock_core::cache::Cache;
 use macroblock_core::discovery::{Discovery, Problem, ProblemKind};
 use macroblock_core::{Backend, BackendKind, Error, ErrorKind, Result};
+use macroblock_gpu::Cache;
 
 pub(super) fn is_built(backend: BackendKind) -> bool {
     (cfg!(feature = "opencl") && backend == BackendKind::OpenCl)

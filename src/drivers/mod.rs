@@ -11,9 +11,9 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 
 pub use isolation::Isolation;
-use macroblock_core::cache::Cache;
 use macroblock_core::discovery::{Discovery, FoundDevice, Problem, ProblemKind};
 use macroblock_core::{Backend, BackendKind, DeviceType};
+use macroblock_gpu::Cache;
 use probe::{Probe, Question};
 use screening::Screening;
 use verdicts::Verdicts;

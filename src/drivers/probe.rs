@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use std::{env, fmt, fs, thread};
 
 use macroblock_core::BackendKind;
-use macroblock_core::cache::Cache;
 use macroblock_core::discovery::FoundDevice;
+use macroblock_gpu::Cache;
 
 use super::{Isolation, backends};
 

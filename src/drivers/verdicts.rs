@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs};
 
-use macroblock_core::cache::Cache;
+use macroblock_gpu::Cache;
 
 use super::backends;
 use super::probe::{Answer, Question};

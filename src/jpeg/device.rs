@@ -3,13 +3,12 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use macroblock_core::kernels::entropy::{
-    CodedFrame, Destination, EntropyDecoder, Target, Tuning, Verdict,
-};
-use macroblock_core::kernels::{Launcher, recycled};
 use macroblock_core::memory::Planes;
+use macroblock_core::picture::CodedFrame;
 use macroblock_core::{Backend, Error, ErrorKind, Plane, PlaneMut, Result};
 use macroblock_cpu::Threads;
+use macroblock_gpu::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
+use macroblock_gpu::{GpuBackend, recycled};
 use macroblock_jpeg::{CodedFields, DecodeOptions, Encoded, Entropy, Header, Output, Warnings};
 
 use super::session::work;
@@ -24,8 +23,9 @@ fn clean() -> DecodeReport {
     DecodeReport { warnings: Warnings::default(), entropy: EntropyPath::Device }
 }
 
-pub(crate) fn launcher_of(backend: &dyn Backend) -> Option<Arc<dyn Launcher>> {
-    backend.pictures()?.launcher()
+/// Whether a backend decodes Huffman codes itself.
+pub(crate) fn decodes_entropy(backend: &dyn Backend) -> bool {
+    GpuBackend::gpu_of(backend).is_some()
 }
 
 /// The backend that a picture of so many pixels goes to, unless that fails.
@@ -43,7 +43,7 @@ pub(super) fn first_backend(
 /// Whether `backend` is to be offered pictures, if only to refuse them.
 pub(super) fn is_offered(backend: &dyn Backend, options: &DecodeOptions) -> bool {
     match options.entropy() {
-        Entropy::Auto => launcher_of(backend).is_some(),
+        Entropy::Auto => decodes_entropy(backend),
         entropy => entropy == Entropy::Device,
     }
 }
@@ -238,7 +238,7 @@ fn decoder_for<'a>(
 ) -> Option<&'a mut EntropyDecoder> {
     if !kept.as_ref().is_some_and(|(owner, _)| Arc::ptr_eq(owner, backend)) {
         *kept = None;
-        let decoder = EntropyDecoder::new(launcher_of(&**backend)?, Tuning::default());
+        let decoder = EntropyDecoder::new(GpuBackend::gpu_of(&**backend)?, Tuning::default());
         *kept = Some((Arc::clone(backend), decoder));
     }
     kept.as_mut().map(|kept| &mut kept.1)

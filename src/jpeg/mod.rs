@@ -36,7 +36,7 @@ mod session;
 mod stream;
 
 pub use calls::read_coefficients;
-pub(crate) use device::{check_fit, launcher_of};
+pub(crate) use device::{check_fit, decodes_entropy};
 pub use image::{DecodeReport, EntropyPath, Image};
 pub use macroblock_core::picture::{ColorSpace, Sampling};
 pub use macroblock_jpeg::{

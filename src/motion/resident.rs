@@ -112,14 +112,9 @@ impl MotionSearch {
         self.session.plan.outputs()[0].vectors.grid
     }
 
-    /// The searcher that holds `field`, and where in the field its arrays are.
     #[cfg(any(feature = "opencl", feature = "wgpu-31"))]
-    pub(crate) fn output(
-        &self,
-        field: usize,
-    ) -> Result<(&dyn macroblock_core::motion::Searcher, macroblock_core::motion::Output)> {
-        check_slot("field", field, self.session.fields())?;
-        Ok((&*self.session.searcher, self.session.plan.outputs()[0]))
+    pub(crate) fn searcher(&self) -> &dyn macroblock_core::motion::Searcher {
+        &*self.session.searcher
     }
 
     /// Waits for a field, and copies it to the host.

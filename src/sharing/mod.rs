@@ -7,10 +7,12 @@ pub mod wgpu_31;
 
 use std::sync::Arc;
 
-use macroblock_core::motion::{Grid, Searcher};
-use macroblock_core::{Backend, Error, Result};
+use macroblock_core::limits::check_slot;
+use macroblock_core::{Backend, Element, Error, Result};
+use macroblock_gpu::motion::Fields;
+use macroblock_gpu::{DeviceRows, Gpu, GpuPlanes};
 
-use crate::{Engine, MotionSearch, conformance};
+use crate::{DevicePlanes, Engine, MotionSearch, conformance};
 
 /// One of the arrays of a motion field. Each has four bytes for each block, row after row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,9 +31,11 @@ pub enum FieldArray {
 }
 
 impl FieldArray {
-    /// The searcher that holds `field`, and the array's first word and grid there.
-    fn locate(self, search: &MotionSearch, field: usize) -> Result<(&dyn Searcher, (usize, Grid))> {
-        let (searcher, output) = search.output(field)?;
+    /// The device that holds `field`, and where this array of it lies there.
+    fn locate(self, search: &MotionSearch, field: usize) -> Result<(&Gpu, DeviceRows<'_>)> {
+        let fields = Fields::of(search.searcher())?;
+        check_slot("field", field, fields.slots.count())?;
+        let output = fields.plan.outputs()[0];
         let first = match self {
             Self::Vectors => output.vectors.offset,
             Self::Costs => output.costs,
@@ -41,8 +45,18 @@ impl FieldArray {
                 .inconsistencies
                 .ok_or_else(|| Error::invalid("the search has no consistency check"))?,
         };
-        Ok((searcher, (first, output.vectors.grid)))
+        Ok((&fields.gpu, fields.rows(field, first, output.vectors.grid)))
     }
+}
+
+/// The device that holds `planes`, and where `slot` lies there.
+fn locate_plane<T: Element>(
+    planes: &DevicePlanes<T>,
+    slot: usize,
+) -> Result<(&Gpu, DeviceRows<'_>)> {
+    check_slot("plane", slot, planes.slots())?;
+    let planes = planes.planes.downcast::<GpuPlanes>()?;
+    Ok((planes.gpu(), planes.rows(slot)))
 }
 
 /// An engine that gives all work to `backend`, once that has answered a few known questions.

@@ -35,9 +35,8 @@
 //!
 //! `examples/share_opencl.rs` is a whole program.
 
-use macroblock_core::limits::check_slot;
-use macroblock_core::memory::Way;
 use macroblock_core::{Element, Result};
+use macroblock_gpu::Transfer;
 use macroblock_opencl::sharing;
 pub use macroblock_opencl::sharing::{SharedBuffer, SharedQueue};
 
@@ -62,8 +61,8 @@ pub fn import_plane<T: Element>(
     planes: &mut DevicePlanes<T>,
     slot: usize,
 ) -> Result<()> {
-    check_slot("plane", slot, planes.slots())?;
-    sharing::copy_plane(&*planes.planes, slot, Way::In, source)
+    let (gpu, rows) = super::locate_plane(planes, slot)?;
+    sharing::copy(gpu, rows, Transfer::Import, source)
 }
 
 /// Starts to copy `slot`, such as a prediction or a decoded picture, to a buffer.
@@ -75,8 +74,8 @@ pub fn export_plane<T: Element>(
     slot: usize,
     target: &SharedBuffer,
 ) -> Result<()> {
-    check_slot("plane", slot, planes.slots())?;
-    sharing::copy_plane(&*planes.planes, slot, Way::Out, target)
+    let (gpu, rows) = super::locate_plane(planes, slot)?;
+    sharing::copy(gpu, rows, Transfer::Export, target)
 }
 
 /// Starts to copy one array of a field to a buffer. [`MotionSearch::grid`] gives its columns and
@@ -90,6 +89,6 @@ pub fn export_field(
     array: FieldArray,
     target: &SharedBuffer,
 ) -> Result<()> {
-    let (searcher, place) = array.locate(search, field)?;
-    sharing::copy_array(searcher, field, place, target)
+    let (gpu, rows) = array.locate(search, field)?;
+    sharing::copy(gpu, rows, Transfer::Export, target)
 }

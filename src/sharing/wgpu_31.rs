@@ -31,9 +31,8 @@
 //!
 //! `examples/share_wgpu.rs` is a whole program, with textures.
 
-use macroblock_core::limits::check_slot;
-use macroblock_core::memory::Way;
 use macroblock_core::{Element, Result};
+use macroblock_gpu::Transfer;
 use macroblock_wgpu::sharing;
 pub use macroblock_wgpu::sharing::{Resource, wgpu};
 
@@ -61,8 +60,8 @@ pub fn import_plane<'a, T: Element>(
     planes: &mut DevicePlanes<T>,
     slot: usize,
 ) -> Result<()> {
-    check_slot("plane", slot, planes.slots())?;
-    sharing::copy_plane(&*planes.planes, slot, Way::In, source.into())
+    let (gpu, rows) = super::locate_plane(planes, slot)?;
+    sharing::copy(gpu, rows, Transfer::Import, source.into())
 }
 
 /// Starts to copy `slot`, such as a prediction or a decoded picture, to a buffer or a texture.
@@ -74,8 +73,8 @@ pub fn export_plane<'a, T: Element>(
     slot: usize,
     target: impl Into<Resource<'a>>,
 ) -> Result<()> {
-    check_slot("plane", slot, planes.slots())?;
-    sharing::copy_plane(&*planes.planes, slot, Way::Out, target.into())
+    let (gpu, rows) = super::locate_plane(planes, slot)?;
+    sharing::copy(gpu, rows, Transfer::Export, target.into())
 }
 
 /// Starts to copy one array of a field to a buffer or a texture. [`MotionSearch::grid`] gives its
@@ -89,6 +88,6 @@ pub fn export_field<'a>(
     array: FieldArray,
     target: impl Into<Resource<'a>>,
 ) -> Result<()> {
-    let (searcher, place) = array.locate(search, field)?;
-    sharing::copy_array(searcher, field, place, target.into())
+    let (gpu, rows) = array.locate(search, field)?;
+    sharing::copy(gpu, rows, Transfer::Export, target.into())
 }

@@ -1,18 +1,18 @@
-//! Work that is larger than a kernel can reach is split, or left to the host.
+//! Work that is larger than a kernel can bind is split, or left to the host.
 
 use macroblock::conformance::{Outcome, cases};
 use macroblock::jpeg::{DecodeOptions, Entropy, EntropyPath};
 use macroblock::{ErrorKind, PlaneBuf};
 
 use crate::files::{Encoder, patches};
-use crate::watched::watch;
+use crate::narrowed;
 use crate::{gpus, host};
 
 #[test]
 fn planes_and_pictures_go_in_bands() {
     let names = ["idct 200x136", "idct resident 5", "picture 83x70", "picture resident 131x67"];
     for engine in gpus() {
-        let (narrow, _) = watch(engine, 24 << 10);
+        let (narrow, _) = narrowed(engine, 24 << 10);
         for name in names {
             // Two rows of the largest MCUs need more room.
             let fits = |case: &&macroblock::conformance::Case| {
@@ -35,7 +35,7 @@ fn batches_are_split_and_too_large_a_picture_goes_to_the_host() {
     let (large, options) = (encoder.encode((800, 600), patches, ""), DecodeOptions::new());
     let expected = |file: &[u8]| host().decode_jpeg(file, &options).unwrap().into_vec();
     for engine in gpus() {
-        let (narrow, _) = watch(engine, 1 << 20);
+        let (narrow, _) = narrowed(engine, 1 << 20);
         let mut planes = narrow.device_planes(3 * 400, 300, 5).unwrap();
         let reports = narrow.decode_jpeg_resident(&small, &options, &mut planes, 0).unwrap();
         for (slot, report) in reports.into_iter().enumerate() {

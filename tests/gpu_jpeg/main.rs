@@ -6,11 +6,12 @@ mod files;
 mod limits;
 mod motion;
 mod pictures;
-mod watched;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use macroblock::{BackendKind, Engine};
+use macroblock_gpu::device::Limits;
+use macroblock_gpu::{Gpu, GpuBackend};
 
 /// An engine on the best device of each GPU backend. They are shared, so kernels compile once.
 fn gpus() -> impl Iterator<Item = &'static Engine> {
@@ -21,6 +22,14 @@ fn gpus() -> impl Iterator<Item = &'static Engine> {
     });
     let skip = |error: &&macroblock::Error| macroblock_testkit::skip(&error.to_string());
     OPENED.iter().filter_map(move |opened| opened.as_ref().inspect_err(skip).ok())
+}
+
+/// An engine on the device of `engine` whose kernels can bind only so many bytes, and that device.
+fn narrowed(engine: &Engine, binding_bytes: usize) -> (Engine, Gpu) {
+    let backend = engine.backend();
+    let gpu = GpuBackend::gpu_of(&*backend).unwrap();
+    let gpu = gpu.with_limits(Limits { binding_bytes, ..*gpu.limits() }).unwrap();
+    (Engine::from_backend(Arc::new(GpuBackend::new(gpu.clone(), None))), gpu)
 }
 
 fn host() -> Engine {

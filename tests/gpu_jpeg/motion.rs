@@ -1,12 +1,10 @@
 //! Motion-JPEG to motion fields.
 
-use std::sync::atomic::Ordering;
-
 use macroblock::jpeg::{DecodeOptions, EntropyPath, Output};
 use macroblock::{Engine, FrameFormat, MotionOptions, MotionStream, PairMotion, StreamOptions};
 
 use crate::files::{Encoder, patches, torn};
-use crate::watched::watch;
+use crate::narrowed;
 use crate::{gpus, host};
 
 const SIZE: (usize, usize) = (320, 200);
@@ -115,11 +113,11 @@ fn little_more_than_the_files_crosses_the_bus() {
     let (files, options) = (clip(&encoder, 9, |_| "-quality 30"), DecodeOptions::new());
     let file_bytes: usize = files.iter().map(Vec::len).sum();
     for engine in gpus() {
-        let (watched, copied) = watch(engine, 64 << 20);
+        let (watched, gpu) = narrowed(engine, 64 << 20);
         run(open(&watched, 15), 9, |stream, frame| {
             stream.push_jpeg(&files[frame], &options).unwrap()
         });
-        let copied = copied.load(Ordering::Relaxed);
+        let copied = gpu.bytes_copied();
         assert!(
             (file_bytes / 2..file_bytes + SIZE.0 * SIZE.1).contains(&copied),
             "{copied} of {file_bytes}"

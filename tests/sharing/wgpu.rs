@@ -202,7 +202,11 @@ fn motion_conforms_within_the_lowest_limits() {
     let Some(Application { engine, .. }) = Application::common() else { return };
     let is_motion =
         |name: &str| ["exhaustive", "partitions"].iter().any(|kind| name.starts_with(kind));
-    for case in cases().iter().filter(|case| case.tier() == Tier::Tiny && is_motion(case.name())) {
+    let mut chosen = cases();
+    chosen.retain(|case| case.tier() == Tier::Tiny && is_motion(case.name()));
+    assert!(chosen.iter().any(|case| case.name().starts_with("exhaustive")));
+    assert!(chosen.iter().any(|case| case.name().starts_with("partitions")));
+    for case in chosen {
         assert_eq!(case.run(&*engine.backend()), Outcome::Passed, "{}", case.name());
     }
 }

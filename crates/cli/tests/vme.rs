@@ -33,6 +33,7 @@ fn every_mode_passes_however_the_unknowns_turn_out() {
         "vme_filter=four-tap",
         "vme_vectors=relative",
         "vme_residual_scale=2",
+        "vme_offset=ignored",
     ];
     for switches in [&unusual[..1], &unusual] {
         let Some(machine) = machine() else { return };

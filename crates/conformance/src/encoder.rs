@@ -1,7 +1,7 @@
 //! A Huffman encoder, which makes scans whose coefficients are known.
 
-use macroblock_core::kernels::entropy::{CodedComponent, HuffmanCode};
 use macroblock_core::picture::Layout;
+use macroblock_core::picture::{CodedComponent, HuffmanCode};
 
 /// How long codes are.
 #[derive(Clone, Copy, Debug)]

@@ -2,12 +2,12 @@
 //! coefficients that were encoded.
 
 use macroblock_core::idct::{Idct, QuantTable};
-use macroblock_core::kernels::entropy::{
-    CodedComponent, CodedFrame, CodedScan, Destination, EntropyDecoder, Target, Tuning, Verdict,
-};
 use macroblock_core::memory::PlaneShape;
+use macroblock_core::picture::{CodedComponent, CodedFrame, CodedScan};
 use macroblock_core::picture::{ColorSpace, Layout, Picture, Pictures, PixelFormat, Sampling};
 use macroblock_core::{Backend, ElementType, Plane, PlaneBuf, Result};
+use macroblock_gpu::GpuBackend;
+use macroblock_gpu::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
 use macroblock_scalar::Scalar;
 
 use crate::case::{Case, Tier, unsupported, wrong};
@@ -190,12 +190,11 @@ fn decode(
 fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier) -> Case {
     let (recipes, tuning) = (recipes.to_vec(), tuning.clone());
     Case::checked(format!("entropy {name}").to_lowercase(), tier, move |backend| {
-        let launcher = backend.pictures().and_then(Pictures::launcher);
-        let launcher = launcher.ok_or_else(|| unsupported("Huffman kernels"))?;
+        let gpu = GpuBackend::gpu_of(backend).ok_or_else(|| unsupported("Huffman kernels"))?;
         let made = (0..).zip(&recipes).map(|(seed, recipe)| recipe.make(seed));
         let made = made.collect::<Result<Vec<_>>>()?;
         let frames: Vec<_> = made.iter().map(Made::coded).collect();
-        let mut decoder = EntropyDecoder::new(launcher, tuning.clone());
+        let mut decoder = EntropyDecoder::new(gpu, tuning.clone());
         let (verdicts, found) = decode(backend, &mut decoder, &Vec::from_iter(&frames), sink)?;
 
         for (number, ((made, verdict), found)) in made.iter().zip(verdicts).zip(found).enumerate() {

@@ -29,15 +29,11 @@
 
 mod backend;
 #[doc(hidden)]
-pub mod cache;
-#[doc(hidden)]
 pub mod discovery;
 mod error;
 mod format;
 pub mod frame;
 pub mod idct;
-#[doc(hidden)]
-pub mod kernels;
 pub mod limits;
 pub mod memory;
 pub mod motion;

@@ -131,16 +131,6 @@ impl fmt::Debug for dyn Planes {
     }
 }
 
-/// Which way a copy between a backend's memory and an application's goes.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    /// From the application's.
-    In,
-    /// To it.
-    Out,
-}
-
 fn foreign_planes() -> Error {
     Error::invalid("the planes belong to another backend")
 }

@@ -1,7 +1,7 @@
 //! A picture's scans, located but not decoded, for a device to decode.
 
 use arrayvec::ArrayVec;
-use macroblock_core::kernels::entropy::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
+use macroblock_core::picture::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
 use macroblock_core::picture::{Picture, PixelFormat};
 use macroblock_core::{Error, ErrorKind, Result};
 

@@ -1,110 +1,141 @@
-//! An opened device: what planes, searchers and decoders share.
+//! An opened OpenCL device.
 
-use std::ffi::CStr;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
-use macroblock_core::discovery::{DeviceLimits, FoundDevice};
-use macroblock_core::{DeviceInfo, Error, ErrorKind, Result};
+use macroblock_core::discovery::FoundDevice;
+use macroblock_core::{DeviceInfo, DeviceType, Error, ErrorKind, Result};
+use macroblock_gpu::device::{
+    Bottleneck, Buffer, Compiled, Device, Dispatch, Limits, Readback, Source, Span, Staging,
+    downcast,
+};
+use macroblock_gpu::kernel::Language;
+use macroblock_gpu::{Cache, Gpu, GpuBackend};
 
-use crate::cl::{Buffer, Context, Kernel, Pinned, Queue, sys};
-use crate::programs::Programs;
-use crate::vme::Quirks;
+use crate::cl::{self, Context, Queue, sys};
+use crate::discovery;
+use crate::kernel::{ClKernel, Compiler};
+use crate::queues::{ClBuffer, Queues, Role};
+use crate::transfer::HostMemory;
+use crate::vme::Vme;
 
 const NVIDIA_VENDOR_ID: u64 = 0x10de;
 
-/// A context with its queues and programs.
-#[derive(Debug)]
-pub(crate) struct Device {
-    pub(crate) info: DeviceInfo,
-    pub(crate) limits: DeviceLimits,
-    /// Whether the compiler takes inline PTX. Kernels see it as `NVIDIA`, which is 0 or 1.
-    pub(crate) nvidia: bool,
-    /// Whether the device advertises Intel's motion-estimation hardware.
-    pub(crate) advertises_vme: bool,
-    /// How that hardware behaves, once it has been tried.
-    pub(crate) vme: OnceLock<Result<Quirks>>,
-    /// Every kernel runs here, so kernels need no events among themselves.
-    pub(crate) compute: Queue,
-    /// Copies to the device, which overlap with kernels.
-    pub(crate) upload: Queue,
-    /// Copies to the host, which overlap with kernels.
-    pub(crate) download: Queue,
-    pub(crate) programs: Programs,
-    pub(crate) context: Context,
+/// The [`Device`] of the `opencl` backend.
+pub struct OpenCl {
+    info: DeviceInfo,
+    limits: Limits,
+    largest_buffer: u64,
+    compiler: Compiler,
+    pub(crate) queues: Arc<Queues>,
 }
 
-impl Device {
-    /// Opens the device of `context`, whose kernels will run on the in-order queue `compute`.
-    pub(crate) fn new(found: &FoundDevice, context: Context, compute: Queue) -> Result<Self> {
+impl OpenCl {
+    /// Opens the device at `index` in what [`discover`](crate::discover) found.
+    ///
+    /// # Errors
+    /// There is no such device, it is unsuitable, or its driver fails.
+    pub fn open(index: usize) -> Result<GpuBackend> {
+        Self::open_cached(index, None)
+    }
+
+    /// Like [`open`](Self::open), keeping compiled kernels in `cache` between runs.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn open_cached(index: usize, cache: Option<&Cache>) -> Result<GpuBackend> {
+        let (found, id) = discovery::device(index)?;
+        let context = Context::new(id)?;
+        let compute = Queue::new(&context)?;
+        Self::backend(found, Queues::new(context, compute)?, cache)
+    }
+
+    pub(crate) fn backend(
+        found: &FoundDevice,
+        queues: Queues,
+        cache: Option<&Cache>,
+    ) -> Result<GpuBackend> {
+        let (FoundDevice { info, limits: sizes, platform, .. }, queues) = (found, Arc::new(queues));
         // Other drivers run on NVIDIA's cards too, and only NVIDIA's own takes PTX.
-        let nvidia = context.device().number(sys::CL_DEVICE_VENDOR_ID)? == NVIDIA_VENDOR_ID
-            && found.platform.starts_with("NVIDIA");
-        Ok(Self {
-            info: found.info.clone(),
-            limits: found.limits,
-            nvidia,
-            advertises_vme: found.hardware_search,
-            vme: OnceLock::new(),
-            compute,
-            upload: Queue::new(&context)?,
-            download: Queue::new(&context)?,
-            programs: Programs::default(),
-            context,
-        })
-    }
-
-    /// A kernel of the program that `sources` make when joined, which is built once for each set
-    /// of `defines`. This allocates, so keep the kernel.
-    pub(crate) fn kernel(
-        &self,
-        sources: &[&str],
-        defines: &[(&str, i64)],
-        name: &'static CStr,
-    ) -> Result<Kernel> {
-        let defines = defines.iter().copied().chain([("NVIDIA", self.nvidia.into())]);
-        self.programs.kernel(&self.context, sources, defines, name)
-    }
-
-    /// A buffer whose contents are undefined.
-    pub(crate) fn buffer(&self, bytes: usize) -> Result<Buffer> {
-        self.check_room(bytes)?;
-        Buffer::new(&self.context, bytes)
-    }
-
-    /// A buffer of at least `bytes` that is zeroed on the compute queue.
-    pub(crate) fn zeroed_buffer(&self, bytes: usize) -> Result<Buffer> {
-        let buffer = self.buffer(bytes.checked_next_multiple_of(4).unwrap_or(usize::MAX))?;
-        self.compute.zero(&buffer, 0..buffer.bytes())?;
-        Ok(buffer)
-    }
-
-    /// Pinned host memory whose copies go through `queue`.
-    pub(crate) fn pinned(&self, queue: &Queue, bytes: usize) -> Result<Pinned> {
-        self.check_room(bytes)?;
-        Pinned::new(&self.context, queue, bytes)
+        let is_nvidia = queues.context.device().number(sys::CL_DEVICE_VENDOR_ID)?
+            == NVIDIA_VENDOR_ID
+            && platform.starts_with("NVIDIA");
+        let (items, local_bytes) = (sizes.group_size as usize, sizes.local_bytes as usize);
+        let limits = Limits {
+            bottleneck: if is_nvidia { Bottleneck::Overhead } else { Bottleneck::Differences },
+            loses_work_silently: platform == "Apple",
+            ..Limits::new(info, Language::OpenCl, sizes.buffer_bytes, items, local_bytes)
+        };
+        let device = Self {
+            info: info.clone(),
+            limits,
+            largest_buffer: sizes.buffer_bytes,
+            compiler: Compiler::new(is_nvidia, info.device_type != DeviceType::Software),
+            queues: Arc::clone(&queues),
+        };
+        let gpu = Gpu::new(device, cache)?;
+        let vme = found.hardware_search.then(|| Box::new(Vme::new(&gpu, queues)) as _);
+        Ok(GpuBackend::new(gpu, vme))
     }
 
     fn check_room(&self, bytes: usize) -> Result<()> {
-        let most = self.limits.buffer_bytes;
-        if bytes as u64 > most {
-            let message =
-                format!("{} has no buffer of {bytes} bytes: its limit is {most}", self.info);
+        if bytes as u64 > self.largest_buffer {
+            let (device, most) = (&self.info, self.largest_buffer);
+            let message = format!("{device} has no buffer of {bytes} bytes: its limit is {most}");
             return Err(Error::new(ErrorKind::OutOfMemory, message));
         }
         Ok(())
     }
-
-    /// Waits for all three queues, even if one fails.
-    pub(crate) fn finish(&self) -> Result<()> {
-        [&self.upload, &self.compute, &self.download].map(Queue::finish).into_iter().collect()
-    }
 }
 
-impl Drop for Device {
-    fn drop(&mut self) {
-        // Some drivers crash if the process ends while their threads are at work.
-        if let Err(error) = self.finish() {
-            log::debug!("{error}");
-        }
+impl Device for OpenCl {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    fn buffer(&self, slot_bytes: usize, slots: usize) -> Result<Arc<dyn Buffer>> {
+        let bytes = slot_bytes * slots;
+        self.check_room(bytes)?;
+        let buffer =
+            ClBuffer::new(cl::Buffer::new(&self.queues.context, bytes)?, slot_bytes, slots);
+        let all = Span { buffer: &buffer, offset: 0, bytes };
+        self.queues.in_order(Role::Compute, [all], |queue| queue.zero(&buffer.memory))?;
+        Ok(Arc::new(buffer))
+    }
+
+    fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>> {
+        self.check_room(bytes)?;
+        Ok(Box::new(HostMemory::new(&self.queues, Role::Upload, bytes)?))
+    }
+
+    fn readback(&self, bytes: usize) -> Result<Box<dyn Readback>> {
+        self.check_room(bytes)?;
+        Ok(Box::new(HostMemory::new(&self.queues, Role::Download, bytes)?))
+    }
+
+    fn compile(&self, source: &Source<'_>) -> Result<Arc<dyn Compiled>> {
+        Ok(Arc::new(self.compiler.compile(&self.queues.context, source)?))
+    }
+
+    fn submit(&self, dispatches: &[Dispatch], words: &[u32]) -> Result<()> {
+        let bindings = dispatches.iter().flat_map(|dispatch| &dispatch.bindings);
+        self.queues.compute(bindings.map(|bound| bound.span()), |queue| {
+            dispatches.iter().try_for_each(|dispatch| {
+                let kernel: &ClKernel = downcast(&*dispatch.program)?;
+                kernel.enqueue(
+                    &self.queues.context,
+                    queue,
+                    dispatch,
+                    &words[dispatch.parameters.clone()],
+                )
+            })
+        })
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.queues.finish()
     }
 }

@@ -5,19 +5,17 @@
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
-mod backend;
 mod cl;
 mod device;
 mod discovery;
-mod launcher;
-mod planes;
-mod programs;
+mod kernel;
+mod queues;
 mod registry;
-mod searcher;
 #[doc(hidden)]
 pub mod sharing;
+mod transfer;
 mod vme;
 
-pub use backend::OpenCl;
+pub use device::OpenCl;
 pub use discovery::{discover, discover_without};
 pub use registry::{Registration, registrations};

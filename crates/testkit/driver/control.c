@@ -19,7 +19,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct { char name[32], value[224]; } switches[MAX_SWITCHES];
 static char log_path[4096];
 static _Atomic long handles, calls, launches, failing_call, failing_code, losing_launch;
-static _Atomic bool lost;
+static _Atomic bool lost, killed;
 static const char *_Atomic failed_call;
 
 __attribute__((constructor)) static void start(void) {
@@ -97,6 +97,10 @@ cl_int fault(const char *call) {
 void count_launch(void) {
     record("launch");
     if (++launches != losing_launch) return;
+    if (is("loss", "silent")) {
+        killed = true;
+        return;
+    }
     // A lost device has stopped, and touches no memory again.
     for (size_t i = 0; i < ARENA; i++) {
         if (arena[i].kind == QUEUE) pocl->clFinish(arena[i].real);
@@ -104,6 +108,10 @@ void count_launch(void) {
     lost = true;
     record("lost");
 }
+
+// A watchdog ends the rest of one submission, and nobody is told.
+bool is_killed(void) { return killed; }
+void end_submission(void) { killed = false; }
 
 cl_int violation(const char *call, cl_int code) {
     record("violation: %s gives %d", call, code);

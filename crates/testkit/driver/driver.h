@@ -24,7 +24,7 @@ typedef struct Object {
     int references;
     // PoCL's object, if there is one.
     void *real;
-    // A program's source, an image's samples, an accelerator's descriptor, a built-in's arguments.
+    // A program's source, an image's samples, or an accelerator's descriptor.
     void *data;
     // Bytes in a buffer, or the size of an image.
     size_t width, height;
@@ -42,6 +42,8 @@ void record(const char *format, ...);
 void misbehave(const char *stage);
 cl_int fault(const char *call);
 void count_launch(void);
+bool is_killed(void);
+void end_submission(void);
 cl_int violation(const char *call, cl_int code);
 void *make(Kind kind, void *real, cl_int *status);
 Object *live(const void *handle, Kind kind);

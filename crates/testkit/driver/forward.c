@@ -199,6 +199,9 @@ static cl_int launch(cl_command_queue on, cl_kernel handle, cl_uint dimensions, 
         items *= group ? group[axis] : 1;
     }
     if (items > 256) return violation(name, CL_INVALID_WORK_GROUP_SIZE);
+    if (is_killed()) {
+        ENQUEUE(pocl->clEnqueueMarkerWithWaitList(queue->real, REAL_EVENTS));
+    }
     ENQUEUE(pocl->clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset, size, group, REAL_EVENTS));
 }
 
@@ -216,15 +219,6 @@ static cl_int read_buffer(cl_command_queue on, cl_mem memory, cl_bool blocking, 
     ENQUEUE(spoiled(pocl->clEnqueueReadBuffer(queue->real, buffer->real, blocking, offset, size, host, REAL_EVENTS), host));
 }
 
-static cl_int read_rect(cl_command_queue on, cl_mem memory, cl_bool blocking, const size_t *origin, const size_t *corner,
-                        const size_t *region, size_t pitch, size_t slice, size_t host_pitch, size_t host_slice,
-                        void *host, EVENTS) {
-    COMMAND("clEnqueueReadBufferRect");
-    NEED(buffer, memory, BUFFER, CL_INVALID_MEM_OBJECT);
-    ENQUEUE(spoiled(pocl->clEnqueueReadBufferRect(queue->real, buffer->real, blocking, origin, corner, region, pitch, slice,
-                                                  host_pitch, host_slice, host, REAL_EVENTS), host));
-}
-
 static cl_int write_buffer(cl_command_queue on, cl_mem memory, cl_bool blocking, size_t offset, size_t size,
                            const void *host, EVENTS) {
     COMMAND("clEnqueueWriteBuffer");
@@ -236,6 +230,8 @@ static cl_int fill_buffer(cl_command_queue on, cl_mem memory, const void *patter
                           size_t size, EVENTS) {
     COMMAND("clEnqueueFillBuffer");
     NEED(buffer, memory, BUFFER, CL_INVALID_MEM_OBJECT);
+    // Apple's driver breaks when a fill makes no event.
+    if (!event) return violation(name, CL_INVALID_EVENT);
     ENQUEUE(pocl->clEnqueueFillBuffer(queue->real, buffer->real, pattern, pattern_size, offset, size, REAL_EVENTS));
 }
 
@@ -277,7 +273,14 @@ static cl_int wait_for_events(cl_uint count, const cl_event *list) {
     return checked(name, unwrap(count, list, real) ? pocl->clWaitForEvents(count, real) : CL_INVALID_EVENT);
 }
 
+static cl_int event_info(cl_event handle, cl_event_info query, size_t room, void *out, size_t *size_out) {
+    ENTER("clGetEventInfo");
+    NEED(event, handle, EVENT, CL_INVALID_EVENT);
+    return checked(name, pocl->clGetEventInfo(event->real, query, room, out, size_out));
+}
+
 static cl_int flush(cl_command_queue on) {
+    end_submission();
     ENTER("clFlush");
     NEED(queue, on, QUEUE, CL_INVALID_COMMAND_QUEUE);
     return pocl->clFlush(queue->real);
@@ -316,7 +319,6 @@ void fill_forwarded(void) {
     table.clSetKernelArg = set_argument;
     table.clEnqueueNDRangeKernel = launch;
     table.clEnqueueReadBuffer = read_buffer;
-    table.clEnqueueReadBufferRect = read_rect;
     table.clEnqueueWriteBuffer = write_buffer;
     table.clEnqueueFillBuffer = fill_buffer;
     table.clEnqueueCopyBuffer = copy_buffer;
@@ -325,6 +327,7 @@ void fill_forwarded(void) {
     table.clEnqueueMarkerWithWaitList = marker;
     table.clEnqueueBarrierWithWaitList = barrier;
     table.clWaitForEvents = wait_for_events;
+    table.clGetEventInfo = event_info;
     table.clFlush = flush;
     table.clFinish = finish;
 }

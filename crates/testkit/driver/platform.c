@@ -17,7 +17,7 @@ static cl_int platform_info(cl_platform_id id, cl_platform_info query, size_t ro
     ENTER("clGetPlatformInfo");
     if ((Object *)id != &platform) return violation(name, CL_INVALID_PLATFORM);
     switch (query) {
-    case CL_PLATFORM_NAME: TEXT(text("name", "Test"));
+    case CL_PLATFORM_NAME: TEXT(text("platform", text("name", "Test")));
     case CL_PLATFORM_VENDOR: TEXT("macroblock");
     case CL_PLATFORM_VERSION: TEXT("OpenCL 1.2 test");
     case CL_PLATFORM_PROFILE: TEXT("FULL_PROFILE");

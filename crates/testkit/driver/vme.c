@@ -4,12 +4,15 @@
 #include "driver.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 // Cost and tie rank in one number.
 typedef long long Score;
 typedef struct { int x, y; } Point;
-typedef struct { Object *object[6]; bool set[6]; } Arguments;
 typedef cl_motion_estimation_desc_intel Descriptor;
+
+// Intel's driver keeps one set of arguments for a device, whichever kernel object they are given to.
+static struct { Object *_Atomic object, *_Atomic kernel; } arguments[6];
 
 // What the hardware gives where nothing is promised.
 static const Point GARBAGE = {12345, -12345};
@@ -93,9 +96,8 @@ cl_int set_vme_argument(Object *kernel, cl_uint index, size_t size, const void *
     bool optional = index == 3 || index == 5;
     if (!live(handle, KINDS[index]) && (handle || !optional))
         return index ? CL_INVALID_MEM_OBJECT : CL_INVALID_ACCELERATOR_INTEL;
-    if (!kernel->data) kernel->data = calloc(1, sizeof(Arguments));
-    Arguments *arguments = kernel->data;
-    arguments->object[index] = handle, arguments->set[index] = true;
+    arguments[index].object = handle, arguments[index].kernel = kernel;
+    if (is("vme_arguments", "slow")) usleep(5000);
     return CL_SUCCESS;
 }
 
@@ -196,11 +198,13 @@ static void search_macroblock(const Search *s, Point macroblock, cl_short2 predi
 cl_int run_vme(Object *queue, Object *kernel, cl_uint dimensions, const size_t *offset, const size_t *size,
                const size_t *group) {
     if (dimensions != 2) return CL_INVALID_WORK_DIMENSION;
-    const Arguments *arguments = kernel->data;
+    Object *object[6];
     for (int i = 0; i < 6; i++) {
-        if (!arguments || !arguments->set[i] || live(arguments->object[i], DEAD)) return CL_INVALID_KERNEL_ARGS;
+        object[i] = arguments[i].object;
+        if (arguments[i].kernel != kernel || live(object[i], DEAD)) return CL_INVALID_KERNEL_ARGS;
     }
-    Object *const *object = arguments->object;
+    // Beignet does this.
+    if (is("vme_offset", "ignored")) offset = NULL;
     Point origin = {offset ? offset[0] : 0, offset ? offset[1] : 0};
     for (int i = 1; i <= 2; i++) {
         if (object[i]->unfit_image) return CL_OUT_OF_RESOURCES;

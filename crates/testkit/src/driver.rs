@@ -4,7 +4,7 @@
 //!
 //! | Switch | Effect |
 //! |---|---|
-//! | `type=cpu\|integrated`, `units=N`, `version=TEXT`, `driver=TEXT` | what the device says it is |
+//! | `type=cpu\|integrated`, `units=N`, `version=TEXT`, `driver=TEXT`, `platform=TEXT` | what the device says it is |
 //! | `forward=LIBRARY` | the driver that runs kernels, in place of PoCL |
 //! | `load=crash\|cut-list` | what loading the library does; NVIDIA's loader cuts `OCL_ICD_FILENAMES` short |
 //! | `buffers=logged` | each new buffer is a line of the log |
@@ -16,8 +16,9 @@
 //! | `largest_buffer=N`, `largest_image=N` | more is refused |
 //! | `fail_call=N`, `fail_code=N` | that call fails, counted from 1 |
 //! | `lose_at_launch=N` | that launch and all later calls fail |
+//! | `loss=silent` | that launch and the rest up to the next flush do nothing instead, with no error |
 //! | `vme=on\|dropped\|unlisted\|no-kernel\|no-accelerator` | Intel's extension, or what is left of it |
-//! | `vme_range=half-open\|short`, `vme_ties=corner`, `vme_order=nested`, `vme_rows=any`, `vme_filter=four-tap`, `vme_vectors=relative\|negated`, `vme_residual_scale=N` | how that hardware behaves |
+//! | `vme_range=half-open\|short`, `vme_ties=corner`, `vme_order=nested`, `vme_rows=any`, `vme_filter=four-tap`, `vme_vectors=relative\|negated`, `vme_residual_scale=N`, `vme_offset=ignored`, `vme_arguments=slow` | how that hardware behaves |
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};

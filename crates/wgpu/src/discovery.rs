@@ -5,33 +5,74 @@ use std::sync::OnceLock;
 use macroblock_core::discovery::{DeviceLimits, Discovery, FoundDevice, Problem, ProblemKind};
 use macroblock_core::{BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
 
-use crate::gpu::{Gpu, catch_panic, shortcoming};
+use crate::guard::{Guard, catch_panic};
 
-#[derive(Default)]
-struct Listing {
-    discovery: Discovery,
+/// Every shader fits in these, which are below WebGPU's defaults.
+const NEEDED_INVOCATIONS: u32 = 256;
+const NEEDED_WORKGROUP_BYTES: u32 = 16_352;
+const NEEDED_STORAGE_BUFFERS: u32 = 4;
+
+/// What wgpu offers.
+#[derive(Debug)]
+pub struct Adapters {
+    /// Every adapter, and why others may be missing.
+    pub discovery: Discovery,
     /// One for each device of the discovery.
     adapters: Vec<wgpu::Adapter>,
 }
 
-static LISTING: OnceLock<Listing> = OnceLock::new();
-
 /// Every wgpu adapter, and why others may be missing. The first call loads the drivers.
 pub fn discover() -> &'static Discovery {
-    &LISTING.get_or_init(list).discovery
+    &adapters().discovery
 }
 
-fn list() -> Listing {
-    let mut listing = Listing::default();
-    match catch_panic("listing adapters", enumerate) {
-        Ok(adapters) => listing.adapters = adapters,
-        Err(error) => listing.discovery.problems.push(Problem::of(&error)),
+pub(crate) fn adapters() -> &'static Adapters {
+    static FOUND: OnceLock<Adapters> = OnceLock::new();
+    let list = || catch_panic("listing adapters", || pollster::block_on(enumerate()));
+    FOUND.get_or_init(|| Adapters::new(list()))
+}
+
+impl Adapters {
+    /// Looks for adapters like [`discover`], without blocking.
+    pub async fn find() -> Self {
+        Self::new(enumerate().await)
     }
-    listing.discovery.devices = listing.adapters.iter().map(examine).collect();
-    listing
+
+    fn new(found: Result<Vec<wgpu::Adapter>>) -> Self {
+        let mut discovery = Discovery::default();
+        discovery.problems.extend(found.as_ref().err().map(Problem::of));
+        let adapters = found.unwrap_or_default();
+        discovery.devices = adapters.iter().map(examine).collect();
+        Self { discovery, adapters }
+    }
+
+    /// Opens the adapter at `index` with all of its limits, which are often far above the defaults.
+    pub(crate) async fn request(&self, index: usize) -> Result<Guard> {
+        let Some(found) = self.discovery.devices.get(index) else {
+            let message = format!("there is no wgpu adapter {index}");
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        };
+        if let Some(problem) = &found.problem {
+            return Err(problem.clone().into_error(ErrorKind::Unavailable));
+        }
+        let adapter = &self.adapters[index];
+        // A processor has to convert 16-bit floats, which makes them slower than bytes.
+        let mut wanted = wgpu::Features::PIPELINE_CACHE;
+        wanted.set(wgpu::Features::SHADER_F16, found.info.device_type != DeviceType::Software);
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("macroblock"),
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(|error| {
+            Error::new(ErrorKind::Unavailable, format!("cannot open {}: {error}", found.info))
+        })?;
+        Ok(Guard::owned(device, queue))
+    }
 }
 
-fn enumerate() -> Result<Vec<wgpu::Adapter>> {
+async fn enumerate() -> Result<Vec<wgpu::Adapter>> {
     let unavailable = |kind, reason, remedy| {
         Err(Problem::new(kind, reason, remedy).into_error(ErrorKind::Unavailable))
     };
@@ -44,7 +85,7 @@ fn enumerate() -> Result<Vec<wgpu::Adapter>> {
     descriptor.flags = wgpu::InstanceFlags::empty();
     descriptor.backends = wgpu::Backends::PRIMARY;
     let instance = wgpu::Instance::new(descriptor.with_env());
-    let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+    let adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
     if adapters.is_empty() {
         return unavailable(
             ProblemKind::NoDriver,
@@ -57,11 +98,7 @@ fn enumerate() -> Result<Vec<wgpu::Adapter>> {
 
 fn examine(adapter: &wgpu::Adapter) -> FoundDevice {
     let (info, offered) = (adapter.get_info(), adapter.limits());
-    let mut limits = DeviceLimits::default();
-    limits.buffer_bytes = offered.max_storage_buffer_binding_size.min(offered.max_buffer_size);
-    limits.local_bytes = offered.max_compute_workgroup_storage_size.into();
-    limits.group_size = offered.max_compute_invocations_per_workgroup.into();
-    let mut found = FoundDevice::new(describe(&info), interface(&info), limits);
+    let mut found = FoundDevice::new(describe(&info), interface(&info), sizes(&offered));
     found.problem = shortcoming(&offered).map(|reason| {
         Problem::new(ProblemKind::Unsuitable, reason, "update the driver, or use another device")
     });
@@ -90,30 +127,25 @@ pub(crate) fn describe(adapter: &wgpu::AdapterInfo) -> DeviceInfo {
     info
 }
 
-/// Opens the adapter at `index` with all of its limits, which are often far above the defaults.
-pub(crate) fn open(index: usize) -> Result<Gpu> {
-    let listing = LISTING.get_or_init(list);
-    let Some(found) = listing.discovery.devices.get(index) else {
-        let message = format!("there is no wgpu adapter {index}");
-        return Err(Error::new(ErrorKind::Unavailable, message));
-    };
-    if let Some(problem) = &found.problem {
-        return Err(problem.clone().into_error(ErrorKind::Unavailable));
-    }
-    let adapter = &listing.adapters[index];
-    // A processor has to convert 16-bit floats, which makes them slower than bytes.
-    let mut wanted = wgpu::Features::PIPELINE_CACHE;
-    wanted.set(wgpu::Features::SHADER_F16, found.info.device_type != DeviceType::Software);
-    let descriptor = wgpu::DeviceDescriptor {
-        label: Some("macroblock"),
-        required_features: adapter.features() & wanted,
-        required_limits: adapter.limits(),
-        ..Default::default()
-    };
-    let (device, queue) = catch_panic("opening the device", || {
-        pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
-            Error::new(ErrorKind::Unavailable, format!("cannot open {}: {error}", found.info))
-        })
-    })?;
-    Gpu::owned(device, queue)
+pub(crate) fn sizes(offered: &wgpu::Limits) -> DeviceLimits {
+    let mut limits = DeviceLimits::default();
+    limits.buffer_bytes = offered.max_storage_buffer_binding_size.min(offered.max_buffer_size);
+    limits.local_bytes = offered.max_compute_workgroup_storage_size.into();
+    limits.group_size = invocations(offered).into();
+    limits
+}
+
+fn invocations(limits: &wgpu::Limits) -> u32 {
+    limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
+}
+
+/// Why the shaders cannot run within `limits`, if they cannot.
+pub(crate) fn shortcoming(limits: &wgpu::Limits) -> Option<String> {
+    let needs = [
+        ("invocations in a workgroup", invocations(limits), NEEDED_INVOCATIONS),
+        ("bytes in a workgroup", limits.max_compute_workgroup_storage_size, NEEDED_WORKGROUP_BYTES),
+        ("storage buffers", limits.max_storage_buffers_per_shader_stage, NEEDED_STORAGE_BUFFERS),
+    ];
+    let (what, found, needed) = needs.into_iter().find(|(_, found, needed)| found < needed)?;
+    Some(format!("the device allows {found} {what}, but {needed} are needed"))
 }

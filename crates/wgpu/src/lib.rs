@@ -5,19 +5,14 @@
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
-mod backend;
-mod commands;
+mod bindings;
+mod device;
 mod discovery;
-mod gpu;
-mod launcher;
+mod guard;
 mod pipeline;
-mod planes;
-mod searcher;
 #[doc(hidden)]
 pub mod sharing;
-mod slots;
 mod transfer;
-mod unroll;
 
-pub use backend::Wgpu;
-pub use discovery::discover;
+pub use device::Wgpu;
+pub use discovery::{Adapters, discover};

@@ -1,26 +1,33 @@
 //! Copies between the backend's memory and an application's buffers and textures, on the device.
 //! The `macroblock::wgpu_31` module is the public face of this.
 
-use macroblock_core::memory::{Planes, Way};
-use macroblock_core::motion::{Grid, Guarded, Searcher};
+use std::sync::Arc;
+
 use macroblock_core::{Error, Result};
+use macroblock_gpu::device::downcast;
+use macroblock_gpu::{Binding, DeviceRows, Extent, Gpu, GpuBackend, Kernel, Slots, Transfer};
 pub use wgpu;
 use wgpu::{BufferUsages, TextureUsages};
 
-use crate::Wgpu;
-use crate::commands::{Commands, range};
-use crate::gpu::{Gpu, too_large};
-use crate::pipeline::{Access, Shader};
-use crate::planes::GpuPlanes;
-use crate::searcher::GpuSearcher;
+use crate::bindings::Storage;
+use crate::device::Wgpu;
+use crate::guard::Guard;
 
-const GROUP: u64 = 256;
-const COPY_ROWS: Shader<'_> = Shader {
-    entry: "copy_rows",
-    sources: &[macroblock_shaders::ROWS],
-    buffers: &[Access::Read, Access::Write],
-    trusted: false,
-};
+macroblock_gpu::parameters! {
+    /// All of these count bytes, but for the height.
+    struct CopyRows {
+        width: usize,
+        height: usize,
+        source_offset: usize,
+        source_pitch: usize,
+        target_offset: usize,
+        target_pitch: usize,
+    }
+}
+
+static COPY_ROWS: Kernel<CopyRows> = Kernel::new("copy_rows", &[], &[macroblock_shaders::ROWS])
+    .bindings(&[Binding::read("source"), Binding::write("result")])
+    .group(256, 1);
 
 /// Rows of bytes in one of the application's buffers or textures.
 #[derive(Clone, Copy, Debug)]
@@ -63,136 +70,114 @@ impl<'a> From<wgpu::TexelCopyTextureInfo<'a>> for Resource<'a> {
 }
 
 /// The backend on an application's device, whose handlers are left alone.
-pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Wgpu> {
+pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<GpuBackend> {
     if device.queue() != *queue {
         return Err(Error::invalid("the queue belongs to another device"));
     }
-    Gpu::shared(device.clone(), queue.clone()).map(Wgpu::new)
+    Wgpu::backend(Guard::shared(device.clone(), queue.clone()), None, usize::MAX, true)
 }
 
-/// The device that holds `planes`.
-pub fn device_of(planes: &dyn Planes) -> Result<&wgpu::Device> {
-    Ok(&planes.downcast::<GpuPlanes>()?.gpu.device)
+/// The device behind `gpu`.
+pub fn device_of(gpu: &Gpu) -> Result<&wgpu::Device> {
+    Ok(&downcast::<Wgpu>(gpu.device())?.guard.device)
 }
 
-/// Starts to copy between a slot, which exists, and a resource.
-pub fn copy_plane(planes: &dyn Planes, slot: usize, way: Way, other: Resource<'_>) -> Result<()> {
-    let planes = planes.downcast::<GpuPlanes>()?;
-    let ((buffer, offset), shape) = (planes.slots.locate(slot), planes.shape());
-    let (width, height) = (shape.row_bytes() as u64, shape.height as u64);
-    copy(
-        &planes.gpu,
-        Rows { buffer, offset, pitch: planes.pitch as u64, width, height },
-        way,
-        other,
-    )
-}
-
-/// Starts to copy a word for each block of `grid`, from word `first` of a field that exists.
-pub fn copy_array(
-    searcher: &dyn Searcher,
-    field: usize,
-    (first, grid): (usize, Grid),
-    target: Resource<'_>,
-) -> Result<()> {
-    let searcher = Guarded::<GpuSearcher>::inside(searcher)?;
-    let (buffer, start) = searcher.fields.locate(field);
-    let (offset, width) = (start + 4 * first as u64, 4 * grid.columns as u64);
-    let own = Rows { buffer, offset, pitch: width, width, height: grid.rows as u64 };
-    copy(&searcher.gpu, own, Way::Out, target)
-}
-
-/// Rows in a storage buffer, in bytes.
-#[derive(Clone, Copy)]
-struct Rows<'a> {
-    buffer: &'a wgpu::Buffer,
-    offset: u64,
-    pitch: u64,
-    width: u64,
-    height: u64,
-}
-
-impl<'a> Rows<'a> {
-    /// The words that hold the rows, and where in them the first row starts.
-    fn binding(self, gpu: &Gpu) -> Result<(wgpu::BufferBinding<'a>, u64)> {
-        let Self { buffer, offset, pitch, width, height } = self;
-        let end = pitch.saturating_mul(height - 1).saturating_add(offset).saturating_add(width);
-        if pitch < width || end > buffer.size() & !3 {
-            return Err(Error::invalid(format!(
-                "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
-                 do not fit the whole words of a buffer of {} bytes",
-                buffer.size()
-            )));
-        }
-        let start = offset - offset % u64::from(gpu.limits.min_storage_buffer_offset_alignment);
-        let bytes = end.next_multiple_of(4) - start;
-        if bytes > gpu.max_binding_bytes() {
-            return Err(too_large("rows", bytes, gpu.max_binding_bytes()));
-        }
-        Ok((range(buffer, start, bytes), offset - start))
-    }
-}
-
-fn copy(gpu: &Gpu, own: Rows<'_>, way: Way, other: Resource<'_>) -> Result<()> {
-    let pipeline = gpu.specialised(&COPY_ROWS, &[("GROUP", GROUP as i64)])?;
-    let record = |commands: &mut Commands<'_>, other: Rows<'_>| {
-        let (source, target) = if way == Way::In { (other, own) } else { (own, other) };
-        let ((from, source_offset), (to, target_offset)) =
-            (source.binding(gpu)?, target.binding(gpu)?);
-        let words =
-            [own.width, own.height, source_offset, source.pitch, target_offset, target.pitch];
-        let groups = to.size.map_or(0, u64::from).div_ceil(4 * GROUP);
-        let down = groups.div_ceil(gpu.limits.max_compute_workgroups_per_dimension.into());
-        let groups = [groups.div_ceil(down), down, 1].map(|count| count as u32);
-        // Only the pitch of a single row can be past 32 bits, and it does not matter.
-        let words = words.map(|word| word.min(u32::MAX.into()) as u32);
-        commands.dispatch(&pipeline, &[&words], &[from, to], groups)
-    };
-    let submitted = match other.0 {
+/// Starts to copy between rows on `gpu` and a resource.
+pub fn copy(gpu: &Gpu, own: DeviceRows<'_>, transfer: Transfer, other: Resource<'_>) -> Result<()> {
+    let (Wgpu { guard, groups, .. }, DeviceRows { width, height, .. }) =
+        (downcast(gpu.device())?, own);
+    match other.0 {
         Kind::Buffer { buffer, offset, pitch } => {
             if !buffer.usage().contains(BufferUsages::STORAGE) {
                 return Err(Error::invalid("the buffer lacks the STORAGE usage"));
             }
-            let other = Rows { buffer, offset, pitch: pitch.unwrap_or(own.width), ..own };
-            gpu.submit(|commands| record(commands, other))
+            let (pitch, size) = (pitch.unwrap_or(width as u64), buffer.size());
+            let end = pitch
+                .saturating_mul(height as u64 - 1)
+                .saturating_add(offset)
+                .saturating_add(width as u64);
+            if pitch < width as u64 || end > size & !3 {
+                return Err(Error::invalid(format!(
+                    "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
+                     do not fit the whole words of a buffer of {size} bytes"
+                )));
+            }
+            let slots =
+                Slots::around(Arc::new(Storage::new(buffer.clone(), groups)), size as usize);
+            let view = slots.only(0).part(offset as usize & !3..end.next_multiple_of(4) as usize);
+            // Only the pitch of a single row can be past 32 bits, and it does not matter.
+            let other = DeviceRows { view, pitch: pitch.min(u32::MAX.into()) as usize, ..own };
+            copy_rows(gpu, own, transfer, other, offset as usize % 4)
         }
         Kind::Texture(texture) => {
             // Textures are copied in rows of a fixed alignment, so they go through a buffer.
-            let size = extent(&texture, own, way)?;
-            let pitch = own.width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
-            let buffer = &gpu.storage("a texture's rows", pitch * own.height)?;
-            let bytes_per_row = Some(pitch as u32);
-            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
-            let between = wgpu::TexelCopyBufferInfo { buffer, layout };
-            gpu.submit(|commands| {
-                if way == Way::In {
-                    commands.encoder().copy_texture_to_buffer(texture, between, size);
-                }
-                record(commands, Rows { buffer, offset: 0, pitch, ..own })?;
-                if way == Way::Out {
-                    commands.encoder().copy_buffer_to_texture(between, texture, size);
+            let size = extent(&texture, own, transfer)?;
+            let pitch = width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+            let slots = gpu.slots(pitch * height, 1)?;
+            let other = DeviceRows { view: slots.only(0), pitch, ..own };
+            let layout = wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(pitch as u32),
+                ..Default::default()
+            };
+            let between =
+                wgpu::TexelCopyBufferInfo { buffer: Storage::of(other.view.span()?)?, layout };
+            if transfer == Transfer::Export {
+                copy_rows(gpu, own, transfer, other, 0)?;
+            }
+            guard.submit(|encoder| {
+                match transfer {
+                    Transfer::Import => encoder.copy_texture_to_buffer(texture, between, size),
+                    Transfer::Export => encoder.copy_buffer_to_texture(between, texture, size),
                 }
                 Ok(())
-            })
+            })?;
+            if transfer == Transfer::Import {
+                copy_rows(gpu, own, transfer, other, 0)?;
+            }
+            Ok(())
         }
+    }
+}
+
+/// The first of the `other` rows starts `skipped` bytes into its view.
+fn copy_rows(
+    gpu: &Gpu,
+    own: DeviceRows<'_>,
+    transfer: Transfer,
+    other: DeviceRows<'_>,
+    skipped: usize,
+) -> Result<()> {
+    let [(source, source_offset), (target, target_offset)] = match transfer {
+        Transfer::Import => [(other, skipped), (own, 0)],
+        Transfer::Export => [(own, 0), (other, skipped)],
     };
-    submitted.map(drop)
+    let parameters = CopyRows {
+        width: own.width,
+        height: own.height,
+        source_offset,
+        source_pitch: source.pitch,
+        target_offset,
+        target_pitch: target.pitch,
+    };
+    let program = gpu.compile(&COPY_ROWS, &[])?;
+    let extent = Extent::items(&program, target.view.span()?.bytes / 4, 1);
+    gpu.run(|launches| launches.launch(&program, &parameters, extent, &[source.view, target.view]))
 }
 
 /// The texels that hold `rows`.
 fn extent(
     texture: &wgpu::TexelCopyTextureInfo<'_>,
-    rows: Rows<'_>,
-    way: Way,
+    rows: DeviceRows<'_>,
+    transfer: Transfer,
 ) -> Result<wgpu::Extent3d> {
-    let (usage, name) = match way {
-        Way::In => (TextureUsages::COPY_SRC, "COPY_SRC"),
-        Way::Out => (TextureUsages::COPY_DST, "COPY_DST"),
+    let (usage, name) = match transfer {
+        Transfer::Import => (TextureUsages::COPY_SRC, "COPY_SRC"),
+        Transfer::Export => (TextureUsages::COPY_DST, "COPY_DST"),
     };
     if !texture.texture.usage().contains(usage) {
         return Err(Error::invalid(format!("the texture lacks the {name} usage")));
     }
-    let (format, Rows { width, height, .. }) = (texture.texture.format(), rows);
+    let (format, width, height) = (texture.texture.format(), rows.width as u64, rows.height as u64);
     let texel = format.block_copy_size(Some(texture.aspect)).filter(|_| !format.is_compressed());
     let Some(texel) = texel.map(u64::from).filter(|&texel| width.is_multiple_of(texel)) else {
         return Err(Error::invalid(format!(

@@ -4,9 +4,13 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use macroblock_core::Result;
-use wgpu::{BufferUsages, MapMode};
+use macroblock_core::memory::zeroed;
+use macroblock_gpu::device::{Readback, Span, Staging};
+use macroblock_gpu::lock;
+use wgpu::{BufferUsages, MapMode, PollType};
 
-use crate::gpu::{Gpu, failure, lock};
+use crate::bindings::Storage;
+use crate::guard::{Guard, failure};
 
 /// A longer upload goes in parts of this size.
 const PART_BYTES: usize = 16 << 20;
@@ -15,103 +19,115 @@ const POOL_BYTES: u64 = 64 << 20;
 /// The same, for the number of buffers.
 const POOL_BUFFERS: usize = 64;
 
-/// The buffers that no transfer is using.
-#[derive(Default)]
-pub(crate) struct Transfers {
-    /// In the order of their last use, so also of becoming writable again.
-    uploads: Mutex<VecDeque<Mapping>>,
-    downloads: Mutex<Vec<Shuttle>>,
-}
-
-/// A buffer that the host can map, and whether the last try worked.
-struct Shuttle {
+/// A buffer that the host can map.
+struct Mappable {
     buffer: wgpu::Buffer,
+    /// Whether the last mapping worked, once that is known.
     outcome: Arc<OnceLock<bool>>,
+    /// What that mapping waits for.
+    submission: Option<wgpu::SubmissionIndex>,
 }
 
-impl Shuttle {
-    fn new(gpu: &Gpu, label: &str, bytes: u64, usage: BufferUsages) -> Result<Self> {
-        // The frames of a stream vary in size, and each should not bring a new buffer.
-        let roomy = (bytes + bytes / 4).min(gpu.limits.max_buffer_size & !15).max(bytes);
-        Ok(Self { buffer: gpu.buffer(label, roomy, usage)?, outcome: Arc::default() })
+impl Mappable {
+    fn new(guard: &Guard, bytes: usize, usage: BufferUsages) -> Result<Self> {
+        Ok(Self { buffer: guard.buffer(bytes, usage)?, outcome: Arc::default(), submission: None })
     }
 
-    fn fits(&self, bytes: u64) -> bool {
-        (bytes..=4 * bytes.max(1024)).contains(&self.buffer.size())
-    }
-}
-
-/// A buffer that becomes mapped when a submission is over.
-struct Mapping {
-    shuttle: Shuttle,
-    submission: wgpu::SubmissionIndex,
-}
-
-impl Mapping {
-    fn start(
-        gpu: &Gpu,
-        mut shuttle: Shuttle,
+    /// Submits `copy`, and has the buffer mapped once that is over.
+    fn map_after(
+        &mut self,
+        guard: &Guard,
         mode: MapMode,
-        submission: wgpu::SubmissionIndex,
-    ) -> Result<Self> {
+        copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer) -> Result<()>,
+    ) -> Result<()> {
+        self.submission = Some(guard.submit(|encoder| copy(encoder, &self.buffer))?);
         // The last callback may not have let go of it yet, in which case this is a new one.
-        Arc::make_mut(&mut shuttle.outcome).take();
-        let report = Arc::clone(&shuttle.outcome);
-        gpu.guarded("mapping a buffer", || {
-            shuttle.buffer.map_async(mode, .., move |result| _ = report.set(result.is_ok()));
+        Arc::make_mut(&mut self.outcome).take();
+        let report = Arc::clone(&self.outcome);
+        guard.guarded("mapping a buffer", || {
+            self.buffer.map_async(mode, .., move |result| _ = report.set(result.is_ok()));
             Ok(())
-        })?;
-        Ok(Self { shuttle, submission })
+        })
     }
 
-    fn outcome(&self) -> Option<bool> {
-        self.shuttle.outcome.get().copied()
+    fn is_ready(&self, guard: &Guard) -> Result<bool> {
+        if self.outcome.get().is_none() {
+            guard.poll(PollType::Poll)?;
+        }
+        Ok(self.outcome.get().is_some())
     }
 
-    fn wait(&self, gpu: &Gpu) -> Result<()> {
+    fn wait(&self, guard: &Guard) -> Result<()> {
         // Another thread's wait may have taken the callback, and be about to run it.
-        while self.outcome().is_none() {
-            gpu.wait(&self.submission)?;
+        while self.outcome.get().is_none() {
+            guard.poll(PollType::Wait {
+                submission_index: self.submission.clone(),
+                timeout: None,
+            })?;
             std::thread::yield_now();
         }
-        match self.outcome() {
+        match self.outcome.get() {
             Some(true) => Ok(()),
             _ => Err(failure("mapping a buffer", "the device was lost")),
         }
     }
 }
 
-/// Bytes on their way to the host.
 pub(crate) struct Download {
-    mapping: Mapping,
-    bytes: u64,
+    /// It is dropped before its buffer.
+    view: Option<wgpu::BufferView>,
+    memory: Mappable,
+    guard: Arc<Guard>,
 }
 
 impl Download {
-    /// Waits for the bytes, and shows them to `read`.
-    pub(crate) fn read<T>(self, gpu: &Gpu, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        let doing = "reading from the device";
-        self.mapping.wait(gpu)?;
-        let buffer = &self.mapping.shuttle.buffer;
-        let result = gpu.guarded(doing, || {
-            let view =
-                buffer.get_mapped_range(..self.bytes).map_err(|error| failure(doing, error))?;
-            let result = read(&view);
-            drop(view);
-            buffer.unmap();
-            Ok(result)
-        })?;
-        let mut idle = lock(&gpu.transfers.downloads);
-        idle.push(self.mapping.shuttle);
-        while idle.len() > 1 && is_full(idle.iter()) {
-            idle.remove(0);
-        }
-        Ok(result)
+    pub(crate) fn new(guard: &Arc<Guard>, bytes: usize) -> Result<Self> {
+        let memory = Mappable::new(guard, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
+        Ok(Self { view: None, memory, guard: Arc::clone(guard) })
     }
 }
 
-fn is_full<'a>(pool: impl ExactSizeIterator<Item = &'a Shuttle>) -> bool {
-    pool.len() >= POOL_BUFFERS || pool.map(|own| own.buffer.size()).sum::<u64>() >= POOL_BYTES
+impl Readback for Download {
+    fn download(&mut self, sources: &[Span<'_>]) -> Result<()> {
+        let was_mapped = self.view.take().is_some();
+        self.memory.map_after(&self.guard, MapMode::Read, |encoder, target| {
+            if was_mapped {
+                target.unmap();
+            }
+            let mut start = 0;
+            for &source in sources {
+                let (offset, bytes) = (source.offset as u64, source.bytes as u64);
+                encoder.copy_buffer_to_buffer(Storage::of(source)?, offset, target, start, bytes);
+                start += bytes;
+            }
+            Ok(())
+        })
+    }
+
+    fn is_ready(&mut self) -> Result<bool> {
+        self.memory.is_ready(&self.guard)
+    }
+
+    fn bytes(&mut self) -> Result<&[u8]> {
+        let (Self { view, memory, guard }, doing) = (self, "reading from the device");
+        if let Some(view) = view {
+            return Ok(view);
+        }
+        memory.wait(guard)?;
+        let map = || memory.buffer.get_mapped_range(..).map_err(|error| failure(doing, error));
+        Ok(view.insert(guard.guarded(doing, map)?))
+    }
+}
+
+/// The buffers that all uploads go through.
+pub(crate) struct Uploader {
+    guard: Arc<Guard>,
+    /// In the order of their last use, so also of becoming writable again.
+    pool: Mutex<VecDeque<Mappable>>,
+    /// The most threads that copy an upload.
+    threads: usize,
+    /// Whether a full pool may hold an upload back.
+    may_wait: bool,
 }
 
 #[allow(unsafe_code)]
@@ -120,84 +136,82 @@ fn fill(mut view: wgpu::BufferViewMut, data: &[u8], threads: usize) {
     unsafe { macroblock_copy::copy_to_raw(data, view.slice(..).as_raw_ptr(), threads) }
 }
 
-impl Gpu {
-    /// Starts to copy `data` to `target`. Its length and `offset` are multiples of 4.
-    pub(crate) fn upload(&self, target: &wgpu::Buffer, offset: u64, data: &[u8]) -> Result<()> {
-        let doing = "writing to the device";
+impl Uploader {
+    pub(crate) fn new(guard: &Arc<Guard>, threads: usize, may_wait: bool) -> Self {
+        Self { guard: Arc::clone(guard), pool: Mutex::default(), threads, may_wait }
+    }
+
+    fn upload(&self, data: &[u8], target: &wgpu::Buffer, offset: u64) -> Result<()> {
         for (offset, part) in (offset..).step_by(PART_BYTES).zip(data.chunks(PART_BYTES)) {
-            let bytes = part.len() as u64;
-            let shuttle = self.writable(bytes)?;
-            let buffer = &shuttle.buffer;
-            self.guarded(doing, || {
-                let view = buffer.get_mapped_range_mut(..bytes);
-                fill(view.map_err(|error| failure(doing, error))?, part, self.threads);
-                buffer.unmap();
+            let (mut memory, bytes) = (self.writable(part.len())?, part.len() as u64);
+            memory.map_after(&self.guard, MapMode::Write, |encoder, source| {
+                let view = source.get_mapped_range_mut(..bytes);
+                fill(
+                    view.map_err(|error| failure("writing to the device", error))?,
+                    part,
+                    self.threads,
+                );
+                source.unmap();
+                encoder.copy_buffer_to_buffer(source, 0, target, offset, bytes);
                 Ok(())
             })?;
-            let submission = self.submit(|commands| {
-                commands.encoder().copy_buffer_to_buffer(buffer, 0, target, offset, bytes);
-                Ok(())
-            })?;
-            let mapping = Mapping::start(self, shuttle, MapMode::Write, submission)?;
-            lock(&self.transfers.uploads).push_back(mapping);
+            lock(&self.pool).push_back(memory);
         }
         Ok(())
     }
 
     /// A mapped buffer of at least `bytes`.
-    fn writable(&self, bytes: u64) -> Result<Shuttle> {
-        let mut pool = lock(&self.transfers.uploads);
-        let oldest = pool.iter().position(|mapping| mapping.shuttle.fits(bytes));
-        let is_ready = |index: usize| pool[index].outcome().is_some();
-        if oldest.is_some_and(|index| !is_ready(index)) {
-            self.poll(wgpu::PollType::Poll)?;
-        }
-        let full = |pool: &VecDeque<Mapping>| is_full(pool.iter().map(|mapping| &mapping.shuttle));
-        let usable = oldest.filter(|&index| is_ready(index) || full(&pool));
-        if let Some(mapping) = usable.and_then(|index| pool.remove(index)) {
+    fn writable(&self, bytes: usize) -> Result<Mappable> {
+        let is_full = |pool: &VecDeque<Mappable>| {
+            pool.len() >= POOL_BUFFERS
+                || pool.iter().map(|own| own.buffer.size()).sum::<u64>() >= POOL_BYTES
+        };
+        let (mut pool, fitting) = (lock(&self.pool), bytes as u64..=4 * bytes.max(1024) as u64);
+        if let Some(oldest) = pool.iter().position(|own| fitting.contains(&own.buffer.size()))
+            && (pool[oldest].is_ready(&self.guard)? || (self.may_wait && is_full(&pool)))
+            && let Some(memory) = pool.remove(oldest)
+        {
             drop(pool);
-            mapping.wait(self)?;
-            return Ok(mapping.shuttle);
+            return memory.wait(&self.guard).map(|()| memory);
         }
-        while full(&pool) {
+        while is_full(&pool) {
             pool.pop_front();
         }
-        Shuttle::new(self, "an upload", bytes, BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC)
+        // The frames of a stream vary in size, and each should not bring a new buffer.
+        Mappable::new(
+            &self.guard,
+            bytes + bytes / 4,
+            BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
+        )
+    }
+}
+
+/// Ordinary memory: a mapped buffer cannot be read back, and would go with a lost device.
+pub(crate) struct Upload {
+    words: Vec<u32>,
+    uploader: Arc<Uploader>,
+}
+
+impl Upload {
+    pub(crate) fn new(uploader: &Arc<Uploader>, bytes: usize) -> Result<Self> {
+        Ok(Self { words: zeroed(bytes.div_ceil(4))?, uploader: Arc::clone(uploader) })
+    }
+}
+
+impl Staging for Upload {
+    fn bytes(&mut self) -> Result<&mut [u8]> {
+        Ok(bytemuck::cast_slice_mut(&mut self.words))
     }
 
-    /// Starts to copy `bytes` of `source` to the host. They and `offset` are multiples of 4.
-    pub(crate) fn download(
-        &self,
-        source: &wgpu::Buffer,
-        offset: u64,
-        bytes: u64,
-    ) -> Result<Download> {
-        self.download_with(bytes, |encoder, target| {
-            encoder.copy_buffer_to_buffer(source, offset, target, 0, bytes);
-        })
+    fn peek(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
     }
 
-    /// Starts to bring to the host the `bytes` that `gather` copies into the buffer it is given.
-    pub(crate) fn download_with(
-        &self,
-        bytes: u64,
-        gather: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
-    ) -> Result<Download> {
-        let mut idle = lock(&self.transfers.downloads);
-        let shuttle = match idle.iter().rposition(|shuttle| shuttle.fits(bytes)) {
-            Some(index) => idle.remove(index),
-            None => Shuttle::new(
-                self,
-                "a download",
-                bytes,
-                BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-            )?,
-        };
-        drop(idle);
-        let submission = self.submit(|commands| {
-            gather(commands.encoder(), &shuttle.buffer);
-            Ok(())
-        })?;
-        Ok(Download { mapping: Mapping::start(self, shuttle, MapMode::Read, submission)?, bytes })
+    fn upload(&mut self, target: Span<'_>) -> Result<()> {
+        self.uploader.upload(
+            &self.peek()[..target.bytes],
+            Storage::of(target)?,
+            target.offset as u64,
+        )
     }
 }

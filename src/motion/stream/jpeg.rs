@@ -6,7 +6,7 @@ use macroblock_core::memory::refill;
 use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, FieldOrder, Output};
 
 use super::MotionStream;
-use crate::jpeg::{DecodeReport, check_fit, launcher_of};
+use crate::jpeg::{DecodeReport, check_fit, decodes_entropy};
 
 /// A GPU takes nearly as long to decode fewer frames than this.
 const LEAST_BATCH: usize = 16;
@@ -71,12 +71,10 @@ impl MotionStream {
         let slot = self.free_slot()?;
         picture.check_headers(&options)?;
         check_fit(picture, &options, &*self.ring.frames)?;
-        if options.entropy() == Entropy::Device
-            && launcher_of(&*self.ring.session.backend).is_none()
-        {
+        if options.entropy() == Entropy::Device && !decodes_entropy(&*self.ring.session.backend) {
             // Small frames are searched on the host unless something asks for more.
             let backend = self.engine.shared.selector.resident();
-            if launcher_of(&*backend).is_some() {
+            if decodes_entropy(&*backend) {
                 self.move_to(&backend, self.pushed)?;
             }
         }

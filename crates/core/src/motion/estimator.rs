@@ -25,31 +25,6 @@ impl Pair {
     pub const fn new(current: usize, reference: usize, field: usize) -> Self {
         Self { current, reference, field }
     }
-
-    /// The pair `by` slots further on in all three.
-    #[must_use]
-    #[doc(hidden)]
-    pub const fn advanced(self, by: usize) -> Self {
-        Self::new(self.current + by, self.reference + by, self.field + by)
-    }
-}
-
-/// Items that follow each other slot by slot, so that one launch can serve them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Run<T> {
-    /// The first item.
-    pub first: T,
-    /// How many there are.
-    pub count: usize,
-}
-
-/// Splits `items` into runs, in order. `follows(a, b)` says whether `b` continues after `a`.
-pub fn runs<T: Copy>(
-    items: &[T],
-    follows: impl FnMut(&T, &T) -> bool,
-) -> impl Iterator<Item = Run<T>> {
-    items.chunk_by(follows).map(|run| Run { first: run[0], count: run.len() })
 }
 
 /// One plane to predict from a field of the plan's first output.
@@ -138,6 +113,13 @@ pub trait Searcher: Any + Send {
     fn prefetch(&mut self, fields: &[usize]) -> Result<()> {
         let _ = fields;
         Ok(())
+    }
+
+    /// Whether [`read`](Self::read) would return at once. This never blocks, and may start the copy.
+    #[doc(hidden)]
+    fn is_ready(&mut self, field: usize) -> Result<bool> {
+        let _ = field;
+        Ok(true)
     }
 
     /// Waits for a field, and returns its first [`Plan::result_words`] words.

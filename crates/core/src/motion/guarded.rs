@@ -92,6 +92,11 @@ impl<S: Searcher> Searcher for Guarded<S> {
         self.inner.prefetch(fields)
     }
 
+    fn is_ready(&mut self, field: usize) -> Result<bool> {
+        self.check_field(field)?;
+        self.inner.is_ready(field)
+    }
+
     fn read(&mut self, field: usize) -> Result<&[u32]> {
         self.check_field(field)?;
         self.inner.read(field)

@@ -7,17 +7,12 @@ mod estimator;
 mod field;
 mod geometry;
 mod guarded;
-#[cfg(feature = "__launch")]
-#[doc(hidden)]
-pub mod launch;
 mod options;
 pub mod pass;
 mod plan;
 mod schedule;
 
 pub use estimator::{Compensation, MotionEstimator, Pair, Searcher};
-#[doc(hidden)]
-pub use estimator::{Run, runs};
 pub use field::{BlockMotion, MotionField, Partitions};
 pub use geometry::{BlockSize, Grid, MotionVector, Region, Subsampling};
 #[doc(hidden)]

@@ -3,10 +3,12 @@
 //! A [`Picture`] makes every choice, such as each component's upsampling method. A backend's
 //! [`Renderer`] only carries them out, with the arithmetic that each variant documents.
 
+mod coded;
 mod layout;
 mod plan;
 mod render;
 
+pub use coded::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
 pub use layout::{ComponentLayout, Layout, MAX_COMPONENTS, Sampling};
 pub use plan::{ColorSpace, Component, Picture, PixelFormat, Transform, Upsampling};
 pub use render::{BandRenderer, Pictures, Renderer};

@@ -2,7 +2,8 @@
 
 use super::{ComponentLayout, Layout, MAX_COMPONENTS};
 use crate::idct::{Coefficients, QuantTable};
-use crate::{Error, ErrorKind, Result};
+use crate::memory::Planes;
+use crate::{Error, ErrorKind, Result, limits};
 
 /// What a frame's components mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -196,6 +197,12 @@ impl Picture {
             )));
         }
         Ok(())
+    }
+
+    /// Checks that `slot` of `planes` exists, and has the size of the output.
+    pub fn check_slot(&self, planes: &dyn Planes, slot: usize) -> Result<()> {
+        limits::check_slot("plane", slot, planes.count())?;
+        self.check_output(planes.shape().row_bytes(), planes.shape().height)
     }
 }
 

@@ -1,10 +1,8 @@
 //! What a backend implements to make pictures.
 
 use std::any::Any;
-use std::sync::Arc;
 
 use super::Picture;
-use crate::kernels::Launcher;
 use crate::memory::{HostPlanes, Planes};
 use crate::{Plane, PlaneMut, Result};
 
@@ -12,19 +10,12 @@ use crate::{Plane, PlaneMut, Result};
 pub trait Pictures: Send + Sync {
     /// A renderer with no memory yet. Each thread that decodes has its own.
     fn renderer(&self) -> Result<Box<dyn Renderer>>;
-
-    /// The device, if it has the kernels that decode Huffman codes too.
-    #[doc(hidden)]
-    fn launcher(&self) -> Option<Arc<dyn Launcher>> {
-        None
-    }
 }
 
 /// Renders one picture after another, of any size, and keeps its working memory between them.
 ///
 /// `coefficients` is laid out as [`Layout`](super::Layout) says and has at least
-/// [`Picture::coefficients`] values. Callers have passed outputs through
-/// [`Picture::check_output`].
+/// [`Picture::coefficients`] values. An output of another size than the picture's is refused.
 pub trait Renderer: Any + Send {
     /// Renders a whole frame to the host.
     fn render(
@@ -43,6 +34,7 @@ pub trait Renderer: Any + Send {
         output: &mut dyn Planes,
         slot: usize,
     ) -> Result<()> {
+        picture.check_slot(output, slot)?;
         let plane = output.downcast_mut::<HostPlanes>()?.slot_mut(slot);
         self.render(picture, coefficients, &mut plane.plane_mut()?)?;
         plane.extend_edges();

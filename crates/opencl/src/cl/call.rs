@@ -2,11 +2,13 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cl3::error_codes::{DLOPEN_FUNCTION_NOT_AVAILABLE, DLOPEN_RUNTIME_LOAD_FAILED, error_text};
 use macroblock_core::{Error, ErrorKind, Result};
 
 use super::sys;
+use super::sys::cl_icd::cl_icd_dispatch;
 
 /// No answer to a query is longer than this; a driver that says otherwise is broken.
 const MAX_ANSWER_BYTES: usize = 64 << 20;
@@ -18,7 +20,7 @@ macro_rules! call {
         call!($first => $name($first $(, $argument)*))
     };
     ($object:expr => $name:ident($($argument:expr),* $(,)?)) => {
-        match $crate::cl::driver::table_of($object) {
+        match $crate::cl::call::table_of($object) {
             Some(table) => Ok((*table).$name.map(|function| function($($argument),*))),
             None => $crate::cl::call::library(stringify!($name)).map(|all| all.$name($($argument),*)),
         }
@@ -50,6 +52,29 @@ macro_rules! query {
             status!($name($($argument,)* size, value, size_out))
         })
     };
+}
+
+static BYPASS: AtomicBool = AtomicBool::new(false);
+
+/// Sends all later calls straight to their drivers.
+pub(crate) fn bypass_loader() {
+    BYPASS.store(true, Ordering::Release);
+}
+
+/// The functions of the driver that made `object`, if the loader is bypassed.
+///
+/// # Safety
+/// `object` is a live OpenCL object.
+pub(super) unsafe fn table_of(object: *mut c_void) -> Option<*const cl_icd_dispatch> {
+    // SAFETY: The loader is only bypassed where drivers keep to `cl_khr_icd`, which says so.
+    BYPASS
+        .load(Ordering::Acquire)
+        .then(|| unsafe { object.cast::<*const cl_icd_dispatch>().read() })
+}
+
+/// Why the system's loader cannot be used, if it cannot.
+pub(crate) fn loader_failure() -> Option<String> {
+    cl3::load_library().as_ref().err().map(ToString::to_string)
 }
 
 pub(super) fn library(call: &str) -> Result<&'static cl3::OpenClRuntime> {

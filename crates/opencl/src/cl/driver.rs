@@ -7,40 +7,15 @@
 use std::error::Error as _;
 use std::ffi::{OsStr, c_char, c_void};
 use std::mem::transmute;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use libloading::Library;
 use macroblock_core::Result;
 
 use super::platform::list;
-use super::sys::cl_icd::cl_icd_dispatch;
 use super::{Platform, sys};
 
 type FindFunction = unsafe extern "system" fn(*const c_char) -> *mut c_void;
 type ListPlatforms = unsafe extern "system" fn(u32, *mut *mut c_void, *mut u32) -> i32;
-
-static BYPASS: AtomicBool = AtomicBool::new(false);
-
-/// Sends all later calls straight to their drivers.
-pub(crate) fn bypass_loader() {
-    BYPASS.store(true, Ordering::Release);
-}
-
-/// The functions of the driver that made `object`, if the loader is bypassed.
-///
-/// # Safety
-/// `object` is a live OpenCL object.
-pub(super) unsafe fn table_of(object: *mut c_void) -> Option<*const cl_icd_dispatch> {
-    // SAFETY: The loader is only bypassed where drivers keep to `cl_khr_icd`, which says so.
-    BYPASS
-        .load(Ordering::Acquire)
-        .then(|| unsafe { object.cast::<*const cl_icd_dispatch>().read() })
-}
-
-/// Why the system's loader cannot be used, if it cannot.
-pub(crate) fn loader_failure() -> Option<String> {
-    cl3::load_library().as_ref().err().map(ToString::to_string)
-}
 
 /// A driver's library. It is never unloaded.
 pub(crate) struct Driver(ListPlatforms);

@@ -8,7 +8,7 @@ use macroblock_core::{Error, Result};
 
 use super::call::number;
 use super::handle::{Handle, Kind};
-use super::{Buffer, Context, DeviceId, Queue, Rows, sys};
+use super::{Buffer, Context, DeviceId, Layout, Queue, sys};
 
 /// A reference to an application's in-order command queue, and so to its context and device.
 #[derive(Debug)]
@@ -90,7 +90,7 @@ impl SharedBuffer {
         &self,
         context: &Context,
         [width, height]: [usize; 2],
-    ) -> Result<(&Buffer, Rows)> {
+    ) -> Result<(&Buffer, Layout)> {
         if self.context != context.handle.raw().addr() as u64 {
             return Err(Error::invalid("the buffer belongs to another context"));
         }
@@ -102,7 +102,7 @@ impl SharedBuffer {
                  do not fit a buffer of {bytes} bytes"
             )));
         }
-        Ok((&self.buffer, Rows { offset, pitch }))
+        Ok((&self.buffer, Layout { offset, pitch }))
     }
 }
 
@@ -110,13 +110,13 @@ impl Queue {
     /// Starts to copy `height` rows of `width` bytes. What lies between rows is left alone.
     pub(crate) fn copy_rows(
         &self,
-        (source, from): (&Buffer, Rows),
-        (target, to): (&Buffer, Rows),
+        (source, from): (&Buffer, Layout),
+        (target, to): (&Buffer, Layout),
         [width, height]: [usize; 2],
     ) -> Result<()> {
         // Some drivers want room for a whole pitch after each row of a rectangle, so the last row
         // goes by itself.
-        let last = |rows: Rows| rows.offset + (height - 1) * rows.pitch;
+        let last = |rows: Layout| rows.offset + (height - 1) * rows.pitch;
         self.copy(source, last(from)..last(from) + width, target, last(to))?;
         if height == 1 {
             return Ok(());

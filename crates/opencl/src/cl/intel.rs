@@ -8,7 +8,8 @@ use macroblock_core::Result;
 
 use super::call::{check, made};
 use super::handle::{Handle, Kind};
-use super::{Argument, Buffer, Context, Program, Queue, Value, sys};
+use super::program::Value;
+use super::{Argument, Buffer, Context, Program, Queue, sys};
 
 type Create =
     unsafe extern "system" fn(*mut c_void, u32, usize, *const c_void, *mut i32) -> *mut c_void;
@@ -90,8 +91,8 @@ impl Image {
         }
     }
 
-    /// Starts to fill the image from rows with no gaps between them.
-    pub(crate) fn fill(&self, queue: &Queue, rows: &Buffer) -> Result<()> {
+    /// Starts to fill the image from rows with no gaps between them, from byte `offset` on.
+    pub(crate) fn fill(&self, queue: &Queue, rows: &Buffer, offset: usize) -> Result<()> {
         let (origin, region) = ([0; 3], [self.size[0], self.size[1], 1]);
         // SAFETY: The origin and the region have three entries, and the driver checks the sizes.
         unsafe {
@@ -99,7 +100,7 @@ impl Image {
                 queue.raw(),
                 rows.raw(),
                 self.handle.raw(),
-                0,
+                offset,
                 origin.as_ptr(),
                 region.as_ptr(),
                 0,

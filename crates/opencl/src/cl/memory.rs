@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::{ptr, slice};
 
-use macroblock_core::{Error, PlaneMut, Result};
+use macroblock_core::{Error, Result};
 
 use super::handle::{Handle, Kind};
 use super::{Context, Event, Queue, sys};
@@ -18,7 +18,7 @@ pub(crate) struct Buffer {
 
 /// Where rows lie in a buffer, in bytes.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rows {
+pub(crate) struct Layout {
     pub(crate) offset: usize,
     pub(crate) pitch: usize,
 }
@@ -49,36 +49,33 @@ impl Buffer {
         }
     }
 
-    pub(crate) fn bytes(&self) -> usize {
-        self.bytes
-    }
-
     pub(super) fn raw(&self) -> *mut c_void {
         self.handle.raw()
     }
 }
 
 impl Queue {
-    /// Starts to zero a range of bytes, whose ends are multiples of 4.
-    pub(crate) fn zero(&self, buffer: &Buffer, range: Range<usize>) -> Result<()> {
-        if range.is_empty() {
-            return Ok(());
-        }
+    /// Starts to zero a buffer of whole words, and gives the end of that.
+    pub(crate) fn zero(&self, buffer: &Buffer) -> Result<Event> {
         let pattern = 0_u32;
-        // SAFETY: The driver copies the pattern before it returns, and checks the range.
-        unsafe {
-            status!(clEnqueueFillBuffer(
-                self.raw(),
-                buffer.raw(),
-                (&raw const pattern).cast(),
-                size_of_val(&pattern),
-                range.start,
-                range.len(),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            ))
-        }
+        // Apple's driver loses track of a fill that makes no event.
+        // SAFETY: The driver copies the pattern before it returns, and stores a new event.
+        let fill = unsafe {
+            Event::of(|out| {
+                status!(clEnqueueFillBuffer(
+                    self.raw(),
+                    buffer.raw(),
+                    (&raw const pattern).cast(),
+                    size_of_val(&pattern),
+                    0,
+                    buffer.bytes,
+                    0,
+                    ptr::null(),
+                    out,
+                ))
+            })
+        }?;
+        self.flush().map(|()| fill)
     }
 
     /// Starts to copy a range of bytes, which is not empty, to `offset` in `target`.
@@ -103,92 +100,6 @@ impl Queue {
                 ptr::null_mut(),
             ))
         }
-    }
-
-    /// Copies `data`, which is not empty, to the device. This blocks, perhaps until the queue is
-    /// idle: [`Pinned`] does not.
-    pub(crate) fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
-        // SAFETY: The call blocks, so `data` outlives the copy.
-        self.settled(unsafe {
-            status!(clEnqueueWriteBuffer(
-                self.raw(),
-                buffer.raw(),
-                sys::CL_BLOCKING,
-                offset,
-                data.len(),
-                data.as_ptr().cast(),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            ))
-        })
-    }
-
-    /// Fills `data`, which is not empty, from the device once `after` is over. This blocks.
-    pub(crate) fn read(
-        &self,
-        buffer: &Buffer,
-        offset: usize,
-        data: &mut [u8],
-        after: Option<&Event>,
-    ) -> Result<()> {
-        let (count, list) = Event::wait_list(after);
-        // SAFETY: The call blocks, so `data` outlives the copy.
-        self.settled(unsafe {
-            status!(clEnqueueReadBuffer(
-                self.raw(),
-                buffer.raw(),
-                sys::CL_BLOCKING,
-                offset,
-                data.len(),
-                data.as_mut_ptr().cast(),
-                count,
-                list,
-                ptr::null_mut(),
-            ))
-        })
-    }
-
-    /// Like [`read`](Self::read), for a plane. What lies between its rows is left alone.
-    pub(crate) fn read_rows(
-        &self,
-        buffer: &Buffer,
-        rows: Rows,
-        target: &mut PlaneMut<'_, u8>,
-        after: Option<&Event>,
-    ) -> Result<()> {
-        let (width, height, stride) = (target.width(), target.height(), target.stride());
-        if height == 1 || (width == stride && width == rows.pitch) {
-            let data = &mut target.data_mut()[..width * height];
-            return self.read(buffer, rows.offset, data, after);
-        }
-        let origin = [rows.offset % rows.pitch, rows.offset / rows.pitch, 0];
-        let (corner, region) = ([0; 3], [width, height, 1]);
-        let (count, list) = Event::wait_list(after);
-        // SAFETY: The call blocks, and `target` holds `height` rows `stride` bytes apart.
-        self.settled(unsafe {
-            status!(clEnqueueReadBufferRect(
-                self.raw(),
-                buffer.raw(),
-                sys::CL_BLOCKING,
-                origin.as_ptr(),
-                corner.as_ptr(),
-                region.as_ptr(),
-                rows.pitch,
-                0,
-                stride,
-                0,
-                target.data_mut().as_mut_ptr().cast(),
-                count,
-                list,
-                ptr::null_mut(),
-            ))
-        })
-    }
-
-    /// After a blocking copy has failed, makes sure that the driver is done with the host memory.
-    pub(super) fn settled(&self, result: Result<()>) -> Result<()> {
-        result.inspect_err(|_| drop(self.finish()))
     }
 }
 
@@ -234,8 +145,13 @@ impl Pinned {
         Ok(Self { queue: queue.clone(), buffer, host, copy: None, incoming: false })
     }
 
-    pub(crate) fn len(&self) -> usize {
+    fn len(&self) -> usize {
         self.buffer.bytes
+    }
+
+    /// Whether the last copy is over. This does not block.
+    pub(crate) fn is_idle(&self) -> Result<bool> {
+        self.copy.as_ref().map_or(Ok(true), Event::is_over)
     }
 
     /// Waits for the last copy, and gives the memory.
@@ -254,15 +170,14 @@ impl Pinned {
         (!self.incoming).then(|| unsafe { slice::from_raw_parts(self.host, self.len()) })
     }
 
-    /// Starts to copy `range`, which is not empty, to `offset` in `target` once `after` is over.
+    /// Starts to copy `range`, which is not empty, to `offset` in `target`.
     pub(crate) fn upload(
         &mut self,
         range: Range<usize>,
         target: &Buffer,
         offset: usize,
-        after: Option<&Event>,
-    ) -> Result<&Event> {
-        let (host, (count, list)) = (self.address(&range)?, Event::wait_list(after));
+    ) -> Result<()> {
+        let host = self.address(&range)?;
         // SAFETY: The range is inside the mapping, which is not written or freed before the event.
         let copy = unsafe {
             Event::of(|out| {
@@ -273,24 +188,24 @@ impl Pinned {
                     offset,
                     range.len(),
                     host,
-                    count,
-                    list,
+                    0,
+                    ptr::null(),
                     out,
                 ))
             })
         }?;
-        self.started(copy)
+        self.copy = Some(copy);
+        Ok(())
     }
 
-    /// Starts to fill `range`, which is not empty, from `offset` in `source` once `after` is over.
+    /// Starts to fill `range`, which is not empty, from `offset` in `source`.
     pub(crate) fn download(
         &mut self,
         range: Range<usize>,
         source: &Buffer,
         offset: usize,
-        after: Option<&Event>,
-    ) -> Result<&Event> {
-        let (host, (count, list)) = (self.address(&range)?, Event::wait_list(after));
+    ) -> Result<()> {
+        let host = self.address(&range)?;
         // SAFETY: The range is inside the mapping, which is not touched or freed before the event.
         let copy = unsafe {
             Event::of(|out| {
@@ -301,14 +216,15 @@ impl Pinned {
                     offset,
                     range.len(),
                     host,
-                    count,
-                    list,
+                    0,
+                    ptr::null(),
                     out,
                 ))
             })
         }?;
         self.incoming = true;
-        self.started(copy)
+        self.copy = Some(copy);
+        Ok(())
     }
 
     fn address(&self, range: &Range<usize>) -> Result<*mut c_void> {
@@ -319,11 +235,10 @@ impl Pinned {
         Ok(self.host.wrapping_add(range.start).cast())
     }
 
-    /// The queue is in order, so the newest copy stands for all.
-    fn started(&mut self, copy: Event) -> Result<&Event> {
-        let copy = self.copy.insert(copy);
+    /// Flushes the copies, and gives an event for them all: their queue is in order.
+    pub(crate) fn end_of_copies(&self) -> Result<Event> {
         self.queue.flush()?;
-        Ok(copy)
+        self.copy.as_ref().map_or_else(|| self.queue.mark(), Event::try_clone)
     }
 }
 
@@ -341,7 +256,9 @@ impl Drop for Pinned {
                 ptr::null_mut(),
             ))
         };
-        if let Err(error) = self.queue.settled(unmapped.and_then(|()| self.queue.flush())) {
+        if let Err(error) = unmapped.and_then(|()| self.queue.flush()) {
+            // The driver must be done with the memory before its buffer is released.
+            drop(self.queue.finish());
             log::debug!("{error}");
         }
     }

@@ -1,6 +1,6 @@
 //! Programs, kernels and launches.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
 use bytemuck::Pod;
@@ -93,26 +93,26 @@ impl Program {
     }
 
     /// A kernel with arguments of its own. It keeps the program alive.
-    pub(crate) fn kernel(&self, name: &'static CStr) -> Result<Kernel> {
+    pub(crate) fn kernel(&self, name: &'static str) -> Result<Kernel> {
+        let text = CString::new(name).map_err(|error| Error::invalid(error.to_string()))?;
         // SAFETY: The program is live, and the result is ours.
         let handle = unsafe {
-            let raw = create!(clCreateKernel(self.handle.raw(), name.as_ptr()))
-                .map_err(|error| self.with_log(error.context(name.to_string_lossy())))?;
+            let raw = create!(clCreateKernel(self.handle.raw(), text.as_ptr()))
+                .map_err(|error| self.with_log(error.context(name)))?;
             Handle::adopt(Kind::Kernel, raw)
         };
         Ok(Kernel { handle, device: self.device, name })
     }
 }
 
-/// What can be passed to a kernel: a [`Buffer`], a number, an array of numbers (for a vector
-/// type) or a [`Value`].
+/// What can be passed to a kernel: a [`Buffer`], or the words of a struct.
 pub(crate) trait Argument {
     /// Calls `set` with what `clSetKernelArg` needs.
     fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()>;
 }
 
-/// A `#[repr(C)]` struct that a kernel takes by value.
-pub(crate) struct Value<'a, T: Pod>(pub(crate) &'a T);
+/// A handle, which a kernel takes by value.
+pub(super) struct Value<'a, T: Pod>(pub(super) &'a T);
 
 impl<T: Pod> Argument for Value<'_, T> {
     fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
@@ -126,35 +126,18 @@ impl Argument for Buffer {
     }
 }
 
-impl<T: Pod, const N: usize> Argument for [T; N] {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        Value(self).pass(set)
-    }
-}
-
 impl Argument for &[u32] {
     fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
         set(size_of_val(*self), self.as_ptr().cast())
     }
 }
 
-macro_rules! number_arguments {
-    ($($type:ty),*) => {$(
-        impl Argument for $type {
-            fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-                Value(self).pass(set)
-            }
-        }
-    )*};
-}
-number_arguments!(u32, i32, u64);
-
 /// A kernel. Each user makes its own, because the arguments are part of it.
 #[derive(Debug)]
 pub(crate) struct Kernel {
     handle: Handle,
     device: DeviceId,
-    name: &'static CStr,
+    name: &'static str,
 }
 
 impl Kernel {
@@ -167,33 +150,17 @@ impl Kernel {
         Ok(number(answer) as usize)
     }
 
-    /// Starts `groups` work-groups of `group_size` work-items, in 1 to 3 dimensions.
+    /// Starts `items` work-items, in groups that the driver may choose.
     ///
     /// The kernel must stay inside its buffers: on a software device they are host memory.
-    pub(crate) fn launch<const N: usize>(
-        &mut self,
-        queue: &Queue,
-        groups: [usize; N],
-        group_size: [usize; N],
-        arguments: &[&dyn Argument],
-    ) -> Result<()> {
-        if groups.contains(&0) {
-            return Ok(());
-        }
-        let items: [usize; N] = std::array::from_fn(|axis| groups[axis] * group_size[axis]);
-        self.enqueue(queue, None, items, Some(&group_size), arguments)
-    }
-
-    /// Starts `items` work-items from `offset` on, in groups that the driver may choose.
     pub(crate) fn enqueue<const N: usize>(
         &mut self,
         queue: &Queue,
-        offset: Option<&[usize; N]>,
         items: [usize; N],
         group_size: Option<&[usize; N]>,
         arguments: &[&dyn Argument],
     ) -> Result<()> {
-        let named = |error: Error| error.context(self.name.to_string_lossy());
+        let named = |error: Error| error.context(self.name);
         for (index, argument) in (0..).zip(arguments) {
             // SAFETY: An argument passes null or `size` bytes, and `&mut self` is exclusive.
             let set = |size, value| unsafe {
@@ -202,13 +169,13 @@ impl Kernel {
             let numbered = |error: Error| error.context(format_args!("argument {index}"));
             argument.pass(&set).map_err(numbered).map_err(named)?;
         }
-        // SAFETY: The offset and both sizes have `N` entries.
+        // SAFETY: Both sizes have `N` entries.
         unsafe {
             status!(clEnqueueNDRangeKernel(
                 queue.raw(),
                 self.handle.raw(),
                 N as u32,
-                offset.map_or(ptr::null(), |offset| offset.as_ptr()),
+                ptr::null(),
                 items.as_ptr(),
                 group_size.map_or(ptr::null(), |size| size.as_ptr()),
                 0,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use macroblock_core::Result;
 
-use super::Context;
-use super::call::made;
+use super::call::{check, made};
 use super::handle::{Handle, Kind};
+use super::{Context, sys};
 
 /// The end of a command.
 #[derive(Debug)]
@@ -31,21 +31,25 @@ impl Event {
         Ok(Self { handle: unsafe { Handle::adopt(Kind::Event, raw) }, list: [raw as usize] })
     }
 
-    /// The count and the pointer of a wait list.
-    pub(super) fn wait_list(event: Option<&Self>) -> (u32, *const *mut c_void) {
-        event.map_or((0, ptr::null()), |event| (1, event.list.as_ptr().cast()))
-    }
-
     /// Another reference to the same event. This allocates nothing.
     pub(crate) fn try_clone(&self) -> Result<Self> {
         Ok(Self { handle: self.handle.try_clone()?, list: self.list })
     }
 
+    /// Whether the command is over. This does not block.
+    pub(crate) fn is_over(&self) -> Result<bool> {
+        let (mut state, name) = (0_i32, sys::CL_EVENT_COMMAND_EXECUTION_STATUS);
+        let (size, value) = (size_of_val(&state), (&raw mut state).cast());
+        // SAFETY: The event is live, and `value` has room for `size` bytes.
+        unsafe { status!(clGetEventInfo(self.handle.raw(), name, size, value, ptr::null_mut())) }?;
+        // A command that failed has its error for a state.
+        check("a queued command", state.min(0)).map(|()| state == sys::CL_COMPLETE)
+    }
+
     /// Blocks until the command is over.
     pub(crate) fn wait(&self) -> Result<()> {
-        let (count, list) = Self::wait_list(Some(self));
         // SAFETY: The list holds one live event.
-        unsafe { status!(clWaitForEvents(count, list), of self.handle.raw()) }
+        unsafe { status!(clWaitForEvents(1, self.list.as_ptr().cast()), of self.handle.raw()) }
     }
 }
 
@@ -78,9 +82,9 @@ impl Queue {
 
     /// Holds later commands back until `event`, from another queue, is over. This does not block.
     pub(crate) fn wait_for(&self, event: &Event) -> Result<()> {
-        let (count, list) = Event::wait_list(Some(event));
+        let list = event.list.as_ptr().cast();
         // SAFETY: The queue and the event are live.
-        unsafe { status!(clEnqueueBarrierWithWaitList(self.raw(), count, list, ptr::null_mut())) }
+        unsafe { status!(clEnqueueBarrierWithWaitList(self.raw(), 1, list, ptr::null_mut())) }
     }
 
     /// Makes sure that the device starts on the commands so far.

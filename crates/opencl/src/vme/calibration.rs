@@ -1,16 +1,19 @@
 //! Settles what the extension's text leaves open, by searching images whose motion is known.
 
+use std::sync::Arc;
+
 use macroblock_core::discovery::{Problem, ProblemKind};
-use macroblock_core::motion::{Metric, MotionVector, Region, Subpel};
+use macroblock_core::motion::{Metric, MotionVector, Subpel};
 use macroblock_core::{ErrorKind, Result};
+use macroblock_gpu::Gpu;
 
 use super::estimator::{Estimator, Settings};
-use crate::cl::{Buffer, sys};
-use crate::device::Device;
+use crate::cl::sys;
+use crate::queues::Queues;
 
 const SIDE: i32 = 64;
-/// The one macroblock that is searched. It is off centre, so that a misread offset shows.
-const CORNER: (i32, i32) = (32, 16);
+/// The columns and rows that are searched. Only the last macroblock is looked at.
+const MACROBLOCKS: [usize; 2] = [3, 2];
 /// Its predictor, in pixels, which takes the window across the image's upper edge.
 const PREDICTOR: (i32, i32) = (-10, -18);
 
@@ -38,26 +41,35 @@ fn motion(column: i32, row: i32) -> (i32, i32) {
 }
 
 /// The hardware's vectors for the macroblock, when it is cut into blocks of side `block`.
-fn search(device: &Device, block: i32) -> Result<Vec<MotionVector>> {
+fn search(gpu: &Gpu, queues: &Arc<Queues>, block: i32) -> Result<Vec<MotionVector>> {
     let settings =
         Settings { block: block as usize, subpel: Subpel::Whole, metric: Metric::Sad, range: 4 };
-    let region = Region::new(CORNER.0 as usize, CORNER.1 as usize, 16, 16);
-    let mut estimator = Estimator::new(device, settings, [SIDE as usize; 2], region)?;
+    let mut estimator = Estimator::new(gpu, queues, settings, [SIDE as usize; 2], MACROBLOCKS)?;
     let current = |x: i32, y: i32| {
         let (dx, dy) = motion(x % 16 / block, y % 16 / block);
         reference(x + dx, y + dy)
     };
-    let contents: [&dyn Fn(i32, i32) -> u8; 2] = [&current, &reference];
-    let queue = &device.compute;
-    for (content, image) in contents.into_iter().zip(&estimator.images) {
-        let rows: Vec<u8> = (0..SIDE * SIDE).map(|at| content(at % SIDE, at / SIDE)).collect();
-        image.fill(queue, &Buffer::holding(&device.context, &rows)?)?;
+    let places = || (0..SIDE * SIDE).map(|at| (at % SIDE, at / SIDE));
+    let frames = places().map(|(x, y)| current(x, y)).chain(places().map(|(x, y)| reference(x, y)));
+    let mut predictors = [0; MACROBLOCKS[0] * MACROBLOCKS[1]];
+    predictors[predictors.len() - 1] = quarters(PREDICTOR).to_bits();
+    let inputs = [
+        (&estimator.frames, &Vec::from_iter(frames)[..]),
+        (&estimator.predictors, bytemuck::cast_slice(&predictors)),
+    ];
+    for (slots, bytes) in inputs {
+        let mut staging = gpu.staging(bytes.len())?;
+        staging.bytes()?.copy_from_slice(bytes);
+        gpu.upload(&mut *staging, slots.only(0).part(0..bytes.len()))?;
     }
-    queue.write(&estimator.predictors, 0, &quarters(PREDICTOR).to_bits().to_ne_bytes())?;
-    estimator.run(queue)?;
-    let mut vectors = vec![0_u32; (16 / block).pow(2) as usize];
-    queue.read(&estimator.vectors, 0, bytemuck::cast_slice_mut(&mut vectors), None)?;
-    Ok(vectors.into_iter().map(MotionVector::from_bits).collect())
+    estimator.run()?;
+    let (mut ticket, across) = (gpu.download([estimator.vectors.only(0)])?, (16 / block) as usize);
+    let rows = bytemuck::cast_slice(ticket.bytes()?).chunks(MACROBLOCKS[0] * across);
+    let own = rows
+        .skip((MACROBLOCKS[1] - 1) * across)
+        .take(across)
+        .flat_map(|row| &row[row.len() - across..]);
+    Ok(own.copied().map(MotionVector::from_bits).collect())
 }
 
 fn quarters((x, y): (i32, i32)) -> MotionVector {
@@ -65,11 +77,11 @@ fn quarters((x, y): (i32, i32)) -> MotionVector {
 }
 
 impl Quirks {
-    pub(super) fn measure(device: &Device) -> Result<Self> {
-        let limit = |name| device.context.device().number(name).map(|side| side as usize);
+    pub(super) fn measure(gpu: &Gpu, queues: &Arc<Queues>) -> Result<Self> {
+        let limit = |name| queues.context.device().number(name).map(|side| side as usize);
         let largest_image =
             [limit(sys::CL_DEVICE_IMAGE2D_MAX_WIDTH)?, limit(sys::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?];
-        let found = [search(device, 16)?, search(device, 8)?, search(device, 4)?];
+        let found = [search(gpu, queues, 16)?, search(gpu, queues, 8)?, search(gpu, queues, 4)?];
         let mut theories = [(false, false), (true, false), (false, true), (true, true)]
             .map(|(nested_order, relative_vectors)| Self {
                 nested_order,

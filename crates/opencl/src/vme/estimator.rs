@@ -1,14 +1,27 @@
 //! The built-in kernel, with the memory that it reads and writes.
 
 use std::ffi::CStr;
+use std::sync::{Arc, Mutex};
 
 use macroblock_core::Result;
-use macroblock_core::motion::{Metric, Region, Subpel};
+use macroblock_core::motion::{Metric, Subpel};
+use macroblock_gpu::{Gpu, Slots, lock};
 
-use crate::cl::{Accelerator, Buffer, Image, Kernel, NoBuffer, Program, Queue, sys};
-use crate::device::Device;
+use crate::cl::{Accelerator, DeviceId, Image, Kernel, NoBuffer, Program, sys};
+use crate::queues::{ClBuffer, Queues};
 
-pub(super) const KERNEL: &CStr = c"block_motion_estimate_intel";
+const KERNEL: &str = "block_motion_estimate_intel";
+const PROGRAM: &CStr = c"block_motion_estimate_intel";
+
+/// Whether the device lists both the extension and its kernel. `cl_intel_accelerator` proves
+/// nothing: drivers that have dropped the hardware still list it.
+pub(crate) fn is_advertised(device: DeviceId) -> bool {
+    let lists = |query, wanted: &str| {
+        device.text(query).unwrap_or_default().split([' ', ';']).any(|name| name == wanted)
+    };
+    lists(sys::CL_DEVICE_EXTENSIONS, "cl_intel_motion_estimation")
+        && lists(sys::CL_DEVICE_BUILT_IN_KERNELS, KERNEL)
+}
 
 /// What the hardware searches for.
 #[derive(Clone, Copy)]
@@ -46,47 +59,69 @@ impl Settings {
     }
 }
 
+/// It searches all macroblocks up to some column and row. Beignet ignores the offset of a launch,
+/// so they start at the corner of the images.
 pub(super) struct Estimator {
-    kernel: Kernel,
+    /// The current frame and then the reference, with no gaps between rows.
+    pub(super) frames: Slots,
+    /// One vector for each macroblock.
+    pub(super) predictors: Slots,
+    /// One vector for each block, row after row.
+    pub(super) vectors: Slots,
+    macroblocks: [usize; 2],
+    images: [Image; 2],
+    image_bytes: usize,
     accelerator: Accelerator,
-    /// The current frame and the reference.
-    pub(super) images: [Image; 2],
-    /// One vector for each macroblock of the region.
-    pub(super) predictors: Buffer,
-    /// One vector for each block of the region, row after row.
-    pub(super) vectors: Buffer,
-    region: Region,
+    kernel: Kernel,
+    queues: Arc<Queues>,
 }
 
 impl Estimator {
-    /// `region` is made of whole macroblocks, and lies inside images of the size `image`.
+    /// The columns and rows of `macroblocks` lie inside images of the size `image`.
     pub(super) fn new(
-        device: &Device,
+        gpu: &Gpu,
+        queues: &Arc<Queues>,
         settings: Settings,
         image: [usize; 2],
-        region: Region,
+        macroblocks: [usize; 2],
     ) -> Result<Self> {
-        let context = &device.context;
+        let (context, image_bytes) = (&queues.context, image[0] * image[1]);
         let vectors =
-            |side: usize| device.buffer(4 * (region.width / side) * (region.height / side));
+            |side: usize| gpu.slots(4 * macroblocks[0] * macroblocks[1] * (16 / side).pow(2), 1);
         Ok(Self {
-            kernel: Program::built_in(context, KERNEL)?.kernel(KERNEL)?,
+            kernel: Program::built_in(context, PROGRAM)?.kernel(KERNEL)?,
             accelerator: Accelerator::new(context, settings.descriptor())?,
             images: [Image::new(context, image)?, Image::new(context, image)?],
+            image_bytes,
+            frames: gpu.slots(2 * image_bytes, 1)?,
             predictors: vectors(16)?,
             vectors: vectors(settings.block)?,
-            region,
+            macroblocks,
+            queues: Arc::clone(queues),
         })
     }
 
-    pub(super) fn run(&mut self, queue: &Queue) -> Result<()> {
-        let Self { kernel, accelerator, images, predictors, vectors, region } = self;
-        kernel.enqueue(
-            queue,
-            Some(&[region.x, region.y]),
-            [region.width, region.height],
-            None,
-            &[accelerator, &images[0], &images[1], predictors, vectors, &NoBuffer],
-        )
+    pub(super) fn run(&mut self) -> Result<()> {
+        /// Intel's driver keeps one set of this kernel's arguments for a device, whichever kernel
+        /// object or context they are given to.
+        static ARGUMENTS: Mutex<()> = Mutex::new(());
+
+        let [frames, predictors, vectors] =
+            [&self.frames, &self.predictors, &self.vectors].map(|slots| slots.only(0).span());
+        let spans @ [frames, predictors, vectors] = [frames?, predictors?, vectors?];
+        let ([current, reference], items) =
+            (&self.images, self.macroblocks.map(|count| 16 * count));
+        let (predictors, vectors) = (ClBuffer::of(predictors)?, ClBuffer::of(vectors)?);
+        self.queues.compute(spans, |queue| {
+            current.fill(queue, ClBuffer::of(frames)?, 0)?;
+            reference.fill(queue, ClBuffer::of(frames)?, self.image_bytes)?;
+            let _alone = lock(&ARGUMENTS);
+            self.kernel.enqueue(
+                queue,
+                items,
+                None,
+                &[&self.accelerator, current, reference, predictors, vectors, &NoBuffer],
+            )
+        })
     }
 }

@@ -1,0 +1,44 @@
+//! A sequential Huffman frame whose headers have been read.
+
+use arrayvec::ArrayVec;
+
+use super::layout::MAX_COMPONENTS;
+use super::plan::Picture;
+
+/// A Huffman code, as a DHT segment gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HuffmanCode {
+    /// How many codes have each length from 1 to 16.
+    pub counts: [u8; 16],
+    /// Their symbols, in the order of the codes.
+    pub symbols: [u8; 256],
+}
+
+/// One component of a scan.
+#[derive(Clone, Debug)]
+pub struct CodedComponent {
+    /// Its place in the frame.
+    pub index: usize,
+    /// Its DC code and its AC code.
+    pub codes: [HuffmanCode; 2],
+}
+
+/// One scan.
+#[derive(Clone, Debug)]
+pub struct CodedScan<'a> {
+    /// What it holds, in its own order.
+    pub components: ArrayVec<CodedComponent, MAX_COMPONENTS>,
+    /// MCUs between restart markers, or 0.
+    pub restart_interval: usize,
+    /// The bytes between its header and the next marker that is no restart marker.
+    pub data: &'a [u8],
+}
+
+/// One frame, and the picture to make of it.
+#[derive(Clone, Debug)]
+pub struct CodedFrame<'a> {
+    /// The steps that follow entropy decoding.
+    pub picture: Picture,
+    /// Its scans, which hold each component once.
+    pub scans: ArrayVec<CodedScan<'a>, MAX_COMPONENTS>,
+}

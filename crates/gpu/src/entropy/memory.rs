@@ -1,0 +1,227 @@
+//! The device memory of one batch, and the kernels that run on it.
+
+use macroblock_core::picture::{MAX_COMPONENTS, Picture};
+use macroblock_core::{Plane, Result};
+
+use super::batch::{Batch, BatchFrame};
+use super::job::{Destination, Job, Target, Verdict};
+use super::kernels::{self, HuffmanWork, STATUS_DAMAGED, STATUS_UNSETTLED, STATUS_WORDS};
+use crate::device::ALIGNMENT;
+use crate::executor::{Extent, Launches};
+use crate::idct::BLOCK_WORK;
+use crate::picture::{PixelTarget, output_pitch};
+use crate::planes::GpuPlanes;
+use crate::scratch::Scratch;
+use crate::slots::View;
+use crate::ticket::Ticket;
+
+/// The most serial launches in a submission. Each may take milliseconds.
+const SERIAL_LAUNCHES: usize = 32;
+
+/// The bytes of a picture that is on its way to the host.
+pub(super) fn output_bytes(picture: &Picture) -> usize {
+    (output_pitch(picture) * picture.height()).next_multiple_of(ALIGNMENT)
+}
+
+#[derive(Default)]
+pub(super) struct BatchMemory {
+    input: Scratch,
+    state: Scratch,
+    samples: Scratch,
+    output: Scratch,
+    /// What the batch that is under way sends to the host.
+    downloads: Option<Downloads>,
+}
+
+struct Downloads {
+    flags: Ticket,
+    /// The pixels or the samples, unless they stay on the device.
+    pictures: Option<Ticket>,
+}
+
+impl BatchMemory {
+    /// Uploads a batch and starts its kernels.
+    pub(super) fn start(&mut self, job: &Job<'_, '_>, batch: &mut Batch<'_>) -> Result<()> {
+        self.downloads = None;
+        self.input.upload(job.gpu, 4 * batch.input_words, |input| {
+            batch.pack(bytemuck::cast_slice_mut(input), job.tuning, job.spread);
+            Ok(())
+        })?;
+        if !batch.scans.is_empty() {
+            self.downloads = Some(self.launch(job, batch, 0)?);
+        }
+        Ok(())
+    }
+
+    /// Waits for a batch, and hands over its verdicts and what the host is to get.
+    pub(super) fn finish(&mut self, job: &mut Job<'_, '_>, batch: &Batch<'_>) -> Result<()> {
+        let Some(mut downloads) = self.downloads.take() else { return Ok(()) };
+        let unsettled = judge(job, batch, downloads.flags.bytes()?);
+        if unsettled > 0 {
+            downloads = self.launch(job, batch, unsettled)?;
+            judge(job, batch, downloads.flags.bytes()?);
+        }
+        let Some(pictures) = &mut downloads.pictures else { return Ok(()) };
+        let (bytes, mut offset) = (pictures.bytes()?, 0);
+        for frame in &batch.frames {
+            let picture = &frame.coded.picture;
+            match &mut job.target {
+                _ if job.verdicts[frame.index] != Verdict::Decoded => {}
+                Target::Pixels(deliver) => {
+                    let (width, pitch) = (picture.row_bytes(), output_pitch(picture));
+                    let pixels =
+                        Plane::with_stride(&bytes[offset..], width, picture.height(), pitch)?;
+                    deliver(frame.index, &pixels)?;
+                }
+                Target::Components(deliver) => {
+                    let components = picture.components().iter().map(|own| own.layout);
+                    for (number, (own, plane)) in components.zip(&frame.samples.planes).enumerate()
+                    {
+                        let bytes = &bytes[frame.samples_offset + plane.offset..];
+                        let samples =
+                            Plane::with_stride(bytes, own.width, own.height, plane.pitch())?;
+                        deliver(frame.index, number, &samples)?;
+                    }
+                }
+                Target::Planes(..) => {}
+            }
+            offset += output_bytes(picture);
+        }
+        Ok(())
+    }
+
+    /// Starts every kernel and download. The first `serial` pieces of each scan are also mended
+    /// one after another, which is slow but cannot fail.
+    fn launch(&mut self, job: &Job<'_, '_>, batch: &Batch<'_>, serial: usize) -> Result<Downloads> {
+        let gpu = job.gpu;
+        let input = self.input.fit(gpu, 4 * batch.input_words)?;
+        let state = self.state.fit(gpu, 4 * batch.state_words)?;
+        let samples = self.samples.fit(gpu, batch.samples_bytes)?;
+        let host_bytes = batch.frames.iter().map(|frame| output_bytes(&frame.coded.picture)).sum();
+        let for_host = match job.target {
+            Target::Pixels(_) => Some(self.output.fit(gpu, host_bytes)?),
+            Target::Components(_) => Some(samples),
+            Target::Planes(..) => None,
+        };
+        gpu.run(|launches| {
+            launch_entropy(launches, job, batch, serial, [input, state, samples])?;
+            launch_pixels(launches, job, batch, samples, for_host)
+        })?;
+        Ok(Downloads {
+            pictures: for_host.map(|view| gpu.download([view])).transpose()?,
+            flags: gpu.download([state.part(0..4 * STATUS_WORDS * batch.frames.len())])?,
+        })
+    }
+}
+
+/// Reads the frames' flags. Returns the most pieces in a scan that is to be mended serially.
+fn judge(job: &mut Job<'_, '_>, batch: &Batch<'_>, flags: &[u8]) -> usize {
+    let (words, mut unsettled): (&[u32], _) = (bytemuck::cast_slice(flags), 0);
+    for scan in &batch.scans {
+        let is_set = |flag: usize| words[STATUS_WORDS * scan.frame + flag] != 0;
+        job.verdicts[batch.frames[scan.frame].index] =
+            match [STATUS_UNSETTLED, STATUS_DAMAGED].map(is_set) {
+                [true, _] => Verdict::Resistant,
+                [_, true] => Verdict::Damaged,
+                _ => Verdict::Decoded,
+            };
+        if is_set(STATUS_UNSETTLED) && scan.coded.data.len() <= job.tuning.serial_bytes {
+            unsettled = unsettled.max(scan.pieces);
+        }
+    }
+    unsettled
+}
+
+/// From samples to pixels, with one launch for each run of frames that are alike.
+fn launch_pixels(
+    launches: &mut Launches<'_>,
+    job: &Job<'_, '_>,
+    batch: &Batch<'_>,
+    samples: View<'_>,
+    for_host: Option<View<'_>>,
+) -> Result<()> {
+    let follows = |a: &BatchFrame<'_>, b: &BatchFrame<'_>| {
+        let shape = |picture: &Picture| (*picture.layout(), picture.transform(), picture.format());
+        let in_order = match job.target {
+            Target::Planes(_, places) => {
+                places[b.index] == Destination { slot: places[a.index].slot + 1, ..places[a.index] }
+            }
+            _ => true,
+        };
+        in_order
+            && a.is_regular
+            && b.is_regular
+            && shape(&a.coded.picture) == shape(&b.coded.picture)
+    };
+    let mut offset = 0;
+    for run in batch.frames.chunk_by(follows) {
+        let (first, picture) = (&run[0], &run[0].coded.picture);
+        let (view, field) = match (&job.target, for_host) {
+            (Target::Pixels(_), Some(view)) => (view.pieces(offset, output_bytes(picture)), None),
+            (Target::Planes(planes, places), _) => {
+                let Destination { slot, field } = places[first.index];
+                (GpuPlanes::on(job.gpu, &**planes)?.rows(slot).view, field)
+            }
+            _ => return Ok(()),
+        };
+        offset += run.len() * output_bytes(picture);
+        if first.is_regular {
+            let samples = samples.pieces(first.samples_offset, first.samples.bytes);
+            let output =
+                PixelTarget { view, pitch: output_pitch(picture), pictures: run.len(), field };
+            first.samples.launch_pixels(job.gpu, launches, picture, samples, output)?;
+        }
+    }
+    Ok(())
+}
+
+/// From coded bits to samples. The views are the input, the state and the samples.
+fn launch_entropy(
+    launches: &mut Launches<'_>,
+    job: &Job<'_, '_>,
+    batch: &Batch<'_>,
+    serial: usize,
+    views: [View<'_>; 3],
+) -> Result<()> {
+    let compile = |kernel| job.gpu.compile(kernel, &[]);
+    let (guess, mend, sum) =
+        (compile(&kernels::GUESS)?, compile(&kernels::MEND)?, compile(&kernels::SUM)?);
+    let (index, blocks) = (compile(&kernels::INDEX)?, compile(&kernels::BLOCKS)?);
+    let (scans, budget, none) = (batch.scans.len(), job.tuning.budget, HuffmanWork::default());
+    let pieces = batch.scans.iter().map(|scan| scan.pieces).max().unwrap_or(0);
+    // A row of groups serves a scan, and a work-item decodes about one piece.
+    let for_each_scan =
+        |items| Extent::items(&guess, items, scans).item_work(16 << batch.piece_shift);
+
+    launches.launch(&guess, &none, for_each_scan(pieces), &views)?;
+    // Runs of pieces that agree within themselves grow by a factor until one spans the scan.
+    let mut step = 1;
+    while step < pieces {
+        let stride = step << job.tuning.join_shift;
+        let (items, span) = ((pieces - step).div_ceil(stride), stride - step);
+        let joining = HuffmanWork { first: step, stride, items, span, step, budget, ..none };
+        launches.launch(&mend, &joining, for_each_scan(items), &views)?;
+        step = stride;
+    }
+    // A symbol takes at least a bit, so these launches never give up, and each is short.
+    let span = (budget >> batch.piece_shift).max(1);
+    for (number, first) in (1..serial).step_by(span).enumerate() {
+        if number % SERIAL_LAUNCHES == 0 {
+            launches.flush()?;
+        }
+        let in_turn = HuffmanWork { first, items: 1, span, step: 1, budget, ..none };
+        launches.launch(&mend, &in_turn, for_each_scan(1), &views)?;
+    }
+    let summing = |summed| HuffmanWork { summed, ..none };
+    launches.launch(&sum, &summing(kernels::PIECE_BLOCKS), Extent::groups(1, scans), &views)?;
+    launches.launch(&index, &none, for_each_scan(pieces), &views)?;
+    launches.launch(
+        &sum,
+        &summing(kernels::PIECE_DC),
+        Extent::groups(MAX_COMPONENTS, scans),
+        &views,
+    )?;
+    let extent =
+        Extent::items(&blocks, batch.part_blocks, batch.part_count).item_work(2 * BLOCK_WORK);
+    launches.launch(&blocks, &HuffmanWork { parts: batch.parts, ..none }, extent, &views)
+}

@@ -1,0 +1,176 @@
+//! The inverse DCT, in bands that fit a binding.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_resident};
+use macroblock_core::memory::Planes;
+use macroblock_core::{Element, ElementType, Plane, PlaneMut, Result};
+use macroblock_kernels as opencl;
+use macroblock_shaders as wgsl;
+
+use crate::executor::{Extent, Launches};
+use crate::gpu::Gpu;
+use crate::kernel::Element::{Pair, Quad};
+use crate::kernel::{Binding, Kernel};
+use crate::lock::lock;
+use crate::planes::GpuPlanes;
+use crate::scratch::Scratch;
+use crate::slots::View;
+
+pub(crate) const BLOCK_BYTES: usize = 128;
+/// The most bytes of coefficients that go to the device at once.
+pub(crate) const BAND_BYTES: usize = 32 << 20;
+/// The work of transforming a block.
+pub(crate) const BLOCK_WORK: u64 = 2048;
+
+crate::parameters! {
+    /// The work of one launch.
+    pub(crate) struct IdctWork {
+        /// Blocks in a row.
+        columns: usize,
+        /// Rows of the output.
+        height: usize,
+        /// Bytes from one row of blocks to the next.
+        input_pitch: usize,
+        /// Bytes from one row of the output to the next.
+        output_pitch: usize,
+        /// Two to a word.
+        quantisers: [u32; 32],
+    }
+}
+
+const OPENCL: &[&str] = &[opencl::TRANSFORM, opencl::IDCT];
+
+static SAMPLES: Kernel<IdctWork> =
+    Kernel::new("idct_samples", OPENCL, &[wgsl::TRANSFORM, wgsl::IDCT, wgsl::IDCT_SAMPLES])
+        .bindings(&[Binding::read("input").of(Quad), Binding::write("output").of(Pair)])
+        .trusted();
+
+static RESIDUALS: Kernel<IdctWork> =
+    Kernel::new("idct_residuals", OPENCL, &[wgsl::TRANSFORM, wgsl::IDCT, wgsl::IDCT_RESIDUALS])
+        .bindings(&[Binding::read("input").of(Quad), Binding::write("output").of(Quad)])
+        .trusted();
+
+impl IdctWork {
+    /// For rows of blocks with no gaps between them.
+    pub(crate) fn new(
+        table: &QuantTable,
+        columns: usize,
+        height: usize,
+        output_pitch: usize,
+    ) -> Self {
+        let quantisers =
+            std::array::from_fn(|at| u32::from(table[2 * at]) | u32::from(table[2 * at + 1]) << 16);
+        Self { columns, height, input_pitch: BLOCK_BYTES * columns, output_pitch, quantisers }
+    }
+
+    /// Transforms so many planes to elements of `output`. The views are the input and the output.
+    pub(crate) fn launch(
+        &self,
+        gpu: &Gpu,
+        launches: &mut Launches<'_>,
+        output: ElementType,
+        planes: usize,
+        views: [View<'_>; 2],
+    ) -> Result<()> {
+        let program =
+            gpu.compile(if output == ElementType::U8 { &SAMPLES } else { &RESIDUALS }, &[])?;
+        let extent = Extent::items(&program, self.columns * self.height.div_ceil(8), 1);
+        launches.launch(&program, self, extent.slots(planes).item_work(BLOCK_WORK), &views)
+    }
+}
+
+/// Splits `rows` rows of blocks or MCUs, of `row_bytes` each, into bands of at most `bytes`. Bands
+/// start at even rows, whose offsets in any plane are aligned.
+pub(crate) fn bands(
+    rows: usize,
+    row_bytes: usize,
+    bytes: usize,
+) -> impl Iterator<Item = Range<usize>> {
+    let step = (bytes / row_bytes / 2).max(1) * 2;
+    (0..rows).step_by(step).map(move |first| first..rows.min(first + step))
+}
+
+/// Downloads rows that lie `pitch` apart in `source`, to `rows` of `output`.
+pub(crate) fn download_rows(
+    gpu: &Gpu,
+    source: View<'_>,
+    pitch: usize,
+    output: &mut PlaneMut<'_, u8>,
+    rows: Range<usize>,
+) -> Result<()> {
+    let mut ticket = gpu.download([source])?;
+    let source = Plane::with_stride(ticket.bytes()?, output.width(), rows.len(), pitch)?;
+    rows.zip(source.rows()).for_each(|(y, row)| output.row_mut(y).copy_from_slice(row));
+    Ok(())
+}
+
+pub(crate) struct GpuIdct {
+    gpu: Gpu,
+    /// The input and output of calls from the host.
+    scratch: Mutex<[Scratch; 2]>,
+}
+
+impl GpuIdct {
+    pub(crate) fn new(gpu: &Gpu) -> Self {
+        Self { gpu: gpu.clone(), scratch: Mutex::default() }
+    }
+
+    fn transform<T: Element>(
+        &self,
+        input: &Coefficients<'_>,
+        output: &mut PlaneMut<'_, T>,
+    ) -> Result<()> {
+        input.check_covers(output)?;
+        let (gpu, [source, target]) = (&self.gpu, &mut *lock(&self.scratch));
+        let mut output = output.as_bytes_mut();
+        let (row_bytes, pitch) =
+            (BLOCK_BYTES * input.columns(), output.width().next_multiple_of(16));
+
+        for band in bands(input.rows(), row_bytes, BAND_BYTES.min(gpu.limits().binding_bytes)) {
+            let blocks = input.plane().as_bytes().crop(0, band.start, row_bytes, band.len())?;
+            let source = source.upload(gpu, row_bytes * band.len(), |staging| {
+                PlaneMut::new(staging, row_bytes, band.len())?.copy_from(&blocks)
+            })?;
+            let rows = 8 * band.start..output.height().min(8 * band.end);
+            let target = target.fit(gpu, pitch * rows.len())?;
+            let transform = IdctWork::new(input.quant_table(), input.columns(), rows.len(), pitch);
+            gpu.run(|launches| transform.launch(gpu, launches, T::TYPE, 1, [source, target]))?;
+            download_rows(gpu, target, pitch, &mut output, rows)?;
+        }
+        Ok(())
+    }
+}
+
+impl Idct for GpuIdct {
+    fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
+        self.transform(input, output)
+    }
+
+    fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {
+        self.transform(input, output)
+    }
+
+    fn resident(
+        &self,
+        input: &dyn Planes,
+        quantisers: &QuantTable,
+        output: &mut dyn Planes,
+    ) -> Result<()> {
+        check_resident(input, output)?;
+        let gpu = &self.gpu;
+        let (input, output) = (GpuPlanes::on(gpu, input)?, GpuPlanes::on(gpu, output)?);
+        let (blocks, shape) = (input.shape(), output.shape());
+        let row_bytes = input.pitch().max(8 * output.pitch());
+        gpu.run(|launches| {
+            bands(blocks.height, row_bytes, gpu.limits().binding_bytes).try_for_each(|band| {
+                let rows = 8 * band.start..shape.height.min(8 * band.end);
+                let transform =
+                    IdctWork::new(quantisers, blocks.width / 64, rows.len(), output.pitch());
+                let views = [input.band(0, band), output.band(0, rows)];
+                transform.launch(gpu, launches, shape.element, input.count(), views)
+            })
+        })
+    }
+}

@@ -1,0 +1,15 @@
+//! Block motion estimation and compensation.
+
+mod compensate;
+mod exhaustive;
+mod fields;
+mod hardware;
+mod kernels;
+mod passes;
+mod searcher;
+mod stage;
+mod tiling;
+
+pub use fields::Fields;
+pub use hardware::{HardwarePass, HardwareSearch};
+pub(crate) use searcher::GpuMotion;
