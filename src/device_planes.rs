@@ -1,15 +1,13 @@
 //! Planes that stay on a device.
 
-use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard, PoisonError};
 
-use macroblock_copy::{Rows, copy_rows};
 use macroblock_core::limits::check_slot;
-use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
+use macroblock_core::memory::{PlaneShape, Planes};
 use macroblock_core::{Backend, Element, Error, Plane, PlaneMut, Result};
-use macroblock_cpu::Threads;
+use macroblock_threads::Threads;
 
 use crate::Engine;
 
@@ -22,23 +20,6 @@ pub struct DevicePlanes<T = u8> {
     pub(crate) planes: Box<dyn Planes>,
     threads: Threads,
     element: PhantomData<T>,
-}
-
-/// The backends that have been given planes. There are several after a device is given up.
-#[derive(Default)]
-pub(crate) struct Holders(Mutex<Vec<Arc<dyn Backend>>>);
-
-impl Holders {
-    fn lock(&self) -> MutexGuard<'_, Vec<Arc<dyn Backend>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn add(&self, backend: &Arc<dyn Backend>) {
-        let mut holders = self.lock();
-        if !holders.iter().any(|held| Arc::ptr_eq(held, backend)) {
-            holders.push(Arc::clone(backend));
-        }
-    }
 }
 
 impl Engine {
@@ -67,7 +48,10 @@ impl Engine {
         shape.check_set(slots)?;
         let backend = self.shared.selector.resident();
         let planes = backend.planes(shape, slots)?;
-        self.shared.holders.add(&backend);
+        let mut used = self.resident_backends();
+        if !used.iter().any(|other| Arc::ptr_eq(other, &backend)) {
+            used.push(Arc::clone(&backend));
+        }
         Ok(DevicePlanes {
             backend,
             planes,
@@ -82,10 +66,14 @@ impl Engine {
     /// The device failed. That includes one which the engine has since given up, the first time.
     pub fn finish(&self) -> Result<()> {
         let current = self.shared.selector.resident();
-        let mut holders = self.shared.holders.lock();
-        let earlier = Vec::from_iter(holders.extract_if(.., |held| !Arc::ptr_eq(held, &current)));
-        drop(holders);
+        let mut used = self.resident_backends();
+        let earlier = Vec::from_iter(used.extract_if(.., |other| !Arc::ptr_eq(other, &current)));
+        drop(used);
         earlier.iter().chain([&current]).try_for_each(|backend| backend.finish())
+    }
+
+    fn resident_backends(&self) -> MutexGuard<'_, Vec<Arc<dyn Backend>>> {
+        self.shared.resident_backends.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -151,28 +139,8 @@ pub(crate) fn upload<T: Element>(
     slot: usize,
     plane: &Plane<'_, T>,
 ) -> Result<()> {
-    let on_host = (planes as &dyn Any).is::<HostPlanes>();
-    stage(threads, on_host, &plane.as_bytes(), &mut planes.staging(slot)?)?;
+    threads.copy_plane(&plane.as_bytes(), &mut planes.staging(slot)?)?;
     planes.upload(slot)
-}
-
-/// Copies a plane to staging memory. Threads that wait actively for the next frame keep a GPU fed,
-/// but would hold up a backend that computes `on_host`.
-pub(crate) fn stage(
-    threads: &Threads,
-    on_host: bool,
-    source: &Plane<'_>,
-    target: &mut PlaneMut<'_>,
-) -> Result<()> {
-    if on_host {
-        return threads.copy_plane(source, target);
-    }
-    let (width, height) = (target.width(), target.height());
-    check_size((source.width(), source.height()), (width, height))?;
-    let rows =
-        Rows { width, height, source_stride: source.stride(), target_stride: target.stride() };
-    copy_rows(source.data(), target.data_mut(), rows, threads.count());
-    Ok(())
 }
 
 pub(crate) fn check_size(found: (usize, usize), expected: (usize, usize)) -> Result<()> {

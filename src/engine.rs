@@ -2,15 +2,14 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use macroblock_core::{Backend, DeviceInfo, Result};
-use macroblock_cpu::Threads;
 use macroblock_gpu::Cache;
+use macroblock_threads::Threads;
 
-use crate::device_planes::Holders;
 use crate::drivers::{Drivers, Isolation};
-use crate::motion::IdleSessions;
+use crate::idle::Idle;
 use crate::select::{DeviceChoice, Event, Events, Listener, Report, Rules, Selector};
 
 /// Runs work on the best backend at hand. Clones share their devices and threads.
@@ -22,10 +21,9 @@ pub struct Engine {
 pub(crate) struct Shared {
     pub(crate) selector: Selector,
     pub(crate) threads: Threads,
-    pub(crate) idle: IdleSessions,
-    pub(crate) holders: Holders,
-    #[cfg(feature = "jpeg")]
-    pub(crate) jpeg: crate::jpeg::IdleDecoders,
+    pub(crate) idle: Idle,
+    /// The backends that have been given resident planes. There are several after one is given up.
+    pub(crate) resident_backends: Mutex<Vec<Arc<dyn Backend>>>,
 }
 
 impl Engine {
@@ -65,17 +63,15 @@ impl Engine {
     /// assert_eq!(Engine::from_backend(Arc::new(board)).device().name, "my board");
     /// ```
     pub fn from_backend(backend: Arc<dyn Backend>) -> Self {
-        Self::assemble(Selector::fixed(backend, Events::default()), Threads::new(0))
+        Self::assemble(Selector::fixed(backend, None, Events::default()), Threads::new(0))
     }
 
-    fn assemble(selector: Selector, threads: Threads) -> Self {
+    pub(crate) fn assemble(selector: Selector, threads: Threads) -> Self {
         let shared = Shared {
             selector,
             threads,
-            idle: IdleSessions::default(),
-            holders: Holders::default(),
-            #[cfg(feature = "jpeg")]
-            jpeg: Default::default(),
+            idle: Idle::default(),
+            resident_backends: Mutex::default(),
         };
         Self { shared: Arc::new(shared) }
     }
@@ -182,7 +178,9 @@ impl EngineBuilder {
         self
     }
 
-    /// Sets the number of host threads. The default, 0, means one for each core.
+    /// Sets the number of threads in the engine's pool, which all its calls and streams share. With
+    /// 1 there is no pool, and the caller's thread does the work. The default, 0, means one for each
+    /// core.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
@@ -201,8 +199,8 @@ impl EngineBuilder {
         Self { isolation: Some(isolation), ..self }
     }
 
-    /// Keeps compiled GPU kernels in `folder`, and which drivers passed their
-    /// [isolation](Self::isolate). A damaged or read-only folder only costs time. Kernels are
+    /// Keeps compiled GPU kernels in `folder`, and which drivers passed their known-answer tests and
+    /// their [isolation](Self::isolate). A damaged or read-only folder only costs time. Kernels are
     /// code, so other users must not be able to write there. By default nothing is written.
     #[must_use]
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
@@ -215,7 +213,7 @@ impl EngineBuilder {
     /// A device is required, and none that matches can be opened. The message says what to do.
     pub fn build(self) -> Result<Engine> {
         let (selector, threads) = self.selector();
-        Ok(Engine::assemble(selector.settle()?, threads))
+        Ok(Engine::assemble(selector.open_required()?, threads))
     }
 
     /// Opens every device that is not ruled out, software ones included, in the order of the
@@ -234,7 +232,8 @@ impl EngineBuilder {
         let (selector, threads) = self.selector();
         let engine = |backend| {
             let events = Events::new(self.listener.clone());
-            Engine::assemble(Selector::fixed(backend, events), threads.clone())
+            let fixed = Selector::fixed(backend, Some(self.drivers(&threads)), events);
+            Engine::assemble(fixed, threads.clone())
         };
         selector.open_all().into_iter().map(|(info, backend)| (info, backend.map(engine))).collect()
     }
@@ -246,8 +245,11 @@ impl EngineBuilder {
 
     fn selector(&self) -> (Selector, Threads) {
         let (threads, events) = (Threads::new(self.threads), Events::new(self.listener.clone()));
-        let drivers = Drivers::new(self.isolation.clone(), self.cache.clone(), threads.count());
-        (Selector::new(self.rules.clone(), &threads, drivers, events), threads)
+        (Selector::new(self.rules.clone(), &threads, self.drivers(&threads), events), threads)
+    }
+
+    fn drivers(&self, threads: &Threads) -> Drivers {
+        Drivers::new(self.isolation.clone(), self.cache.clone(), threads.clone())
     }
 }
 

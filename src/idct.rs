@@ -3,7 +3,7 @@
 use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_resident};
 use macroblock_core::{Backend, Element, PlaneMut, Result};
 
-use crate::select::{Operation, Work, missing};
+use crate::select::{Work, missing, work};
 use crate::{DevicePlanes, Engine};
 
 fn idct_of(backend: &dyn Backend) -> Result<&dyn Idct> {
@@ -63,7 +63,7 @@ impl Engine {
     ) -> Result<()> {
         input.check_covers(output)?;
         let size = 64 * (input.columns() * input.rows()) as u64;
-        let work = Work { operation: Operation::Idct, size, streamed: false };
+        let work = Work::new(&work::IDCT, size);
         self.shared.selector.run(work, |backend| call(idct_of(&**backend)?, output))
     }
 }

@@ -53,6 +53,7 @@ mod motion;
 mod select;
 #[cfg(any(feature = "opencl", feature = "wgpu-31"))]
 mod sharing;
+mod stream;
 pub mod y4m;
 
 pub use device_planes::DevicePlanes;
@@ -72,12 +73,13 @@ pub use macroblock_core::{
     Backend, BackendKind, DeviceInfo, DeviceType, Element, ElementType, Error, ErrorKind,
     FrameFormat, Plane, PlaneBuf, PlaneMut, Result, Sample, limits,
 };
-pub use motion::{Direction, MotionSearch, MotionStream, PairMotion, StreamOptions};
+pub use motion::{MotionSearch, MotionStream, PairMotion};
 pub use select::{DeviceChoice, DeviceReport, DeviceStatus, Event, Report};
 #[cfg(feature = "opencl")]
 pub use sharing::opencl;
 #[cfg(feature = "wgpu-31")]
 pub use sharing::wgpu_31;
+pub use stream::{Direction, FrameDetails, Stream, StreamOptions, Window};
 
 /// Runs the examples of the manual as tests.
 #[cfg(doctest)]

@@ -90,6 +90,14 @@ fn preferring_opencl() -> (Engine, Told) {
     listening(Engine::builder().prefer(BackendKind::OpenCl))
 }
 
+/// An engine on `Alpha`. Its tests are remembered, so that the faults that follow hit real work.
+fn on_alpha() -> (Engine, Told) {
+    let cache = Machine::around_this_process().unwrap().join("cache");
+    let (engine, told) = listening(Engine::builder().prefer("Alpha").cache(cache));
+    assert_eq!(engine.device().name, "Alpha");
+    (engine, told)
+}
+
 fn scalar() -> Engine {
     Engine::builder().require(BackendKind::Scalar).build().unwrap()
 }
@@ -181,10 +189,10 @@ fn a_stream_loses_nothing_whichever_call_fails() {
     let test = "a_stream_loses_nothing_whichever_call_fails";
     let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
     let expected = stream(&scalar(), &exhaustive(), 6).unwrap();
+    stream(&on_alpha().0, &exhaustive(), 2).unwrap();
     let mut fallbacks = 0;
     let failed = alpha.fail_each_call(|arm| {
-        let (engine, told) = preferring_opencl();
-        assert_eq!(engine.device().name, "Alpha");
+        let (engine, told) = on_alpha();
         arm();
         assert_eq!(stream(&engine, &exhaustive(), 6).unwrap(), expected);
         for event in &*told.lock().unwrap() {
@@ -206,10 +214,10 @@ fn a_lost_device_hands_its_stream_to_the_next() {
     let drivers: [(&str, &[&str]); 2] = [("Alpha", &[]), ("Beta", &["type=integrated"])];
     let Some(alpha) = Alpha::on_machine(test, &drivers) else { return };
     let expected = stream(&scalar(), &exhaustive(), 12).unwrap();
+    stream(&on_alpha().0, &exhaustive(), 2).unwrap();
     for launch in 1.. {
         alpha.plan(0, 0, 0);
-        let (engine, told) = preferring_opencl();
-        assert_eq!(engine.device().name, "Alpha");
+        let (engine, told) = on_alpha();
         alpha.plan(0, 0, launch);
         assert_eq!(stream(&engine, &exhaustive(), 12).unwrap(), expected);
         if alpha.launches() < launch {
@@ -225,6 +233,24 @@ fn a_lost_device_hands_its_stream_to_the_next() {
         drop(engine);
         assert_eq!(alpha.handles(), 0);
     }
+}
+
+#[test]
+fn a_frame_that_waits_in_the_input_buffer_outlives_a_lost_device() -> Result<()> {
+    let test = "a_frame_that_waits_in_the_input_buffer_outlives_a_lost_device";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return Ok(()) };
+    let (expected, (engine, _)) = (stream(&scalar(), &exhaustive(), 3)?, preferring_opencl());
+    let options = StreamOptions::new().with_delay(4);
+    let mut stream = engine.motion_stream(FrameFormat::new(40, 24, 8)?, &exhaustive(), &options)?;
+    (0..2).try_for_each(|time| stream.push(&frame(time).as_plane()))?;
+    stream.input_buffer()?.copy_from(&frame(2).as_plane())?;
+    assert_eq!(stream.device().name, "Alpha");
+    alpha.plan(0, 0, 1);
+    assert_eq!(stream.drain()?, Some(&expected[0]));
+    assert_eq!(stream.device().backend, BackendKind::Cpu);
+    stream.submit()?;
+    assert_eq!(stream.drain()?, Some(&expected[1]));
+    Ok(())
 }
 
 /// Flat frames of different levels, so that each pair's cost says which two it was made of.
@@ -250,10 +276,10 @@ fn compressed_frames_outlive_a_lost_device() {
     let test = "compressed_frames_outlive_a_lost_device";
     let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
     let expected = jpeg_stream(&scalar()).unwrap();
+    jpeg_stream(&on_alpha().0).unwrap();
     for launch in (1..).step_by(3) {
         alpha.plan(0, 0, 0);
-        let (engine, told) = preferring_opencl();
-        assert_eq!(engine.device().name, "Alpha");
+        let (engine, told) = on_alpha();
         alpha.plan(0, 0, launch);
         assert_eq!(jpeg_stream(&engine).unwrap(), expected);
         if alpha.launches() < launch {
@@ -277,6 +303,57 @@ fn finishing_reports_the_device_that_took_resident_data_with_it() {
     idct(&engine).unwrap();
     assert_eq!(engine.finish().unwrap_err().kind(), ErrorKind::Device);
     engine.finish().unwrap();
+}
+
+#[cfg(feature = "jpeg")]
+#[test]
+fn each_operation_is_tested_on_its_first_use() {
+    use macroblock::Subsampling;
+    use macroblock::jpeg::{DecodeOptions, Entropy};
+
+    fn predict(engine: &Engine) -> Result<Vec<u8>> {
+        let (first, second, mut moved) = (frame(0), frame(1), frame(2));
+        let field =
+            scalar().estimate_motion(&second.as_plane(), &first.as_plane(), &exhaustive())?;
+        engine.predict(&first.as_plane(), &field, Subsampling::Full, &mut moved.as_plane_mut())?;
+        Ok(moved.into_vec())
+    }
+    fn decode(engine: &Engine, entropy: Entropy) -> Result<Vec<u8>> {
+        let options = DecodeOptions::new().with_entropy(entropy);
+        Ok(engine.decode_jpeg(&macroblock_testkit::flat_jpeg(24, 16, 200), &options)?.into_vec())
+    }
+    let test = "each_operation_is_tested_on_its_first_use";
+    let drivers: [(&str, &[&str]); 4] = [
+        ("Alpha", &[]),
+        ("Beta", &["skip_kernel=compensate"]),
+        ("Gamma", &["skip_kernel=jpeg_blocks"]),
+        ("Delta", &["skip_kernel=jpeg_pixels"]),
+    ];
+    let Some(alpha) = Alpha::on_machine(test, &drivers) else { return };
+    type Call = fn(&Engine) -> Result<Vec<u8>>;
+    let calls: [(_, Call); 3] = [
+        ("Beta", predict),
+        ("Gamma", |engine| decode(engine, Entropy::Auto)),
+        ("Delta", |engine| decode(engine, Entropy::Host)),
+    ];
+    for (broken, call) in calls {
+        let (engine, told) = listening(Engine::builder().prefer(broken));
+        idct(&engine).unwrap();
+        assert_eq!(engine.last_device().unwrap().name, broken);
+        assert_eq!(call(&engine).unwrap(), call(&scalar()).unwrap());
+        let told = told.lock().unwrap();
+        let [Event::FellBack { reason, .. }] = &told[..] else { panic!("{told:?}") };
+        assert!(reason.contains("failed the known-answer test"), "{reason}");
+
+        // A later engine finds the verdict in the cache.
+        let launches = [0, 1].map(|_| {
+            let (engine, _) = on_alpha();
+            alpha.plan(0, 0, 0);
+            call(&engine).unwrap();
+            alpha.launches()
+        });
+        assert!(0 < launches[1] && launches[1] < launches[0], "{launches:?}");
+    }
 }
 
 #[test]

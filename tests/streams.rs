@@ -120,6 +120,30 @@ fn a_stream_can_be_drained_or_dropped_at_any_point() {
 }
 
 #[test]
+fn a_window_has_the_frames_of_its_pair() -> macroblock::Result<()> {
+    let deep = |time| PlaneBuf::from_fn(SIZE.0, SIZE.1, |x, y| (x * y + 100 * time) as u16);
+    let (format, options) = (FrameFormat::new(SIZE.0, SIZE.1, 12)?, MotionOptions::new());
+    for engine in engines() {
+        let streaming = StreamOptions::new().with_delay(2);
+        let (mut stream, mut pairs) = (engine.motion_stream(format, &options, &streaming)?, 0);
+        for time in 0..FRAMES + 2 {
+            let window = match time < FRAMES {
+                true => stream.push(&deep(time)?.as_plane()).and_then(|()| stream.pull_window())?,
+                false => stream.drain_window()?,
+            };
+            let Some(window) = window else { continue };
+            for number in [window.result.reference, window.result.current] {
+                let (found, wanted) = (window.plane::<u16>(number, 0)?, deep(number as usize)?);
+                assert!(found.format()? == format && found.rows().eq(wanted.as_plane().rows()));
+            }
+            pairs += 1;
+        }
+        assert_eq!(pairs, FRAMES - 1);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_refused_frame_leaves_the_stream_usable() {
     let (options, streaming) = (MotionOptions::new(), StreamOptions::new().with_delay(0));
     let mut stream =

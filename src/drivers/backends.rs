@@ -6,10 +6,11 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
-use macroblock_conformance::self_test;
+use macroblock_conformance::self_test_of;
 use macroblock_core::discovery::{Discovery, Problem, ProblemKind};
 use macroblock_core::{Backend, BackendKind, Error, ErrorKind, Result};
 use macroblock_gpu::Cache;
+use macroblock_threads::Threads;
 
 pub(super) fn is_built(backend: BackendKind) -> bool {
     (cfg!(feature = "opencl") && backend == BackendKind::OpenCl)
@@ -56,32 +57,38 @@ pub(super) fn loader_list() -> Option<(OsString, OsString)> {
 #[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
 pub(super) fn list(backend: BackendKind, skipped: &[usize]) -> Discovery {
     loader_list();
-    let listed = contained(|| match backend {
+    let listed = catch_panic(|| match backend {
         #[cfg(feature = "opencl")]
         BackendKind::OpenCl => Ok(macroblock_opencl::discover_without(skipped).clone()),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => Ok(macroblock_wgpu::discover().clone()),
         _ => Err(not_built(backend)),
     });
-    listed.unwrap_or_else(nothing_but)
+    listed.unwrap_or_else(|error| no_devices(Problem::of(&error)))
 }
 
-/// Opens a device in this process, and runs the known-answer test on it.
+/// Opens a device in this process, and tests its smallest kernel. That finds a driver that cannot
+/// compile, or that has gone wrong since its other tests were remembered.
 pub(super) fn open(
     backend: BackendKind,
     position: usize,
     cache: Option<&Cache>,
-    threads: usize,
+    threads: &Threads,
 ) -> Result<Arc<dyn Backend>, Problem> {
-    let opened = contained(|| {
-        let backend = open_untested(backend, position, cache, threads)?;
-        self_test(&*backend).map(|()| backend)
-    });
-    opened.map_err(|mut problem| {
-        if problem.kind == ProblemKind::SelfTestFailed {
-            problem.reason.insert_str(0, "it failed the known-answer test: ");
+    let opened = catch_panic(|| open_untested(backend, position, cache, threads));
+    let tested = opened.and_then(|backend| test(&*backend, "idct").map(|()| backend));
+    tested.map_err(|error| Problem::of(&error))
+}
+
+/// Runs the known-answer test of one operation.
+pub(super) fn test(backend: &dyn Backend, operation: &str) -> Result<()> {
+    catch_panic(|| self_test_of(backend, operation)).map_err(|error| {
+        let mut problem = Problem::of(&error);
+        if problem.kind != ProblemKind::SelfTestFailed {
+            return error;
         }
-        problem
+        problem.reason.insert_str(0, "it failed the known-answer test: ");
+        problem.into_error(error.kind())
     })
 }
 
@@ -90,7 +97,7 @@ fn open_untested(
     backend: BackendKind,
     position: usize,
     cache: Option<&Cache>,
-    threads: usize,
+    threads: &Threads,
 ) -> Result<Arc<dyn Backend>> {
     match backend {
         #[cfg(feature = "opencl")]
@@ -99,14 +106,14 @@ fn open_untested(
         }
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => {
-            Ok(Arc::new(macroblock_wgpu::Wgpu::open_with(position, cache, threads)?))
+            Ok(Arc::new(macroblock_wgpu::Wgpu::open_with(position, cache, threads.clone())?))
         }
         _ => Err(not_built(backend)),
     }
 }
 
 /// A discovery of no devices.
-fn nothing_but(problem: Problem) -> Discovery {
+fn no_devices(problem: Problem) -> Discovery {
     let mut discovery = Discovery::default();
     discovery.problems.push(problem);
     discovery
@@ -119,11 +126,10 @@ fn not_built(backend: BackendKind) -> Error {
 }
 
 /// Runs `work`, which calls libraries that answer some driver errors with a panic.
-fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T, Problem> {
-    let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
         Err(Error::new(ErrorKind::Device, format!("the backend panicked: {text}")))
-    });
-    result.map_err(|error| Problem::of(&error))
+    })
 }

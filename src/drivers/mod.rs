@@ -12,8 +12,9 @@ use std::thread;
 
 pub use isolation::Isolation;
 use macroblock_core::discovery::{Discovery, FoundDevice, Problem, ProblemKind};
-use macroblock_core::{Backend, BackendKind, DeviceType};
+use macroblock_core::{Backend, BackendKind, DeviceType, Result};
 use macroblock_gpu::Cache;
+use macroblock_threads::Threads;
 use probe::{Probe, Question};
 use screening::Screening;
 use verdicts::Verdicts;
@@ -22,12 +23,10 @@ use verdicts::Verdicts;
 const OPENING_DEADLINES: u32 = 8;
 
 /// How an engine reaches drivers.
-#[derive(Default)]
 pub(crate) struct Drivers {
     isolation: Option<Isolation>,
     cache: Option<Cache>,
-    /// The most host threads that a backend may use.
-    threads: usize,
+    threads: Threads,
     /// For OpenCL and for wgpu.
     screenings: [OnceLock<Screening>; 2],
 }
@@ -37,8 +36,12 @@ pub(crate) fn is_gpu(found: &FoundDevice) -> bool {
 }
 
 impl Drivers {
-    pub(crate) fn new(isolation: Option<Isolation>, cache: Option<Cache>, threads: usize) -> Self {
-        Self { isolation, cache, threads, ..Self::default() }
+    pub(crate) fn new(
+        isolation: Option<Isolation>,
+        cache: Option<Cache>,
+        threads: Threads,
+    ) -> Self {
+        Self { isolation, cache, threads, screenings: Default::default() }
     }
 
     /// Screens several backends at once, so that their deadlines do not add up.
@@ -73,7 +76,7 @@ impl Drivers {
         let mut found = Discovery::default();
         if !fatal {
             let question = Question::listing(backend, skipped);
-            found = self.verdicts().suspended(&question, || backends::list(backend, skipped));
+            found = self.verdicts().withdraw_during(&question, || backends::list(backend, skipped));
         }
         found.problems.splice(0..0, problems.iter().cloned());
         if backends::is_built(backend) && !found.devices.iter().any(is_gpu) {
@@ -98,22 +101,28 @@ impl Drivers {
         let question = Question::opening(found, position, &self.screening(backend).skipped);
         if let Some(isolation) = self.isolation.as_ref().filter(|_| !verdicts.is_good(&question)) {
             let time = isolation.deadline.saturating_mul(OPENING_DEADLINES);
-            match Probe::start(isolation, &question, self.cache.as_ref(), time).finish() {
+            match Probe::start(&isolation.program, &question, self.cache.as_ref(), time).finish() {
                 // A failure that the child survived happens again here, with its message.
                 Ok(answer) => verdicts.remember(&question, &answer),
-                Err(fate) => {
+                Err(failure) => {
                     let driver = &found.info.driver;
                     let reason = format!(
-                        "the driver {driver} {fate} while opening the device and compiling kernels"
+                        "the driver {driver} {failure} while opening the device and compiling kernels"
                     );
                     let remedy = "update or reinstall that driver";
                     return Err(Problem::new(ProblemKind::DriverCrash, reason, remedy));
                 }
             }
         }
-        verdicts.suspended(&question, || {
-            backends::open(backend, position, self.cache.as_ref(), self.threads)
+        verdicts.withdraw_during(&question, || {
+            backends::open(backend, position, self.cache.as_ref(), &self.threads)
         })
+    }
+
+    /// Runs the known-answer test of one operation, unless an earlier process saw it pass.
+    pub(crate) fn test(&self, backend: &dyn Backend, operation: &str) -> Result<()> {
+        let verdicts = Verdicts::new(self.cache.as_ref());
+        verdicts.test_once(backend.info(), operation, || backends::test(backend, operation))
     }
 }
 

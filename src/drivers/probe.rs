@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -14,8 +14,9 @@ use std::{env, fmt, fs, thread};
 use macroblock_core::BackendKind;
 use macroblock_core::discovery::FoundDevice;
 use macroblock_gpu::Cache;
+use macroblock_threads::Threads;
 
-use super::{Isolation, backends};
+use super::backends;
 
 const QUESTION: &str = "MACROBLOCK_PROBE";
 const CACHE: &str = "MACROBLOCK_PROBE_CACHE";
@@ -23,6 +24,8 @@ const CACHE: &str = "MACROBLOCK_PROBE_CACHE";
 const MARK: &str = "macroblock-probe ";
 const MAX_LINE_BYTES: u64 = 8192;
 const POLL: Duration = Duration::from_millis(2);
+/// How often a child checks that its parent is alive.
+const HEARTBEAT: Duration = Duration::from_millis(200);
 
 /// What a child is asked to try.
 #[derive(Clone, Debug, Hash)]
@@ -69,12 +72,12 @@ pub(super) struct Answer {
 
 /// How a child ended that did not answer, or did not leave cleanly afterwards.
 #[derive(Clone, Copy)]
-pub(super) enum Fate {
+pub(super) enum Failure {
     Ended(ExitStatus),
     Hung(Duration),
 }
 
-impl fmt::Display for Fate {
+impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Hung(time) => write!(f, "hung for {:.0} s", time.as_secs_f64()),
@@ -97,30 +100,30 @@ pub(super) struct Probe {
 
 impl Probe {
     pub(super) fn start(
-        isolation: &Isolation,
+        program: &Path,
         question: &Question,
         cache: Option<&Cache>,
         allowed: Duration,
     ) -> Self {
-        let mut command = Command::new(&isolation.program);
+        let mut command = Command::new(program);
         command.env(QUESTION, question.encode()).envs(cache.map(|cache| (CACHE, cache.folder())));
         command.envs(backends::loader_list());
         if let Some(manifest) = &question.manifest {
             command.env("VK_DRIVER_FILES", manifest).env("VK_ICD_FILENAMES", manifest);
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         let running = spawn(&mut command).inspect_err(|error| {
             log::warn!("drivers are loaded untried, because no probe starts: {error}");
         });
         Self { running: running.ok(), started: Instant::now(), allowed }
     }
 
-    /// Waits for the child to end, until `patience` after its start at the latest.
-    fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
+    /// Waits for the child to end, until `limit` after its start at the latest.
+    fn wait(&mut self, limit: Duration) -> Option<ExitStatus> {
         let (child, _) = self.running.as_mut()?;
         loop {
             match child.try_wait() {
-                Ok(None) if self.started.elapsed() < patience => thread::sleep(POLL),
+                Ok(None) if self.started.elapsed() < limit => thread::sleep(POLL),
                 Ok(status) => return status,
                 // The program ignores SIGCHLD, so the child is gone and its status with it.
                 Err(_) => return Some(ExitStatus::default()),
@@ -128,18 +131,18 @@ impl Probe {
         }
     }
 
-    /// What has become of the child, unless it is still running after `patience`.
-    pub(super) fn outcome(&mut self, patience: Duration) -> Option<Result<Answer, Fate>> {
-        let status = self.wait(patience);
+    /// What has become of the child, unless it is still running after `limit`.
+    pub(super) fn outcome(&mut self, limit: Duration) -> Option<Result<Answer, Failure>> {
+        let status = self.wait(limit);
         let Some((_, answers)) = &self.running else { return Some(Ok(Answer::default())) };
         let status = status?;
         // A process that a driver started may hold the pipe open.
         let answer = status.success().then(|| answers.recv_timeout(Duration::from_secs(1)).ok());
-        Some(answer.flatten().ok_or(Fate::Ended(status)))
+        Some(answer.flatten().ok_or(Failure::Ended(status)))
     }
 
-    pub(super) fn finish(mut self) -> Result<Answer, Fate> {
-        self.outcome(self.allowed).unwrap_or(Err(Fate::Hung(self.allowed)))
+    pub(super) fn finish(mut self) -> Result<Answer, Failure> {
+        self.outcome(self.allowed).unwrap_or(Err(Failure::Hung(self.allowed)))
     }
 }
 
@@ -191,11 +194,7 @@ fn read_answer(output: &mut impl BufRead) -> Option<Answer> {
 /// In a child, answers the question and ends the process.
 pub(super) fn answer_if_asked() {
     let Ok(question) = env::var(QUESTION) else { return };
-    // Standard input closes when the parent dies, and a hung child must not outlive it.
-    let _ = thread::Builder::new().spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        process::abort()
-    });
+    let _ = thread::Builder::new().spawn(end_with_parent);
     let mut words = question.split(' ');
     let backend =
         if words.next() == Some("wgpu") { BackendKind::Wgpu } else { BackendKind::OpenCl };
@@ -204,7 +203,11 @@ pub(super) fn answer_if_asked() {
     let cache = env::var_os(CACHE).map(Cache::new);
 
     backends::list(backend, &skipped);
-    let passed = position.is_none_or(|at| backends::open(backend, at, cache.as_ref(), 1).is_ok());
+    let passed = position.is_none_or(|position| {
+        let opened = backends::open(backend, position, cache.as_ref(), &Threads::new(1));
+        // The search has the largest kernels, which are the likeliest to crash a compiler.
+        opened.is_ok_and(|backend| backends::test(&*backend, "pyramid").is_ok())
+    });
     let mut answer = String::from("\n");
     for file in loaded_files() {
         answer += &format!("{MARK}file {file}\n");
@@ -212,6 +215,15 @@ pub(super) fn answer_if_asked() {
     answer += &format!("{MARK}{}\n", if passed { "passed" } else { "failed" });
     let written = io::stdout().write_all(answer.as_bytes());
     process::exit(written.is_err().into());
+}
+
+/// A hung child must not outlive its parent, whose death closes the pipe. Waiting on standard input
+/// would show that too, but on Windows a pending read there blocks the loading of libraries.
+fn end_with_parent() {
+    while writeln!(io::stdout()).is_ok() {
+        thread::sleep(HEARTBEAT);
+    }
+    process::abort()
 }
 
 /// The files whose code this process runs. Only Linux tells.

@@ -5,12 +5,13 @@ use std::time::Instant;
 use macroblock_core::BackendKind;
 use macroblock_core::discovery::{Problem, ProblemKind};
 
-use super::probe::{Fate, Probe, Question};
+use super::backends;
+use super::isolation::Isolation;
+use super::probe::{Failure, Probe, Question};
 use super::verdicts::Verdicts;
-use super::{Isolation, backends};
 
 /// More drivers than this are not told apart: each needs a process.
-const MAX_SUSPECTS: usize = 32;
+const MAX_SEPARATE_PROBES: usize = 32;
 
 /// What of a backend may be loaded.
 #[derive(Default)]
@@ -33,45 +34,48 @@ pub(super) fn screen(
         return Screening::default();
     }
     let started = Instant::now();
-    let mut together = Probe::start(isolation, &question, None, deadline);
+    let mut together = Probe::start(&isolation.program, &question, None, deadline);
     let early = together.outcome(deadline / 4);
     // Slow drivers are tried one by one meanwhile, so that a hang costs one deadline and not two.
     let names = backends::driver_names(backend);
     let mut alone = Vec::new();
-    if !matches!(early, Some(Ok(_))) && (2..=MAX_SUSPECTS).contains(&names.len()) {
-        let start =
-            |at| Probe::start(isolation, &only(backend, &names, at), None, deadline * 3 / 4);
+    if !matches!(early, Some(Ok(_))) && (2..=MAX_SEPARATE_PROBES).contains(&names.len()) {
+        let start = |at| {
+            Probe::start(&isolation.program, &only(backend, &names, at), None, deadline * 3 / 4)
+        };
         alone.extend((0..names.len()).map(start));
     }
-    let fate = match early.unwrap_or_else(|| together.finish()) {
+    let failure = match early.unwrap_or_else(|| together.finish()) {
         Ok(answer) => {
             verdicts.remember(&question, &answer);
             return Screening::default();
         }
-        Err(fate) => fate,
+        Err(failure) => failure,
     };
-    let fates = alone.into_iter().map(Probe::finish).enumerate();
-    let mut guilty: Vec<_> = fates.filter_map(|(at, result)| Some((at, result.err()?))).collect();
+    let failures = alone.into_iter().map(Probe::finish).enumerate();
+    let mut faulty: Vec<_> =
+        failures.filter_map(|(at, result)| Some((at, result.err()?))).collect();
     if names.len() == 1 {
-        guilty.push((0, fate));
+        faulty.push((0, failure));
     }
-    let skipped: Vec<_> = guilty.iter().map(|suspect| suspect.0).collect();
-    let innocent = (0..names.len()).filter(|at| !skipped.contains(at));
-    let innocent: Vec<_> = innocent.map(|at| &*names[at]).collect();
-    let blame = |&(at, fate): &(usize, Fate)| crash(backend, &names[at], fate, &innocent);
-    let mut problems: Vec<_> = guilty.iter().map(blame).collect();
+    let skipped: Vec<_> = faulty.iter().map(|driver| driver.0).collect();
+    let healthy = (0..names.len()).filter(|at| !skipped.contains(at));
+    let healthy: Vec<_> = healthy.map(|at| &*names[at]).collect();
+    let blame = |&(at, failure): &(usize, Failure)| crash(backend, &names[at], failure, &healthy);
+    let mut problems: Vec<_> = faulty.iter().map(blame).collect();
 
     // The Vulkan loader takes its list from the environment, which a library must not change.
-    let mut fatal = backend == BackendKind::Wgpu || innocent.is_empty();
-    let mut unexplained = guilty.is_empty().then_some(fate);
-    if !fatal && unexplained.is_none() && innocent.len() > 1 {
+    let mut fatal = backend == BackendKind::Wgpu || healthy.is_empty();
+    let mut unexplained = faulty.is_empty().then_some(failure);
+    if !fatal && unexplained.is_none() && healthy.len() > 1 {
         let time = (deadline * 9 / 8).saturating_sub(started.elapsed());
-        let rest = Probe::start(isolation, &Question::listing(backend, &skipped), None, time);
+        let rest =
+            Probe::start(&isolation.program, &Question::listing(backend, &skipped), None, time);
         // Each has been seen to finish alone, so running out of this short time proves nothing.
-        unexplained = rest.finish().err().filter(|fate| matches!(fate, Fate::Ended(_)));
+        unexplained = rest.finish().err().filter(|failure| matches!(failure, Failure::Ended(_)));
     }
-    if let Some(fate) = unexplained {
-        problems.push(joint_crash(backend, fate, &innocent));
+    if let Some(failure) = unexplained {
+        problems.push(joint_crash(backend, failure, &healthy));
         fatal = true;
     }
     Screening { skipped, fatal, problems }
@@ -86,17 +90,17 @@ fn only(backend: BackendKind, names: &[String], place: usize) -> Question {
     Question::listing(backend, &others)
 }
 
-fn crash(backend: BackendKind, name: &str, fate: Fate, innocent: &[&str]) -> Problem {
-    let reason = format!("the driver {name} {fate} while listing its devices");
+fn crash(backend: BackendKind, name: &str, failure: Failure, healthy: &[&str]) -> Problem {
+    let reason = format!("the driver {name} {failure} while listing its devices");
     let mut remedy = "reinstall that driver, or remove its file".to_owned();
-    if backend == BackendKind::Wgpu && !innocent.is_empty() {
-        remedy += &format!("; until then, set VK_DRIVER_FILES={}", innocent.join(":"));
+    if backend == BackendKind::Wgpu && !healthy.is_empty() {
+        remedy += &format!("; until then, set VK_DRIVER_FILES={}", healthy.join(":"));
     }
     Problem::new(ProblemKind::DriverCrash, reason, remedy)
 }
 
-fn joint_crash(backend: BackendKind, fate: Fate, names: &[&str]) -> Problem {
-    let mut reason = format!("the {backend} drivers {fate} while listing their devices");
+fn joint_crash(backend: BackendKind, failure: Failure, names: &[&str]) -> Problem {
+    let mut reason = format!("the {backend} drivers {failure} while listing their devices");
     if !names.is_empty() {
         reason += &format!(", though none does so alone: {}", names.join(", "));
     }

@@ -1,4 +1,4 @@
-//! Remembers which probes passed, for as long as nothing that they depended on has changed.
+//! Remembers which probes and tests passed, for as long as nothing that they depended on changes.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs};
 
+use macroblock_core::{BackendKind, DeviceInfo, Result};
 use macroblock_gpu::Cache;
 
 use super::backends;
@@ -29,7 +30,7 @@ impl<'a> Verdicts<'a> {
     pub(super) fn is_good(&self, question: &Question) -> bool {
         self.load(question).is_some_and(|verdict| {
             let mut lines = verdict.lines();
-            lines.next().is_some_and(|stored| stored == fingerprint(question, lines))
+            lines.next().is_some_and(|stored| stored == fingerprint(question.backend, lines))
         })
     }
 
@@ -38,14 +39,32 @@ impl<'a> Verdicts<'a> {
         let identified = question.device.is_some() || !answer.files.is_empty();
         if let Some(cache) = self.0.filter(|_| answer.passed && identified) {
             let files = || answer.files.iter().filter_map(|file| file.to_str());
-            let start = fingerprint(question, files());
+            let start = fingerprint(question.backend, files());
             cache.store(question, files().fold(start, |all, file| all + "\n" + file).as_bytes());
         }
     }
 
+    /// Runs the `test` of an operation on a device, unless it has passed before.
+    pub(super) fn test_once(
+        &self,
+        device: &DeviceInfo,
+        operation: &str,
+        test: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let Some(cache) = self.0 else { return test() };
+        // The version counts where the kernels are in a library, and not in the program's own file.
+        let key = (device, operation, env!("CARGO_PKG_VERSION"));
+        let verdict = fingerprint(device.backend, std::iter::empty()).into_bytes();
+        if cache.load(&key).as_ref() != Some(&verdict) {
+            test()?;
+            cache.store(&key, &verdict);
+        }
+        Ok(())
+    }
+
     /// Runs `work` with the verdict withdrawn. If a driver ends the process after all, the next
     /// run probes it again.
-    pub(super) fn suspended<T>(&self, question: &Question, work: impl FnOnce() -> T) -> T {
+    pub(super) fn withdraw_during<T>(&self, question: &Question, work: impl FnOnce() -> T) -> T {
         let Some((cache, verdict)) = self.0.zip(self.load(question)) else { return work() };
         cache.remove(question);
         let result = work();
@@ -54,7 +73,7 @@ impl<'a> Verdicts<'a> {
     }
 }
 
-fn fingerprint<'a>(question: &Question, files: impl Iterator<Item = &'a str>) -> String {
+fn fingerprint<'a>(backend: BackendKind, files: impl Iterator<Item = &'a str>) -> String {
     let mut hasher = DefaultHasher::new();
     let mut stamp = |file: &Path| {
         fs::metadata(file).ok().map(|file| (file.len(), file.modified().ok())).hash(&mut hasher);
@@ -69,6 +88,6 @@ fn fingerprint<'a>(question: &Question, files: impl Iterator<Item = &'a str>) ->
     variables.extend(backends::loader_list());
     // Kernel modules and the hardware itself change between boots.
     let boot = fs::read("/proc/sys/kernel/random/boot_id").ok();
-    (variables, boot, backends::driver_names(question.backend)).hash(&mut hasher);
+    (variables, boot, backends::driver_names(backend)).hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use macroblock_core::{PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Entropy, FrameCoefficients, Output};
 
+use super::session::Session;
 use super::{DecodeReport, Image};
 use crate::Engine;
 
@@ -53,9 +54,7 @@ impl Engine {
         options: &DecodeOptions,
     ) -> Result<Image> {
         let (picture, mut image) = (picture.into(), Image::empty());
-        self.shared
-            .jpeg
-            .with(|session| session.decode_image(self, picture, options, &mut image))?;
+        Session::with(self, |session| session.decode_image(self, picture, options, &mut image))?;
         Ok(image)
     }
 
@@ -85,7 +84,7 @@ impl Engine {
         output: &mut PlaneMut<'_>,
     ) -> Result<DecodeReport> {
         let (picture, outputs) = (picture.into(), std::slice::from_mut(output));
-        self.shared.jpeg.with(|session| session.decode(self, picture, options, outputs))
+        Session::with(self, |session| session.decode(self, picture, options, outputs))
     }
 
     /// Decodes each component into one of the caller's planes, as [`Output::Planes`] does, whatever
@@ -115,7 +114,7 @@ impl Engine {
         outputs: &mut [PlaneMut<'_>],
     ) -> Result<DecodeReport> {
         let (picture, options) = (picture.into(), options.clone().with_output(Output::Planes));
-        self.shared.jpeg.with(|session| session.decode(self, picture, &options, outputs))
+        Session::with(self, |session| session.decode(self, picture, &options, outputs))
     }
 
     /// Decodes pictures in memory on all of the engine's threads. Each has its own result, in

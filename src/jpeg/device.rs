@@ -6,20 +6,17 @@ use std::sync::Arc;
 use macroblock_core::memory::Planes;
 use macroblock_core::picture::CodedFrame;
 use macroblock_core::{Backend, Error, ErrorKind, Plane, PlaneMut, Result};
-use macroblock_cpu::Threads;
 use macroblock_gpu::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
 use macroblock_gpu::{GpuBackend, recycled};
 use macroblock_jpeg::{CodedFields, DecodeOptions, Encoded, Entropy, Header, Output, Warnings};
+use macroblock_threads::Threads;
 
-use super::session::work;
-use super::{DecodeReport, EntropyPath, Image};
+use super::{DecodeReport, EntropyPath};
 use crate::Engine;
-
-/// The most pictures that one thread has decoded to the host at once.
-const HOST_BATCH: usize = 8;
+use crate::select::{Work, work};
 
 /// The report on a picture that the device has decoded, which it does only to clean ones.
-fn clean() -> DecodeReport {
+pub(super) fn clean() -> DecodeReport {
     DecodeReport { warnings: Warnings::default(), entropy: EntropyPath::Device }
 }
 
@@ -36,7 +33,7 @@ pub(super) fn first_backend(
 ) -> Arc<dyn Backend> {
     match options.entropy() {
         Entropy::Device => engine.shared.selector.resident(),
-        _ => engine.shared.selector.route(work(pixels)),
+        _ => engine.shared.selector.route(Work::new(&work::JPEG, pixels as u64)),
     }
 }
 
@@ -60,7 +57,7 @@ fn settle(outcome: Result<()>, options: &DecodeOptions) -> Option<Result<DecodeR
 /// Rows of one of a picture's planes that have come back from the device.
 pub(super) struct Arrival<'a> {
     /// The picture's place in the list.
-    picture: usize,
+    pub(super) picture: usize,
     plane: usize,
     /// If the rows are one of two fields: where the first goes.
     first_row: Option<usize>,
@@ -121,30 +118,36 @@ pub(super) struct DeviceDecoder {
 
 impl DeviceDecoder {
     /// Offers pictures of up to `pixels` each to the device that suits them, if there is one, and to
-    /// others for as long as that fails. Without one there are no
-    /// [`outcomes`](Self::outcomes).
+    /// others for as long as that fails. Returns the device that took them; without one there
+    /// are no [`outcomes`](Self::outcomes).
     pub(super) fn offer(
         &mut self,
         engine: &Engine,
         (pictures, pixels): (&[Encoded<'_>], usize),
         options: &DecodeOptions,
         arrive: &mut dyn FnMut(Arrival<'_>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Option<Arc<dyn Backend>>> {
+        self.outcomes.clear();
+        if options.entropy() == Entropy::Host {
+            return Ok(None);
+        }
         let (selector, threads) = (&engine.shared.selector, &engine.shared.threads);
+        let work = Work::new(&work::JPEG, pixels as u64);
         let mut backend = first_backend(engine, options, pixels);
         while is_offered(&*backend, options) {
-            match self.decode(threads, &backend, pictures, options, Sink::Host(arrive)) {
+            let decode = |()| self.decode(threads, &backend, pictures, options, Sink::Host(arrive));
+            match selector.test(&backend, &work::JPEG).and_then(decode) {
                 Ok(()) => {
                     if self.outcomes.iter().any(Result::is_ok) {
-                        selector.note_success(backend);
+                        selector.note_success(Arc::clone(&backend));
                     }
-                    return Ok(());
+                    return Ok(Some(backend));
                 }
-                Err(error) => backend = selector.fall_back(&backend, work(pixels), error)?,
+                Err(error) => backend = selector.fall_back(&backend, work, error)?,
             }
         }
         self.outcomes.clear();
-        Ok(())
+        Ok(None)
     }
 
     /// Takes what became of each picture of the last call, as [`settle`] puts it.
@@ -242,58 +245,4 @@ fn decoder_for<'a>(
         *kept = Some((Arc::clone(backend), decoder));
     }
     kept.as_mut().map(|kept| &mut kept.1)
-}
-
-impl Engine {
-    /// Offers pictures to a device in batches. Those with no result are for the host to decode.
-    pub(super) fn decode_on_device(
-        &self,
-        pictures: &[Encoded<'_>],
-        options: &DecodeOptions,
-    ) -> Vec<Option<Result<Image>>> {
-        let (threads, mut results) = (&self.shared.threads, vec![None; pictures.len()]);
-        // Filling the images takes longest, so each thread has batches of its own.
-        let batch = pictures.len().div_ceil(threads.count()).clamp(1, HOST_BATCH);
-        threads.for_each_chunk(&mut results, batch, |number, results| {
-            let own = &pictures[number * batch..][..results.len()];
-            let decoded = self.batch_on_device(own, options);
-            for ((index, result), image) in (number * batch..).zip(results).zip(decoded) {
-                let named = |error: Error| error.context(format_args!("picture {index}"));
-                *result = image.map(|image| image.map_err(named));
-            }
-        });
-        results
-    }
-
-    fn batch_on_device(
-        &self,
-        pictures: &[Encoded<'_>],
-        options: &DecodeOptions,
-    ) -> Vec<Option<Result<Image>>> {
-        let headers = pictures.iter().flat_map(|&picture| Header::read(picture));
-        let pixels = headers.map(|header| header.width().saturating_mul(header.height())).max();
-        let mut images = vec![Image::empty(); pictures.len()];
-        let offered = self.shared.jpeg.with(|session| {
-            session.device.offer(
-                self,
-                (pictures, pixels.unwrap_or(0)),
-                options,
-                &mut |arrival| {
-                    let header = Header::read(pictures[arrival.picture])?;
-                    let store =
-                        |planes: &mut [PlaneMut<'_>]| arrival.store(&self.shared.threads, planes);
-                    images[arrival.picture].refill(&header, options, store)
-                },
-            )?;
-            Ok(session.device.outcomes(options).collect::<Vec<_>>())
-        });
-        let finish = |(outcome, mut image): (Option<Result<_>>, Image)| {
-            image.report = clean();
-            outcome.map(|report| report.map(|_| image))
-        };
-        match offered {
-            Ok(outcomes) => outcomes.into_iter().zip(images).map(finish).collect(),
-            Err(error) => vec![Some(Err(error)); pictures.len()],
-        }
-    }
 }

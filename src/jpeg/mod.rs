@@ -28,6 +28,7 @@
 //! # Ok::<(), macroblock::Error>(())
 //! ```
 
+mod batch;
 mod calls;
 mod device;
 mod image;
@@ -43,5 +44,4 @@ pub use macroblock_jpeg::{
     Container, DecodeOptions, Encoded, Entropy, FieldOrder, FrameCoefficients, Header, MjpegReader,
     Output, Warning, Warnings,
 };
-pub(crate) use session::IdleDecoders;
 pub use stream::{JpegStream, JpegStreamOptions};

@@ -11,6 +11,7 @@ use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 use super::device::{Sink, check_fit, is_offered};
 use super::session::{Session, renderer_for};
 use super::{DecodeReport, EntropyPath, Image};
+use crate::select::work;
 use crate::{DevicePlanes, Engine};
 
 impl Engine {
@@ -72,10 +73,11 @@ impl Engine {
         (planes, slots): (&mut dyn Planes, &[usize]),
         reports: &mut [Option<Result<DecodeReport>>],
     ) -> Result<()> {
-        let (threads, sessions) = (&self.shared.threads, &self.shared.jpeg);
+        let threads = &self.shared.threads;
         if is_offered(&**backend, options) {
+            self.shared.selector.test(backend, &work::JPEG)?;
             let sink = Sink::Planes(planes, slots);
-            sessions.with(|session| {
+            Session::with(self, |session| {
                 session.device.decode(threads, backend, pictures, options, sink).map(|()| {
                     reports
                         .iter_mut()
@@ -87,12 +89,14 @@ impl Engine {
         if let Some(planes) = (planes as &mut dyn Any).downcast_mut() {
             self.decode_in_place(backend, pictures, options, (planes, slots), reports);
         } else if reports.iter().any(Option::is_none) {
+            self.shared.selector.test(backend, &work::JPEG_PIXELS)?;
             let planes = Mutex::new(planes);
             threads.for_each_chunk(reports, 1, |index, report| {
                 let (picture, target) = (pictures[index], (&planes, slots[index]));
                 report[0].get_or_insert_with(|| {
-                    sessions
-                        .with(|session| session.decode_to_slot(backend, picture, options, target))
+                    Session::with(self, |session| {
+                        session.decode_to_slot(backend, picture, options, target)
+                    })
                 });
             });
         }
@@ -132,7 +136,7 @@ impl Engine {
                 let index = slots.iter().position(|&slot| slot == first + at);
                 let Some(index) = index.filter(|&index| reports()[index].is_none()) else { return };
                 let plane = Arc::make_mut(&mut plane[0]);
-                let report = self.shared.jpeg.with(|session| {
+                let report = Session::with(self, |session| {
                     session.attempt(backend, pictures[index], options, &mut [plane.plane_mut()?])
                 });
                 plane.extend_edges();

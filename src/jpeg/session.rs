@@ -1,6 +1,6 @@
 //! One thread's decoder, and the backend that it works with.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use macroblock_core::picture::Renderer;
 use macroblock_core::{Backend, DeviceType, Error, PlaneMut, Result};
@@ -9,10 +9,8 @@ use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Header};
 use super::device::DeviceDecoder;
 use super::{DecodeReport, EntropyPath, Image};
 use crate::Engine;
-use crate::select::{Operation, Work, missing};
-
-/// Idle decoders together keep no more memory than this.
-const IDLE_BYTES: usize = 256 << 20;
+use crate::idle::Reusable;
+use crate::select::{Work, missing, work};
 
 /// A renderer, and the backend that made it.
 type OwnedRenderer = (Arc<dyn Backend>, Box<dyn Renderer>);
@@ -24,11 +22,26 @@ pub(super) struct Session {
     pub(super) device: DeviceDecoder,
     /// For pictures on their way to a backend's planes.
     pub(super) spare: Option<Image>,
+    /// The backend that decoded the latest picture for the host.
+    pub(super) last_backend: Option<Arc<dyn Backend>>,
+}
+
+/// Its weight is in bytes.
+impl Reusable for Session {
+    const BUDGET: usize = 256 << 20;
+
+    fn weight(&self) -> usize {
+        self.decoder.bytes() + self.spare.as_ref().map_or(0, |image| image.data().len())
+    }
 }
 
 impl Session {
-    fn bytes(&self) -> usize {
-        self.decoder.bytes() + self.spare.as_ref().map_or(0, |image| image.data().len())
+    /// Runs `work` on a session that no other call is using.
+    pub(super) fn with<T>(engine: &Engine, work: impl FnOnce(&mut Self) -> T) -> T {
+        let mut session = engine.shared.idle.take(|_| true).unwrap_or_default();
+        let result = work(&mut session);
+        engine.shared.idle.put(session);
+        result
     }
 
     /// Decodes into `image`, and reuses its memory.
@@ -63,14 +76,18 @@ impl Session {
             return Err(Error::invalid(message));
         }
         let pixels = header.width() * header.height();
-        self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
-            arrival.store(&engine.shared.threads, outputs)
-        })?;
+        self.last_backend =
+            self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
+                arrival.store(&engine.shared.threads, outputs)
+            })?;
         if let Some(report) = self.device.outcomes(options).flatten().next() {
             return report;
         }
-        let work = work(pixels);
-        engine.shared.selector.run(work, |backend| self.attempt(backend, picture, options, outputs))
+        let work = Work::new(&work::JPEG_PIXELS, pixels as u64);
+        engine.shared.selector.run(work, |backend| {
+            self.last_backend = Some(Arc::clone(backend));
+            self.attempt(backend, picture, options, outputs)
+        })
     }
 
     /// Decodes the entropy-coded data on the host, and the rest on `backend`.
@@ -96,10 +113,6 @@ impl Session {
     }
 }
 
-pub(super) fn work(pixels: usize) -> Work {
-    Work { operation: Operation::Jpeg, size: pixels as u64, streamed: false }
-}
-
 pub(super) fn renderer_for<'a>(
     kept: &'a mut Option<OwnedRenderer>,
     backend: &Arc<dyn Backend>,
@@ -109,25 +122,4 @@ pub(super) fn renderer_for<'a>(
         _ => backend.pictures().ok_or_else(|| missing(&**backend, "JPEG kernels"))?.renderer()?,
     };
     Ok(&mut *kept.insert((Arc::clone(backend), renderer)).1)
-}
-
-/// The sessions that no call is using, so that a loop of calls allocates once.
-#[derive(Default)]
-pub(crate) struct IdleDecoders(Mutex<Vec<Session>>);
-
-impl IdleDecoders {
-    fn lock(&self) -> MutexGuard<'_, Vec<Session>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn with<T>(&self, work: impl FnOnce(&mut Session) -> T) -> T {
-        let idle = self.lock().pop();
-        let mut session = idle.unwrap_or_default();
-        let result = work(&mut session);
-        let mut idle = self.lock();
-        if idle.iter().chain([&session]).map(Session::bytes).sum::<usize>() <= IDLE_BYTES {
-            idle.push(session);
-        }
-        result
-    }
 }

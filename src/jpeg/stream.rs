@@ -1,14 +1,12 @@
 //! Pictures go in, and come out decoded in the same order.
 
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::sync::Arc;
 
 use macroblock_core::memory::refill;
-use macroblock_core::{DeviceInfo, Error, Result, limits};
+use macroblock_core::{Backend, DeviceInfo, Error, Result, limits};
 use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder, Header};
+use macroblock_threads::{Job, Queue, Threads};
 
 use super::Image;
 use super::device::first_backend;
@@ -21,60 +19,24 @@ const EXTRA_DELAY: usize = 4;
 const PIXELS_IN_FLIGHT: usize = 1 << 28;
 
 /// A picture on its way, in memory that later pictures reuse.
-struct Job {
-    number: u64,
+struct Decoding {
+    engine: Engine,
+    options: DecodeOptions,
     data: Vec<u8>,
     fields: Option<(usize, FieldOrder)>,
     pixels: usize,
     image: Image,
-    /// A backend from elsewhere may panic, which is passed on to the caller.
-    result: thread::Result<Result<()>>,
+    result: Result<()>,
+    backend: Option<Arc<dyn Backend>>,
 }
 
-impl Job {
-    fn run(&mut self, engine: &Engine, session: &mut Session, options: &DecodeOptions) {
+impl Job for Decoding {
+    fn run(&mut self) {
+        let Self { engine, options, image, .. } = self;
         let picture = Encoded::from_parts(&self.data, self.fields);
-        let decode = || session.decode_image(engine, picture, options, &mut self.image);
-        self.result = catch_unwind(AssertUnwindSafe(decode));
-    }
-}
-
-/// The threads of a stream. They are its own, since a pool would allocate for each job.
-struct Workers {
-    jobs: SyncSender<Job>,
-    waiting: Arc<Mutex<Receiver<Job>>>,
-    finished: (SyncSender<Job>, Receiver<Job>),
-    threads: Vec<JoinHandle<()>>,
-}
-
-impl Workers {
-    fn new(capacity: usize) -> Self {
-        let (jobs, waiting) = sync_channel(capacity);
-        let waiting = Arc::new(Mutex::new(waiting));
-        Self { jobs, waiting, finished: sync_channel(capacity), threads: Vec::new() }
-    }
-
-    /// Starts one more thread, where that is possible.
-    fn hire(&mut self, engine: &Engine, options: &DecodeOptions) {
-        let (engine, options) = (engine.clone(), options.clone());
-        let (waiting, finished) = (Arc::clone(&self.waiting), self.finished.0.clone());
-        let next = move || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv();
-        let thread = thread::Builder::new().name("macroblock-jpeg".to_owned()).spawn(move || {
-            let mut session = Session::default();
-            while let Ok(mut job) = next() {
-                job.run(&engine, &mut session, &options);
-                if finished.send(job).is_err() {
-                    break;
-                }
-            }
+        (self.result, self.backend) = Session::with(engine, |session| {
+            (session.decode_image(engine, picture, options, image), session.last_backend.take())
         });
-        self.threads.extend(thread);
-    }
-
-    /// No thread may be inside a driver when the program ends.
-    fn dismiss(self) {
-        drop((self.jobs, self.finished));
-        self.threads.into_iter().for_each(|thread| drop(thread.join()));
     }
 }
 
@@ -133,17 +95,15 @@ pub struct JpegStream {
     engine: Engine,
     options: DecodeOptions,
     delay: usize,
-    workers: Option<Workers>,
-    /// For pictures that are decoded on the caller's thread.
-    session: Session,
+    queue: Queue<Decoding>,
     first_number: u64,
     pushed: u64,
     pulled: u64,
     pixels_in_flight: usize,
-    /// Jobs that have finished, in any order.
-    finished: Vec<Job>,
     /// Jobs that have been given out, the latest last.
-    spent: Vec<Job>,
+    spent: Vec<Decoding>,
+    /// The backend of the latest picture that was given out.
+    backend: Option<Arc<dyn Backend>>,
 }
 
 impl Engine {
@@ -159,26 +119,28 @@ impl Engine {
         let others = self.shared.threads.count() - 1;
         let delay = stream.delay.unwrap_or(others + EXTRA_DELAY.min(2 * others));
         limits::check_slots(delay.saturating_add(2))?;
+        let threads = if delay == 0 { Threads::new(1) } else { self.shared.threads.clone() };
         Ok(JpegStream {
             engine: self.clone(),
             options: options.clone(),
             delay,
-            workers: None,
-            session: Session::default(),
+            queue: Queue::parallel(&threads),
             first_number: stream.first_number,
             pushed: 0,
             pulled: 0,
             pixels_in_flight: 0,
-            finished: Vec::new(),
             spent: Vec::new(),
+            backend: None,
         })
     }
 }
 
 impl JpegStream {
-    /// The device that does the work. It changes if the stream falls back.
+    /// The device that does the work. It changes if the stream falls back, or if a GPU turns out to
+    /// be worth starting.
     pub fn device(&self) -> DeviceInfo {
-        first_backend(&self.engine, &self.options, 0).info().clone()
+        let first = || first_backend(&self.engine, &self.options, 0);
+        self.backend.clone().unwrap_or_else(first).info().clone()
     }
 
     /// Whether another picture may be pushed before [`pull`](Self::pull) would wait.
@@ -206,43 +168,25 @@ impl JpegStream {
             return Err(Error::invalid(message));
         }
         let picture = picture.into();
-        let (mut data, image) = match self.spent.pop() {
-            Some(job) => (job.data, job.image),
-            None => (Vec::new(), Image::empty()),
-        };
-        refill(&mut data, picture.data().iter().copied())?;
+        let mut job = self.spent.pop().unwrap_or_else(|| Decoding {
+            engine: self.engine.clone(),
+            options: self.options.clone(),
+            data: Vec::new(),
+            fields: None,
+            pixels: 0,
+            image: Image::empty(),
+            result: Ok(()),
+            backend: None,
+        });
+        refill(&mut job.data, picture.data().iter().copied())?;
+        job.fields = picture.fields();
         let pixels = Header::read(picture)
             .map_or(0, |header| header.width().saturating_mul(header.height()));
-        let (number, pixels) = (self.pushed, pixels.min(self.options.max_pixels()));
-        self.start(Job {
-            number,
-            data,
-            fields: picture.fields(),
-            pixels,
-            image,
-            result: Ok(Ok(())),
-        });
+        job.pixels = pixels.min(self.options.max_pixels());
         self.pushed += 1;
-        self.pixels_in_flight = self.pixels_in_flight.saturating_add(pixels);
+        self.pixels_in_flight = self.pixels_in_flight.saturating_add(job.pixels);
+        self.queue.push(job);
         Ok(())
-    }
-
-    fn start(&mut self, mut job: Job) {
-        if self.delay > 0 {
-            let wanted = self.engine.shared.threads.count().min(self.in_flight() + 1);
-            let workers = self.workers.get_or_insert_with(|| Workers::new(self.delay + 1));
-            if workers.threads.len() < wanted {
-                workers.hire(&self.engine, &self.options);
-            }
-            if !workers.threads.is_empty() {
-                match workers.jobs.send(job) {
-                    Ok(()) => return,
-                    Err(refused) => job = refused.0,
-                }
-            }
-        }
-        job.run(&self.engine, &mut self.session, &self.options);
-        self.finished.push(job);
     }
 
     /// The oldest picture if it is ready. If more than [`delay`](Self::delay) pictures are in
@@ -264,34 +208,15 @@ impl JpegStream {
     }
 
     fn take(&mut self, wait: bool) -> Result<Option<&Image>> {
-        let mut job = loop {
-            if let Some(index) = self.finished.iter().position(|job| job.number == self.pulled) {
-                break self.finished.swap_remove(index);
-            }
-            let Some(Workers { finished: (_, finished), .. }) = &self.workers else {
-                return Ok(None);
-            };
-            match if wait { finished.recv().ok() } else { finished.try_recv().ok() } {
-                Some(job) => self.finished.push(job),
-                None => return Ok(None),
-            }
-        };
+        let job = if wait { self.queue.pop() } else { self.queue.try_pop() };
+        let Some(mut job) = job else { return Ok(None) };
+        let (number, result) = (self.pulled.saturating_add(self.first_number), job.result.clone());
         self.pulled += 1;
         self.pixels_in_flight = self.pixels_in_flight.saturating_sub(job.pixels);
-        let (number, result) = (
-            job.number.saturating_add(self.first_number),
-            std::mem::replace(&mut job.result, Ok(Ok(()))),
-        );
+        self.backend = job.backend.take().or(self.backend.take());
         self.spent.push(job);
-        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
         result.map_err(|error| error.context(format_args!("frame {number}")))?;
         Ok(self.spent.last().map(|job| &job.image))
-    }
-}
-
-impl Drop for JpegStream {
-    fn drop(&mut self) {
-        self.workers.take().into_iter().for_each(Workers::dismiss);
     }
 }
 

@@ -9,15 +9,18 @@ use macroblock_core::{Element, Plane, PlaneMut, Result, Sample};
 use super::session::Session;
 use crate::Engine;
 use crate::device_planes::{check_size, upload};
-use crate::select::{Operation, Work};
+use crate::idle::Reusable;
+use crate::select::{Work, work};
 
-pub(super) struct CompensationSession {
+struct CompensationSession {
     session: Session,
     /// The reference, and for a residual the current plane.
     inputs: Box<dyn Planes>,
     output: Box<dyn Planes>,
     vectors: Vec<u32>,
 }
+
+impl Reusable for CompensationSession {}
 
 impl Engine {
     /// Predicts a plane of the current frame by moving each block of `reference` by its vector.
@@ -91,23 +94,22 @@ impl Engine {
             check_size((input.width(), input.height()), (width, height))?;
         }
         let shapes = [T::TYPE, O::TYPE].map(|element| PlaneShape::new(width, height, element));
-        let size = (width * height) as u64;
-        let work = Work { operation: Operation::Compensation, size, streamed: false };
+        let work = Work::new(&work::COMPENSATION, (width * height) as u64);
         let shared = &*self.shared;
         shared.selector.run(work, |backend| {
-            let idle = shared.idle.compensations.take(|idle| {
+            let idle = shared.idle.take(|idle: &CompensationSession| {
                 Arc::ptr_eq(&idle.session.backend, backend)
                     && *idle.session.plan == plan
                     && [idle.inputs.shape(), idle.output.shape()] == shapes
             });
             let mut open = match idle {
                 Some(idle) => idle,
-                None => CompensationSession {
+                None => Box::new(CompensationSession {
                     session: Session::open(backend, plan.clone(), 1, 1)?,
                     inputs: backend.planes(shapes[0], inputs.len())?,
                     output: backend.planes(shapes[1], 1)?,
                     vectors: Vec::new(),
-                },
+                }),
             };
             for (slot, input) in inputs.iter().enumerate() {
                 upload(&shared.threads, &mut *open.inputs, slot, input)?;
@@ -118,7 +120,7 @@ impl Engine {
             let job = Compensation::new(0, subsampling, (&*open.inputs, 0), current);
             open.session.searcher.compensate(&job, &mut *open.output, 0)?;
             open.output.download(0, &mut output.as_bytes_mut())?;
-            shared.idle.compensations.put(open);
+            shared.idle.put(open);
             Ok(())
         })
     }

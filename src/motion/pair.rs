@@ -11,6 +11,7 @@ use macroblock_core::{Backend, Error, FrameFormat, Plane, Result, Sample};
 use super::session::{Session, plan_for, search_work};
 use crate::Engine;
 use crate::device_planes::upload;
+use crate::idle::Reusable;
 
 /// What decides whether a [`PairSession`] can be used again.
 #[derive(Clone, PartialEq)]
@@ -20,12 +21,14 @@ struct Request {
     partitions: bool,
 }
 
-pub(super) struct PairSession {
+struct PairSession {
     request: Request,
     session: Session,
     frames: Box<dyn Planes>,
     predictors: Vec<u32>,
 }
+
+impl Reusable for PairSession {}
 
 impl PairSession {
     fn open(engine: &Engine, backend: &Arc<dyn Backend>, request: &Request) -> Result<Self> {
@@ -175,12 +178,13 @@ impl Engine {
         }
         request.options.validate()?;
         let shared = &*self.shared;
-        shared.selector.run(search_work(format, &request.options, false), |backend| {
+        shared.selector.run(search_work(format, &request.options), |backend| {
             let fits = |idle: &PairSession| {
                 idle.request == *request && Arc::ptr_eq(&idle.session.backend, backend)
             };
-            let idle = shared.idle.pairs.take(fits);
-            let mut pair = idle.map_or_else(|| PairSession::open(self, backend, request), Ok)?;
+            let idle = shared.idle.take(fits);
+            let mut pair =
+                idle.map_or_else(|| PairSession::open(self, backend, request).map(Box::new), Ok)?;
             let session = &mut pair.session;
             match predictors {
                 Some(predictors) => {
@@ -195,7 +199,7 @@ impl Engine {
             session.searcher.prepare(&*pair.frames, &[0, 1])?;
             session.searcher.search(&*pair.frames, &[Pair::new(0, 1, 0)])?;
             unpack(&session.plan, session.searcher.read(0)?)?;
-            shared.idle.pairs.put(pair);
+            shared.idle.put(pair);
             Ok(())
         })
     }

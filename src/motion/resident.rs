@@ -9,7 +9,8 @@ use macroblock_core::motion::{
 };
 use macroblock_core::{Element, Error, FrameFormat, Result, Sample, limits};
 
-use super::session::{Session, plan_for};
+use super::session::{Session, plan_for, search_work};
+use crate::select::work;
 use crate::{DevicePlanes, Engine};
 
 /// A search that is ready to run on [`DevicePlanes`], and the numbered fields that it fills.
@@ -59,8 +60,11 @@ impl Engine {
         limits::check_slots(frames)?;
         limits::check_slots(fields)?;
         let backend = self.shared.selector.resident();
-        let session =
-            Session::open(&backend, plan_for(self, &*backend, format, options)?, frames, fields)?;
+        let plan = plan_for(self, &*backend, format, options)?;
+        for kind in [search_work(format, options).kind, &work::COMPENSATION] {
+            self.shared.selector.test(&backend, kind)?;
+        }
+        let session = Session::open(&backend, plan, frames, fields)?;
         Ok(MotionSearch { session, frames, slots: Vec::new(), words: Vec::new() })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use macroblock_core::motion::{MotionOptions, Plan, Search, Searcher};
 use macroblock_core::{Backend, FrameFormat, Result};
 
-use crate::select::{Operation, Work, missing};
+use crate::select::{Work, missing, work};
 use crate::{Engine, Event};
 
 pub(super) struct Session {
@@ -71,20 +71,19 @@ pub(super) fn plan_for(
     let too_deep = || (format.bit_depth() > 8).then(|| "Intel VME takes 8-bit frames".to_owned());
     let Some(reason) = refusal.or_else(too_deep) else { return Ok(plan) };
     let device = backend.info().clone();
-    engine.shared.selector.tell(Event::NoHardwareSearch { device, reason });
+    engine.shared.selector.emit(Event::NoHardwareSearch { device, reason });
     Plan::new(format, options, false)
 }
 
-pub(super) fn search_work(format: FrameFormat, options: &MotionOptions, streamed: bool) -> Work {
+pub(super) fn search_work(format: FrameFormat, options: &MotionOptions) -> Work {
     let area = |width: usize, height: usize| (width as u64).saturating_mul(height as u64);
     let whole = area(format.width(), format.height());
     let samples =
         options.region().map_or(whole, |region| area(region.width, region.height).min(whole));
     let differences = samples.saturating_mul((2 * u64::from(options.range().min(128)) + 1).pow(2));
-    let (operation, size) = match options.search() {
-        Search::Exhaustive => (Operation::ExhaustiveSearch, differences),
-        Search::Hardware => (Operation::HardwareSearch, differences),
-        _ => (Operation::PyramidSearch, samples),
-    };
-    Work { operation, size, streamed }
+    match options.search() {
+        Search::Exhaustive => Work::new(&work::EXHAUSTIVE_SEARCH, differences),
+        Search::Hardware => Work::new(&work::HARDWARE_SEARCH, differences),
+        _ => Work::new(&work::PYRAMID_SEARCH, samples),
+    }
 }

@@ -1,14 +1,11 @@
 //! When a GPU is faster than the host, and when it is worth starting one.
-//!
-//! The figures are from `benches/crossover.rs`, on an H200 beside a Xeon. They only have to be
-//! right to within a small factor: near a crossover, either choice costs about the same.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use macroblock_core::BackendKind;
 
-use super::roster::GPU_BACKENDS;
-use super::{Operation, Work};
+use super::devices::GPU_BACKENDS;
+use super::work::Work;
 
 /// Nanoseconds to load a driver, open a device and test it, with its kernels cached.
 const START: f64 = 500e6;
@@ -16,38 +13,6 @@ const START: f64 = 500e6;
 const SMALL_FRAME: f64 = 0.7e6;
 /// What each thread after the first adds to the host's speed, in a stream and in one call.
 const SCALING: [f64; 2] = [0.6, 0.35];
-
-/// Nanoseconds for a frame, and for each unit of [`Work::size`].
-#[derive(Clone, Copy)]
-struct Cost(f64, f64);
-
-impl Cost {
-    fn of(self, size: u64) -> f64 {
-        self.0 + self.1 * size as f64
-    }
-}
-
-/// What one host thread takes, and each of the [`GPU_BACKENDS`] in a stream and in a blocking call.
-/// A GPU's include its transfers. There are none where the copies to and from a GPU take longer
-/// than the host's whole job.
-fn costs(operation: Operation) -> Option<(Cost, [[Cost; 2]; 2])> {
-    match operation {
-        Operation::ExhaustiveSearch | Operation::HardwareSearch => Some((
-            Cost(0.0, 0.0048),
-            [
-                [Cost(30e3, 0.00003), Cost(70e3, 0.00008)],
-                [Cost(70e3, 0.00008), Cost(350e3, 0.00022)],
-            ],
-        )),
-        Operation::PyramidSearch => Some((
-            Cost(0.0, 5.0),
-            [[Cost(40e3, 0.03), Cost(170e3, 0.095)], [Cost(130e3, 0.08), Cost(850e3, 0.17)]],
-        )),
-        Operation::Idct | Operation::Compensation => None,
-        #[cfg(feature = "jpeg")]
-        Operation::Jpeg => None,
-    }
-}
 
 /// Decides between the host and a GPU for one engine.
 pub(super) struct Crossover {
@@ -90,7 +55,7 @@ impl Crossover {
     /// What a frame of `work` takes one host thread, and what a running GPU of each backend saves
     /// on all threads.
     fn estimate(&self, work: Work) -> (f64, [f64; 2]) {
-        let Some((thread, gpus)) = costs(work.operation) else { return (0.0, [0.0; 2]) };
+        let (thread, gpus) = (work.kind.thread, [work.kind.opencl, work.kind.wgpu]);
         let (way, one_thread) = (usize::from(!work.streamed), thread.of(work.size));
         let host = one_thread / (1.0 + SCALING[way] * (self.threads - 1) as f64);
         (one_thread, gpus.map(|gpu| host - gpu[way].of(work.size)))
@@ -105,6 +70,7 @@ impl Crossover {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::select::work;
 
     impl Crossover {
         fn wants_gpu(&self, work: Work) -> bool {
@@ -113,7 +79,7 @@ mod tests {
     }
 
     fn pyramid(width: u64, height: u64, streamed: bool) -> Work {
-        Work { operation: Operation::PyramidSearch, size: width * height, streamed }
+        Work { kind: &work::PYRAMID_SEARCH, size: width * height, streamed }
     }
 
     #[test]
@@ -141,13 +107,27 @@ mod tests {
         assert!(crossover.wants_gpu(pyramid(1920, 1080, false)));
     }
 
+    #[cfg(feature = "jpeg")]
+    #[test]
+    fn every_kind_of_work_is_weighed_alike() {
+        let on_gpu = |threads, kind, size| {
+            let crossover = Crossover::new(threads);
+            crossover.gpu_started();
+            crossover.wants_gpu(Work::new(kind, size))
+        };
+        for kind in [&work::JPEG, &work::COMPENSATION] {
+            assert!(on_gpu(1, kind, 3840 * 2160) && !on_gpu(1, kind, 320 * 240), "{kind:?}");
+        }
+        assert!(!on_gpu(16, &work::COMPENSATION, 3840 * 2160) && !on_gpu(1, &work::IDCT, 1 << 30));
+    }
+
     #[test]
     fn a_stream_or_one_huge_call_starts_a_gpu() {
         assert!(Crossover::new(16).wants_gpu(pyramid(1920, 1080, true)));
         assert!(Crossover::new(16).is_brief(pyramid(1920, 1080, true), 10));
         assert!(!Crossover::new(16).is_brief(pyramid(1920, 1080, true), 100));
         let size = 7680 * 4320 * 257 * 257;
-        let huge = Work { operation: Operation::ExhaustiveSearch, size, streamed: false };
+        let huge = Work::new(&work::EXHAUSTIVE_SEARCH, size);
         assert!(Crossover::new(16).wants_gpu(huge));
     }
 }

@@ -93,23 +93,23 @@ pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 #[derive(Default)]
 pub(crate) struct Events {
     listener: Option<Listener>,
-    told: Mutex<Vec<Event>>,
+    emitted: Mutex<Vec<Event>>,
 }
 
 impl Events {
     pub(crate) fn new(listener: Option<Listener>) -> Self {
-        Self { listener, told: Mutex::default() }
+        Self { listener, emitted: Mutex::default() }
     }
 
     /// Reports an event that is new. The listener may use the engine, so no lock may be held.
-    pub(crate) fn tell(&self, event: Event) {
+    pub(crate) fn emit(&self, event: Event) {
         {
-            let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
-            if told.iter().any(|earlier| event.repeats(earlier)) {
+            let mut emitted = self.emitted.lock().unwrap_or_else(PoisonError::into_inner);
+            if emitted.iter().any(|earlier| event.repeats(earlier)) {
                 return;
             }
-            if told.len() < REMEMBERED {
-                told.push(event.clone());
+            if emitted.len() < REMEMBERED {
+                emitted.push(event.clone());
             }
         }
         match (&self.listener, &event) {

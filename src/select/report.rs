@@ -3,8 +3,8 @@
 use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
 use macroblock_core::{BackendKind, DeviceInfo, DeviceType, FrameFormat};
 
-use super::Selector;
-use super::roster::{Candidate, GPU_BACKENDS};
+use super::devices::{Candidate, GPU_BACKENDS};
+use super::selector::Selector;
 
 /// What an engine knows about the machine. See [`Engine::report`](crate::Engine::report).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,35 +61,24 @@ pub enum DeviceStatus {
 }
 
 impl Selector {
-    /// Lists every backend, unless the caller has asked for the host.
-    pub(super) fn survey(&self) -> Vec<&Candidate> {
-        let asked_for_host = self.is_pinned() && self.roster.host.iter().any(|c| self.allows(c));
-        if !asked_for_host {
-            self.roster
-                .drivers
-                .screen(GPU_BACKENDS.into_iter().filter(|&b| !self.roster.is_listed(b)));
-            for backend in GPU_BACKENDS {
-                self.roster.family(backend);
+    pub(crate) fn report(&self) -> Report {
+        let candidates = self.list_all();
+        for candidate in candidates.iter().filter(|candidate| self.allows(candidate)) {
+            if let Ok(backend) = self.devices.open(candidate) {
+                self.passes_or_is_given_up(backend);
             }
         }
-        let mut candidates: Vec<_> = self.roster.known().collect();
-        candidates.sort_by_key(|candidate| self.roster.index(candidate));
-        candidates
-    }
-
-    pub(crate) fn report(&self) -> Report {
-        let candidates = self.survey();
-        let chosen = match self.is_pinned() {
+        let chosen = match self.is_fixed() {
             true => self.best_allowed().ok(),
             false => Some(self.resident()),
         };
         let devices = candidates.iter().map(|candidate| {
             self.describe(candidate, chosen.as_ref().is_some_and(|chosen| candidate.holds(chosen)))
         });
-        let listed = GPU_BACKENDS.into_iter().filter(|&backend| self.roster.is_listed(backend));
+        let listed = GPU_BACKENDS.into_iter().filter(|&backend| self.devices.is_listed(backend));
         let problems = listed.flat_map(|backend| {
-            self.roster
-                .family(backend)
+            self.devices
+                .listing(backend)
                 .problems
                 .iter()
                 .map(move |problem| (backend, problem.clone()))
@@ -102,7 +91,7 @@ impl Selector {
     fn broken_hardware(&self, candidate: &Candidate) -> Option<(BackendKind, Problem)> {
         let info = &candidate.found.info;
         let advertised = candidate.found.hardware_search && self.allows(candidate);
-        let backend = advertised.then(|| self.roster.open(candidate))?.ok()?;
+        let backend = advertised.then(|| self.devices.open(candidate))?.ok()?;
         let smallest = FrameFormat::new(1, 1, 8).ok()?;
         let error = backend.motion()?.check_hardware_search(smallest).err()?;
         let mut problem = Problem::of(&error);
@@ -111,9 +100,9 @@ impl Selector {
     }
 
     fn describe(&self, candidate: &Candidate, chosen: bool) -> DeviceReport {
-        let (found, index) = (&candidate.found, self.roster.index(candidate));
+        let (found, index) = (&candidate.found, self.devices.index(candidate));
         let ask = || format!("to use it for everything, ask for device {index}");
-        let opened = self.allows(candidate).then(|| self.roster.open(candidate));
+        let opened = self.allows(candidate).then(|| self.devices.open(candidate));
         let (status, reason, remedy) = match opened {
             None => (DeviceStatus::Excluded, "it is not among the devices asked for".into(), ask()),
             Some(Err(problem)) => {
@@ -133,7 +122,7 @@ impl Selector {
     }
 
     fn why_chosen(&self, candidate: &Candidate) -> &'static str {
-        if self.is_pinned() || self.preference(candidate).is_some() {
+        if self.is_fixed() || self.preference(candidate).is_some() {
             "it is the best of the devices asked for"
         } else if candidate.is_gpu() {
             "it is the best GPU; jobs too small to gain from it stay on the host"

@@ -10,9 +10,12 @@ use std::sync::Arc;
 use macroblock_core::limits::check_slot;
 use macroblock_core::{Backend, Element, Error, Result};
 use macroblock_gpu::motion::Fields;
-use macroblock_gpu::{DeviceRows, Gpu, GpuPlanes};
+use macroblock_gpu::{DeviceRows, Gpu, GpuBackend, GpuPlanes};
+use macroblock_threads::Threads;
 
-use crate::{DevicePlanes, Engine, MotionSearch, conformance};
+use crate::drivers::Drivers;
+use crate::select::{Events, Selector, work};
+use crate::{DevicePlanes, Engine, MotionSearch};
 
 /// One of the arrays of a motion field. Each has four bytes for each block, row after row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -59,8 +62,15 @@ fn locate_plane<T: Element>(
     Ok((planes.gpu(), planes.rows(slot)))
 }
 
-/// An engine that gives all work to `backend`, once that has answered a few known questions.
-fn tested_engine(backend: impl Backend) -> Result<Engine> {
-    conformance::self_test(&backend).map_err(|error| error.context(backend.info()))?;
-    Ok(Engine::from_backend(Arc::new(backend)))
+/// An engine that gives all work to the backend that `open` makes for its threads. As with any GPU,
+/// the IDCT and the searches are tested at once, and other operations on their first use.
+fn tested_engine(open: impl FnOnce(Threads) -> Result<GpuBackend>) -> Result<Engine> {
+    let threads = Threads::new(0);
+    let backend: Arc<dyn Backend> = Arc::new(open(threads.clone())?);
+    let drivers = Drivers::new(None, None, threads.clone());
+    let selector = Selector::fixed(Arc::clone(&backend), Some(drivers), Events::default());
+    for kind in [&work::IDCT, &work::EXHAUSTIVE_SEARCH] {
+        selector.test(&backend, kind).map_err(|error| error.context(backend.info()))?;
+    }
+    Ok(Engine::assemble(selector, threads))
 }

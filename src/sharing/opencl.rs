@@ -48,7 +48,7 @@ use crate::{DevicePlanes, Engine, MotionSearch};
 /// # Errors
 /// The device is unsuitable, or fails a short self-test.
 pub fn engine(queue: SharedQueue) -> Result<Engine> {
-    super::tested_engine(sharing::backend(queue)?)
+    super::tested_engine(|_| sharing::backend(queue))
 }
 
 /// Starts to fill `slot` from a buffer.

@@ -47,7 +47,7 @@ use crate::{DevicePlanes, Engine, MotionSearch};
 /// # Errors
 /// The queue is another device's, the limits are too low, or the device fails a short self-test.
 pub fn engine(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Engine> {
-    super::tested_engine(sharing::backend(device, queue)?)
+    super::tested_engine(|threads| sharing::backend(device, queue, threads))
 }
 
 /// Starts to fill `slot` from a buffer or a texture.

@@ -124,3 +124,26 @@ fn little_more_than_the_files_crosses_the_bus() {
         );
     }
 }
+
+#[test]
+fn a_window_has_the_decoded_luma() {
+    let Some(encoder) = Encoder::find() else { return };
+    let (files, host) = (clip(&encoder, 6, |time| ["", "-progressive"][time % 2]), host());
+    let gray = DecodeOptions::new().with_output(Output::Gray);
+    for engine in gpus().cloned().chain([host.clone()]) {
+        let mut stream = open(&engine, 1);
+        for (frame, file) in files.iter().enumerate() {
+            match frame {
+                3 => push_decoded(&mut stream, file),
+                _ => stream.push_jpeg(file, &gray).unwrap(),
+            }
+            let window = stream.pull_window().unwrap();
+            assert_eq!(window.is_some(), frame > 1);
+            let Some(window) = window else { continue };
+            for number in window.frames() {
+                let luma = host.decode_jpeg(&files[number as usize], &gray).unwrap();
+                assert!(window.plane::<u8>(number, 0).unwrap().rows().eq(luma.plane().rows()));
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-//! A warm stream on `cpu` allocates nothing for a frame.
+//! A warm stream on `cpu` allocates nothing of its own for a frame.
 
 use macroblock::jpeg::{DecodeOptions, JpegStreamOptions, MjpegReader, Output};
 use macroblock::{
@@ -8,8 +8,11 @@ use macroblock::{
 use macroblock_testkit::{Counting, alone, filter};
 
 const STRETCH: usize = 252;
-/// The queue of rayon's pool takes a new block after so many jobs. A job is a batch of frames.
-const JOBS_IN_A_BLOCK: usize = 63;
+
+/// What rayon allocates for so many jobs: a box for each, and a block of its queue for every 63.
+fn for_jobs(threads: usize, jobs: usize) -> usize {
+    if threads > 1 { jobs + jobs.div_ceil(63) } else { 0 }
+}
 
 /// The fewest allocations in a stretch of frames. When a stream is warm depends on when each of its
 /// threads first gets work, so there are several tries to reach `allowed`.
@@ -42,7 +45,8 @@ fn motion(threads: usize) {
         ("4x4", exhaustive().with_block(BlockSize::B4X4), false),
         ("predicted", exhaustive().with_metric(Metric::Satd).with_subpel(Subpel::Half), true),
     ];
-    let allowed = if threads > 1 { STRETCH / JOBS_IN_A_BLOCK } else { 0 };
+    // Each half of the ring, of four frames, is a job of pyramids and one of searches.
+    let allowed = for_jobs(threads, STRETCH / 2);
     let counts = searches.map(|(name, options, predicted)| {
         let format = frames[0].as_plane().format().unwrap();
         let mut stream = engine.motion_stream(format, &options, &StreamOptions::new()).unwrap();
@@ -85,17 +89,18 @@ fn jpeg(threads: usize) {
     let codings = [&["-baseline"][..], &["-progressive"], &["-arithmetic"], &["-restart", "1"]];
     let clip = codings.iter().map(|flags| Some(filter("cjpeg", flags, &image)?.stdout));
     let Some(clip) = clip.collect::<Option<Vec<_>>>().map(|frames| frames.concat()) else { return };
+    let allowed = for_jobs(threads, STRETCH);
     let counts = [Output::Rgb, Output::Gray, Output::Planes].map(|output| {
         let options = DecodeOptions::new().with_output(output);
         let mut reader = MjpegReader::new(Loop(&clip, &[]), &options).unwrap();
         let mut stream = engine(threads).jpeg_stream(&options, &JpegStreamOptions::new()).unwrap();
-        let count = allocations(0, || {
+        let count = allocations(allowed, || {
             stream.push(reader.next_frame().unwrap().unwrap()).unwrap();
             stream.pull().unwrap();
         });
         (output, count)
     });
-    assert!(counts.iter().all(|count| count.1 == 0), "in {STRETCH} frames: {counts:?}");
+    assert!(counts.iter().all(|count| count.1 <= allowed), "in {STRETCH} frames: {counts:?}");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 mod allocations;
 mod growth;
+mod threads;
 mod workloads;
 
 #[global_allocator]

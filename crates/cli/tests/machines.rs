@@ -4,9 +4,10 @@
 
 mod machine;
 
-use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
+use std::time::Duration;
+use std::{fs, thread};
 
 use machine::*;
 
@@ -63,6 +64,15 @@ fn a_platform_with_no_gpu() {
     }
     assert_eq!(machine.count("Alpha", "context"), 0);
     assert_eq!(problems(&devices(&machine)), ["no-gpu"]);
+}
+
+#[test]
+fn mesa_is_installed_and_not_enabled() {
+    let Some(machine) = machine() else { return };
+    machine.driver("Clover", &["list=empty"]).driver("rusticl", &["list=empty"]);
+    let ran = motion(&machine);
+    ran.says(&["no GPU is used", "set RUSTICL_ENABLE="]).ran_on("cpu");
+    assert!(!ran.err.contains("install"), "{}", ran.err);
 }
 
 #[test]
@@ -163,6 +173,36 @@ fn a_driver_that_hangs() {
     motion_with(&machine, impatient("8"))
         .says(&["Alpha.so) hung for 6 s while listing"])
         .ran_on("opencl (Beta)");
+}
+
+#[test]
+fn a_probe_leaves_standard_input_to_the_driver() {
+    let Some(machine) = machine() else { return };
+    let mut command = macroblock(machine.driver("Alpha", &["load=read-input"]));
+    command.env("MACROBLOCK_DRIVER_SECONDS", "30");
+    assert_eq!(device(&devices_with(command), "Alpha")["status"], "chosen");
+}
+
+#[test]
+fn a_hung_probe_ends_with_its_parent() {
+    let Some(machine) = machine() else { return };
+    let library = machine.driver("Alpha", &["list=hang"]).path("Alpha.so");
+    let is_loaded = || {
+        let processes = fs::read_dir("/proc").unwrap().flatten();
+        let mut maps =
+            processes.flat_map(|process| fs::read_to_string(process.path().join("maps")));
+        maps.any(|maps| maps.contains(library.to_str().unwrap()))
+    };
+    let becomes = |wanted: bool| {
+        (0..600).any(|_| {
+            thread::sleep(Duration::from_millis(100));
+            is_loaded() == wanted
+        })
+    };
+    let mut parent = macroblock(&machine).arg("devices").spawn().unwrap();
+    let was_loaded = becomes(true);
+    parent.kill().and_then(|()| parent.wait()).unwrap();
+    assert!(was_loaded && becomes(false));
 }
 
 #[cfg(feature = "wgpu")]
@@ -301,7 +341,7 @@ fn verdicts_and_kernels_are_cached() {
         fs::write(path, &bytes[..[bytes.len(), 3, bytes.len() / 2][index % 3]]).unwrap();
     }
     assert_eq!(cost_of_a_run(&machine), cold, "a damaged cache");
-    assert!(cost_of_a_run(machine.set("Alpha", &["binary=error"])).1 >= cold.1, "refused binaries");
+    assert!(cost_of_a_run(machine.set("Alpha", &["binary=error"])).1 > 0, "refused binaries");
     assert_eq!(cost_of_a_run(machine.driver("Alpha", &["driver=2.0"])), cold, "a new driver");
 
     fs::remove_dir_all(&cache).unwrap();

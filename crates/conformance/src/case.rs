@@ -11,7 +11,7 @@ use macroblock_scalar::Scalar;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Tier {
-    /// Quick enough to run whenever a device opens.
+    /// Quick enough to run before the first use of an operation on a device.
     SelfTest,
     /// Small enough for a simulator such as Oclgrind.
     Tiny,

@@ -72,7 +72,7 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
         region: None,
         reach: 40,
     };
-    cases.push(base.case(Tier::Tiny));
+    cases.push(base.case(Tier::SelfTest));
     cases.push(
         Spec { bit_depth: 16, subsampling: Chroma420, reach: 32_767, ..base }.case(Tier::Tiny),
     );

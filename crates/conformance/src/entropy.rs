@@ -234,7 +234,7 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
 
     let restarts = Recipe { restart_interval: 1, codes: Codes::Ones, ..new(17, 9) };
     let gray = Recipe { format: PixelFormat::Gray, scans: &[&[1, 2], &[0]], ..new(19, 9) };
-    add("small frames", &[new(1, 1), new(35, 17), restarts], Pixels, &usual, Tier::Tiny);
+    add("small frames", &[new(1, 1), new(35, 17), restarts], Pixels, &usual, Tier::SelfTest);
     add("small frames from wrong guesses", &[gray, gray], Planes, &blind, Tier::Tiny);
     add(
         "small damaged frames",

@@ -1,6 +1,6 @@
 //! The one list of cases that every macroblock backend must pass.
 //!
-//! The tests, `macroblock verify` and the self-test of a newly opened device all run it, and so
+//! The tests, `macroblock verify` and the first use of an operation on a GPU all run it, and so
 //! can a backend written elsewhere. Most cases compare bytes with the `scalar` backend. A release
 //! may add, rename and remove cases.
 //!
@@ -27,7 +27,7 @@ mod random;
 mod vme;
 
 pub use case::{Case, Outcome, Tier};
-use macroblock_core::{Backend, ErrorKind, Result};
+use macroblock_core::{Backend, Error, ErrorKind, Result};
 
 /// Every case, in a fixed order. A case makes its input only when it runs.
 pub fn cases() -> Vec<Case> {
@@ -46,7 +46,27 @@ pub fn cases() -> Vec<Case> {
 /// # Errors
 /// A case fails. The message names it, and says what differed or what the driver reported.
 pub fn self_test(backend: &dyn Backend) -> Result<()> {
-    for case in cases().iter().filter(|case| case.tier() == Tier::SelfTest) {
+    check_all(backend, cases().iter().filter(|case| case.tier() == Tier::SelfTest))
+}
+
+/// Runs the part of [`self_test`] whose names have `operation` as their first word.
+///
+/// # Errors
+/// As for [`self_test`]; or the operation has no such case.
+#[doc(hidden)]
+pub fn self_test_of(backend: &dyn Backend, operation: &str) -> Result<()> {
+    let mut own = cases();
+    own.retain(|case| {
+        case.tier() == Tier::SelfTest && case.name().split(' ').next() == Some(operation)
+    });
+    if own.is_empty() {
+        return Err(Error::invalid(format!("there is no known-answer test of {operation}")));
+    }
+    check_all(backend, own.iter())
+}
+
+fn check_all<'a>(backend: &dyn Backend, cases: impl Iterator<Item = &'a Case>) -> Result<()> {
+    for case in cases {
         if let Err(error) = case.check(backend)
             && error.kind() != ErrorKind::Unsupported
         {

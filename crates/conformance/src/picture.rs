@@ -126,7 +126,7 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     let usual = |width, height| Frame::new((width, height), YCbCr, &[22, 11, 11]);
     let rgb = &FORMATS[..1];
     cases.push(Case::checked("picture known colours", Tier::Tiny, known_colors));
-    cases.push(host_case(&[usual(21, 19)], rgb, 0, Tier::Tiny));
+    cases.push(host_case(&[usual(21, 19)], rgb, 0, Tier::SelfTest));
     cases.push(host_case(&[usual(1, 1)], &FORMATS, 1, Tier::Tiny));
     cases.push(host_case(&[Frame::new((9, 10), Ycck, &[22, 21, 12, 11])], rgb, 3, Tier::Tiny));
     cases.push(resident_case(usual(19, 9), PixelFormat::Gray, Tier::Tiny));

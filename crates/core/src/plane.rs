@@ -137,6 +137,22 @@ impl<'a, T: Element> Plane<'a, T> {
     }
 }
 
+impl<'a> Plane<'a, u8> {
+    /// The same memory as wider elements.
+    ///
+    /// # Errors
+    /// The address, the width or the stride is no multiple of the element's size.
+    pub fn cast<T: Element>(self) -> Result<Plane<'a, T>> {
+        let size = size_of::<T>();
+        match bytemuck::try_cast_slice(self.data) {
+            Ok(data) if self.width.is_multiple_of(size) && self.stride.is_multiple_of(size) => {
+                Plane::with_stride(data, self.width / size, self.height, self.stride / size)
+            }
+            _ => Err(Error::invalid(format!("the plane is not aligned to {size} bytes"))),
+        }
+    }
+}
+
 impl<T: Sample> Plane<'_, T> {
     /// Says how many low bits of each sample are in use. Without this, all of them are: 10-bit
     /// frames would be searched as very dark 16-bit ones. Samples above the depth are not refused,

@@ -7,8 +7,7 @@ mod idct;
 mod level;
 mod motion;
 mod picture;
-mod threads;
 
 pub use backend::Cpu;
 pub use level::SimdLevel;
-pub use threads::Threads;
+pub use macroblock_threads::Threads;

@@ -66,6 +66,17 @@ fn no_library(cause: &str) -> Problem {
     )
 }
 
+/// What to do about a platform that lists no device. Mesa's package registers two of them.
+fn remedy_for_empty(platform: &str) -> &'static str {
+    match platform {
+        "rusticl" | "Clover" => {
+            "Mesa offers a GPU only when told to: set RUSTICL_ENABLE=radeonsi for AMD, or \
+             RUSTICL_ENABLE=iris for Intel"
+        }
+        _ => INSTALL_DRIVER,
+    }
+}
+
 impl Listing {
     fn fill(&mut self, skipped: &[usize]) -> Result<(), Problem> {
         if let Some(cause) = cl::loader_failure() {
@@ -107,7 +118,7 @@ impl Listing {
         let listed = platform.devices().map_err(fault)?;
         if listed.is_empty() {
             let reason = format!("the platform {name} has no GPU, nor any other device");
-            return Err(Problem::new(ProblemKind::NoGpu, reason, INSTALL_DRIVER));
+            return Err(Problem::new(ProblemKind::NoGpu, reason, remedy_for_empty(&name)));
         }
         let (mut ids, mut devices) = (Vec::new(), Vec::new());
         for id in listed {

@@ -42,6 +42,7 @@ __attribute__((constructor)) static void start(void) {
         record("list %s", list);
         list[strcspn(list, ":")] = 0;
     }
+    if (is("load", "read-input")) getchar();
     misbehave("load");
 }
 

@@ -199,7 +199,9 @@ static cl_int launch(cl_command_queue on, cl_kernel handle, cl_uint dimensions, 
         items *= group ? group[axis] : 1;
     }
     if (items > 256) return violation(name, CL_INVALID_WORK_GROUP_SIZE);
-    if (is_killed()) {
+    char function[64] = "";
+    pocl->clGetKernelInfo(kernel->real, CL_KERNEL_FUNCTION_NAME, sizeof function, function, NULL);
+    if (is_killed() || is("skip_kernel", function)) {
         ENQUEUE(pocl->clEnqueueMarkerWithWaitList(queue->real, REAL_EVENTS));
     }
     ENQUEUE(pocl->clEnqueueNDRangeKernel(queue->real, kernel->real, dimensions, offset, size, group, REAL_EVENTS));

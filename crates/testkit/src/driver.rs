@@ -6,13 +6,14 @@
 //! |---|---|
 //! | `type=cpu\|integrated`, `units=N`, `version=TEXT`, `driver=TEXT`, `platform=TEXT` | what the device says it is |
 //! | `forward=LIBRARY` | the driver that runs kernels, in place of PoCL |
-//! | `load=crash\|cut-list` | what loading the library does; NVIDIA's loader cuts `OCL_ICD_FILENAMES` short |
+//! | `load=crash\|cut-list\|read-input` | what loading the library does; NVIDIA's loader cuts `OCL_ICD_FILENAMES` short, and on Windows loading waits for standard input |
 //! | `buffers=logged` | each new buffer is a line of the log |
 //! | `list=crash\|hang\|exit\|error\|empty\|no-platform` | what listing its devices does |
 //! | `info=error\|huge` | what asking for the device's name does |
 //! | `build=crash\|hang\|exit\|error`, `log=TEXT` | what compiling does, and its log |
 //! | `kernel=error`, `binary=error` | kernels cannot be made; binaries are refused |
 //! | `answers=wrong` | each read has one wrong bit |
+//! | `skip_kernel=NAME` | that kernel's launches succeed, and do nothing |
 //! | `largest_buffer=N`, `largest_image=N` | more is refused |
 //! | `fail_call=N`, `fail_code=N` | that call fails, counted from 1 |
 //! | `lose_at_launch=N` | that launch and all later calls fail |

@@ -10,6 +10,7 @@ use macroblock_gpu::device::{
 };
 use macroblock_gpu::kernel::{Language, MAX_BINDINGS, MAX_PARAMETER_BYTES, align};
 use macroblock_gpu::{Cache, Gpu, GpuBackend, lock};
+use macroblock_threads::Threads;
 use wgpu::BufferUsages;
 
 use crate::bindings::{BindGroups, ShownPart, Storage};
@@ -38,15 +39,15 @@ impl Wgpu {
     /// # Errors
     /// There is no such adapter, it is unsuitable, or its driver fails.
     pub fn open(index: usize) -> Result<GpuBackend> {
-        Self::open_with(index, None, usize::MAX)
+        Self::open_with(index, None, Threads::new(0))
     }
 
     /// Like [`open`](Self::open), keeping compiled shaders in `cache` between runs where the driver
-    /// allows, and copying uploads on no more than `threads` threads.
+    /// allows, and copying uploads on `threads`.
     ///
     /// # Errors
     /// As for [`open`](Self::open).
-    pub fn open_with(index: usize, cache: Option<&Cache>, threads: usize) -> Result<GpuBackend> {
+    pub fn open_with(index: usize, cache: Option<&Cache>, threads: Threads) -> Result<GpuBackend> {
         let request = || pollster::block_on(discovery::adapters().request(index));
         Self::backend(catch_panic("opening the device", request)?, cache, threads, true)
     }
@@ -57,13 +58,13 @@ impl Wgpu {
     /// # Errors
     /// As for [`open`](Self::open).
     pub async fn open_async(adapters: &Adapters, index: usize) -> Result<GpuBackend> {
-        Self::backend(adapters.request(index).await?, None, 1, false)
+        Self::backend(adapters.request(index).await?, None, Threads::new(1), false)
     }
 
     pub(crate) fn backend(
         guard: Guard,
         cache: Option<&Cache>,
-        threads: usize,
+        threads: Threads,
         may_wait: bool,
     ) -> Result<GpuBackend> {
         if let Some(reason) = shortcoming(&guard.limits) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use macroblock_core::{Error, Result};
 use macroblock_gpu::device::downcast;
 use macroblock_gpu::{Binding, DeviceRows, Extent, Gpu, GpuBackend, Kernel, Slots, Transfer};
+use macroblock_threads::Threads;
 pub use wgpu;
 use wgpu::{BufferUsages, TextureUsages};
 
@@ -70,11 +71,11 @@ impl<'a> From<wgpu::TexelCopyTextureInfo<'a>> for Resource<'a> {
 }
 
 /// The backend on an application's device, whose handlers are left alone.
-pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<GpuBackend> {
+pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue, threads: Threads) -> Result<GpuBackend> {
     if device.queue() != *queue {
         return Err(Error::invalid("the queue belongs to another device"));
     }
-    Wgpu::backend(Guard::shared(device.clone(), queue.clone()), None, usize::MAX, true)
+    Wgpu::backend(Guard::shared(device.clone(), queue.clone()), None, threads, true)
 }
 
 /// The device behind `gpu`.

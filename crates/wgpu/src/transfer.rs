@@ -7,6 +7,7 @@ use macroblock_core::Result;
 use macroblock_core::memory::zeroed;
 use macroblock_gpu::device::{Readback, Span, Staging};
 use macroblock_gpu::lock;
+use macroblock_threads::{COPY_PIECE_BYTES, Threads};
 use wgpu::{BufferUsages, MapMode, PollType};
 
 use crate::bindings::Storage;
@@ -124,20 +125,22 @@ pub(crate) struct Uploader {
     guard: Arc<Guard>,
     /// In the order of their last use, so also of becoming writable again.
     pool: Mutex<VecDeque<Mappable>>,
-    /// The most threads that copy an upload.
-    threads: usize,
+    /// They copy an upload.
+    threads: Threads,
     /// Whether a full pool may hold an upload back.
     may_wait: bool,
 }
 
-#[allow(unsafe_code)]
-fn fill(mut view: wgpu::BufferViewMut, data: &[u8], threads: usize) {
-    // SAFETY: The view is this function's own, and may be written through its pointer.
-    unsafe { macroblock_copy::copy_to_raw(data, view.slice(..).as_raw_ptr(), threads) }
+fn fill(mut view: wgpu::BufferViewMut, data: &[u8], threads: &Threads) {
+    let mut rest = view.slice(..);
+    let pieces = data.chunks(COPY_PIECE_BYTES).map(|piece| (rest.split_off(..piece.len()), piece));
+    threads.copy_pieces(pieces, |(target, piece)| {
+        target.expect("the view is as long as the data").copy_from_slice(piece);
+    });
 }
 
 impl Uploader {
-    pub(crate) fn new(guard: &Arc<Guard>, threads: usize, may_wait: bool) -> Self {
+    pub(crate) fn new(guard: &Arc<Guard>, threads: Threads, may_wait: bool) -> Self {
         Self { guard: Arc::clone(guard), pool: Mutex::default(), threads, may_wait }
     }
 
@@ -149,7 +152,7 @@ impl Uploader {
                 fill(
                     view.map_err(|error| failure("writing to the device", error))?,
                     part,
-                    self.threads,
+                    &self.threads,
                 );
                 source.unmap();
                 encoder.copy_buffer_to_buffer(source, 0, target, offset, bytes);

@@ -89,8 +89,8 @@ pub trait MotionEstimator: Send + Sync {
 /// failed, or that the operation is [`ErrorKind::Unsupported`]. macroblock's own backends refuse
 /// other slots and shapes.
 pub trait Searcher: Any + Send {
-    /// Asks a backend that computes on the host to spend a thread on returning early. Says whether
-    /// it will.
+    /// Asks a backend that computes on the host to return early, before its first call. Says
+    /// whether it will.
     #[doc(hidden)]
     fn work_in_background(&mut self) -> bool {
         false

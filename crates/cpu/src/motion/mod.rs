@@ -1,6 +1,5 @@
 //! Motion estimation and compensation on the `cpu` backend.
 
-mod background;
 mod compensate;
 mod field;
 mod general;

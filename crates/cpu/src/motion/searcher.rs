@@ -8,8 +8,8 @@ use macroblock_core::Result;
 use macroblock_core::memory::{HostPlane, HostPlanes, Planes, zeroed};
 use macroblock_core::motion::pass::PlaneId;
 use macroblock_core::motion::{Compensation, Guarded, MotionEstimator, Pair, Plan, Searcher};
+use macroblock_threads::{Job, Queue, Threads};
 
-use super::background::Background;
 use super::compensate::compensate;
 use super::field::Field;
 use super::padded::{FRAME_MARGIN, LEVEL_MARGIN};
@@ -20,7 +20,7 @@ use crate::Cpu;
 /// A stream has two sets of pairs in flight, and each is a batch of pyramids and one of searches.
 const BATCHES_IN_FLIGHT: usize = 4;
 
-/// What a searcher shares with its background thread.
+/// What a searcher shares with its batches.
 struct Workspace {
     cpu: Cpu,
     plan: Arc<Plan>,
@@ -31,41 +31,52 @@ struct Workspace {
 
 /// The work of one call. It holds its frames, since it may outlive the call.
 struct Batch {
+    workspace: Arc<Workspace>,
     frames: Vec<(usize, Arc<HostPlane>)>,
     pairs: Vec<(Pair, [Arc<HostPlane>; 2])>,
+    outcome: Result<()>,
 }
 
-impl Workspace {
-    fn batch(&self) -> Batch {
-        let (frames, pairs) = (self.pyramids.len(), self.fields.len());
-        Batch { frames: Vec::with_capacity(frames), pairs: Vec::with_capacity(pairs) }
+impl Batch {
+    fn new(workspace: &Arc<Workspace>) -> Self {
+        Self {
+            workspace: Arc::clone(workspace),
+            frames: Vec::with_capacity(workspace.pyramids.len()),
+            pairs: Vec::with_capacity(workspace.fields.len()),
+            outcome: Ok(()),
+        }
     }
+}
 
-    /// Leaves `batch` empty.
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        let (cpu, plan) = (&self.cpu, &*self.plan);
-        let built = cpu.threads().try_for_each(&mut batch.frames, |(slot, frame)| {
-            let mut levels = self.pyramids[*slot].write().unwrap_or_else(PoisonError::into_inner);
+impl Job for Batch {
+    /// Leaves the batch empty.
+    fn run(&mut self) {
+        let Workspace { cpu, plan, pyramids, fields } = &*self.workspace;
+        let built = cpu.threads().try_for_each(&mut self.frames, |(slot, frame)| {
+            let mut levels = pyramids[*slot].write().unwrap_or_else(PoisonError::into_inner);
             build_pyramid(cpu, plan, frame, &mut levels)
         });
-        let searched = cpu.threads().try_for_each(&mut batch.pairs, |(pair, frames)| {
+        let searched = cpu.threads().try_for_each(&mut self.pairs, |(pair, frames)| {
             let levels = [pair.current, pair.reference]
-                .map(|slot| self.pyramids[slot].read().unwrap_or_else(PoisonError::into_inner));
+                .map(|slot| pyramids[slot].read().unwrap_or_else(PoisonError::into_inner));
             let frames = [0, 1].map(|i| Pyramid { source: &frames[i], derived: &levels[i] });
-            PairSearch { cpu, plan, frames, field: Field(&self.fields[pair.field]) }.run()
+            PairSearch { cpu, plan, frames, field: Field(&fields[pair.field]) }.run()
         });
-        batch.frames.clear();
-        batch.pairs.clear();
-        built.and(searched)
+        self.frames.clear();
+        self.pairs.clear();
+        self.outcome = built.and(searched);
     }
 }
 
 struct CpuSearcher {
     workspace: Arc<Workspace>,
-    /// For the calls that do their work before they return.
-    batch: Batch,
-    background: Option<Background<Batch>>,
-    /// The number of the last background batch that writes each field.
+    /// Until a stream asks for more, batches run inside the call that starts them.
+    queue: Queue<Batch>,
+    spare: Vec<Batch>,
+    /// The number of batches that have been started, and the number that are known to be over.
+    started: u64,
+    finished: u64,
+    /// The number of the last batch that writes each field, counted from 1.
     writers: Vec<u64>,
     result: Vec<u32>,
 }
@@ -93,8 +104,10 @@ impl CpuSearcher {
             plan,
         });
         Ok(Self {
-            batch: workspace.batch(),
-            background: None,
+            queue: Queue::serial(&Threads::new(1)),
+            spare: (0..BATCHES_IN_FLIGHT).map(|_| Batch::new(&workspace)).collect(),
+            started: 0,
+            finished: 0,
             writers: vec![0; fields],
             result: zeroed(workspace.plan.result_words())?,
             workspace,
@@ -103,26 +116,39 @@ impl CpuSearcher {
 
     /// Runs or starts the batch that `fill` makes, and returns what to wait for.
     fn start(&mut self, fill: impl FnOnce(&mut Batch)) -> Result<u64> {
-        if let Some(background) = &mut self.background {
-            return background.send(fill);
+        self.wait((self.started + 1).saturating_sub(BATCHES_IN_FLIGHT as u64))?;
+        let mut batch = self.spare.pop().unwrap_or_else(|| Batch::new(&self.workspace));
+        fill(&mut batch);
+        self.queue.push(batch);
+        self.started += 1;
+        Ok(self.started)
+    }
+
+    /// Waits for the batches up to `number`.
+    fn wait(&mut self, number: u64) -> Result<()> {
+        while self.finished < number {
+            self.finished += 1;
+            let Some(batch) = self.queue.pop() else { break };
+            let outcome = batch.outcome.clone();
+            self.spare.push(batch);
+            outcome?;
         }
-        fill(&mut self.batch);
-        self.workspace.run(&mut self.batch).map(|()| 0)
+        Ok(())
     }
 
     fn wait_for(&mut self, field: usize) -> Result<()> {
-        self.background.as_mut().map_or(Ok(()), |background| background.wait(self.writers[field]))
+        self.wait(self.writers[field])
     }
 }
 
 impl Searcher for CpuSearcher {
     fn work_in_background(&mut self) -> bool {
-        if self.background.is_none() && self.workspace.cpu.threads().count() > 1 {
-            let workspace = Arc::clone(&self.workspace);
-            let batches = (0..BATCHES_IN_FLIGHT).map(|_| workspace.batch()).collect();
-            self.background = Background::start(batches, move |batch| workspace.run(batch));
+        let threads = self.workspace.cpu.threads();
+        let can = self.started == 0 && threads.count() > 1;
+        if can {
+            self.queue = Queue::serial(threads);
         }
-        self.background.is_some()
+        can
     }
 
     fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {

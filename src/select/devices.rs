@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use macroblock_core::discovery::{DeviceLimits, FoundDevice, Problem, ProblemKind};
-use macroblock_core::{Backend, BackendKind, DeviceType};
+use macroblock_core::{Backend, BackendKind, DeviceType, Result};
 
 use super::choice::{DeviceChoice, mentions};
 use super::event::{Event, Events};
@@ -17,23 +17,26 @@ pub(super) const GPU_BACKENDS: [BackendKind; 2] = [BackendKind::OpenCl, BackendK
 /// A device, and what has become of it.
 pub(super) struct Candidate {
     pub(super) found: FoundDevice,
-    /// Its place in its own family's list.
+    /// Its place in its own backend's list.
     position: usize,
     opened: OnceLock<Result<Arc<dyn Backend>, Problem>>,
     /// Why it was given up after it had opened.
     lost: OnceLock<Problem>,
+    /// The operations that have been tested, and how each did.
+    tested: Mutex<Vec<(&'static str, Result<()>)>>,
 }
 
 impl Candidate {
     fn new(position: usize, found: FoundDevice) -> Self {
-        Self { found, position, opened: OnceLock::new(), lost: OnceLock::new() }
+        let (opened, lost, tested) = Default::default();
+        Self { found, position, opened, lost, tested }
     }
 
     pub(super) fn holds(&self, backend: &Arc<dyn Backend>) -> bool {
         matches!(self.opened.get(), Some(Ok(own)) if Arc::ptr_eq(own, backend))
     }
 
-    pub(super) fn condemn(&self, problem: Problem) {
+    pub(super) fn give_up(&self, problem: Problem) {
         let _ = self.lost.set(problem);
     }
 
@@ -44,25 +47,25 @@ impl Candidate {
 
 /// The devices of one backend, the largest first, and why there are no more.
 #[derive(Default)]
-pub(super) struct Family {
+pub(super) struct Listing {
     pub(super) devices: Vec<Candidate>,
     pub(super) problems: Vec<Problem>,
 }
 
-pub(super) struct Roster {
+pub(super) struct Devices {
     /// The backends that are open from the start, the fastest first.
     pub(super) host: Vec<Candidate>,
-    families: [OnceLock<Family>; 2],
+    listings: [OnceLock<Listing>; 2],
     pub(super) drivers: Drivers,
     pub(super) events: Events,
     explained: AtomicBool,
 }
 
-impl Roster {
-    /// `host` is in the order of the report, the slowest first. The `barred` are never loaded.
+impl Devices {
+    /// `host` is in the order of the report, the slowest first. The `excluded` are never loaded.
     pub(super) fn new(
         host: Vec<Arc<dyn Backend>>,
-        barred: impl Fn(BackendKind) -> bool,
+        excluded: impl Fn(BackendKind) -> bool,
         drivers: Drivers,
         events: Events,
     ) -> Self {
@@ -71,43 +74,48 @@ impl Roster {
             found.hardware_search = backend.motion().is_some_and(|m| m.has_hardware_search());
             Candidate { opened: OnceLock::from(Ok(backend)), ..Candidate::new(position, found) }
         });
-        let families = GPU_BACKENDS.map(|backend| match barred(backend) {
-            true => OnceLock::from(Family::default()),
+        let listings = GPU_BACKENDS.map(|backend| match excluded(backend) {
+            true => OnceLock::from(Listing::default()),
             false => OnceLock::new(),
         });
-        Self { host: host.collect(), families, drivers, events, explained: AtomicBool::new(false) }
+        Self { host: host.collect(), listings, drivers, events, explained: AtomicBool::new(false) }
     }
 
     /// Lists one of the [`GPU_BACKENDS`].
-    pub(super) fn family(&self, backend: BackendKind) -> &Family {
+    pub(super) fn listing(&self, backend: BackendKind) -> &Listing {
         let mut fresh = false;
-        let family = self.cell(backend).get_or_init(|| {
+        let listing = self.cell(backend).get_or_init(|| {
             fresh = true;
             let found = self.drivers.list(backend);
             let devices = found.devices.into_iter().enumerate();
             let mut devices: Vec<_> =
                 devices.map(|(at, found)| Candidate::new(at, found)).collect();
             devices.sort_by_key(|device| Reverse(device.found.limits.compute_units));
-            Family { devices, problems: found.problems }
+            Listing { devices, problems: found.problems }
         });
-        for problem in family.problems.iter().filter(|problem| fresh && !is_absence(problem)) {
-            self.events.tell(Event::DriverSkipped { backend, problem: problem.clone() });
+        for problem in listing.problems.iter().filter(|problem| fresh && !is_absence(problem)) {
+            self.events.emit(Event::DriverSkipped { backend, problem: problem.clone() });
         }
-        family
+        listing
     }
 
     pub(super) fn is_listed(&self, backend: BackendKind) -> bool {
         self.cell(backend).get().is_some()
     }
 
-    fn cell(&self, backend: BackendKind) -> &OnceLock<Family> {
-        &self.families[usize::from(backend != GPU_BACKENDS[0])]
+    fn cell(&self, backend: BackendKind) -> &OnceLock<Listing> {
+        &self.listings[usize::from(backend != GPU_BACKENDS[0])]
     }
 
     /// The candidates that have been listed so far.
     pub(super) fn known(&self) -> impl Iterator<Item = &Candidate> {
-        let families = self.families.iter().filter_map(OnceLock::get);
-        self.host.iter().chain(families.flat_map(|family| &family.devices))
+        let listings = self.listings.iter().filter_map(OnceLock::get);
+        self.host.iter().chain(listings.flat_map(|listing| &listing.devices))
+    }
+
+    /// The candidate that `backend` was opened from.
+    pub(super) fn holding(&self, backend: &Arc<dyn Backend>) -> Option<&Candidate> {
+        self.known().find(|candidate| candidate.holds(backend))
     }
 
     /// The devices of `types`, the best first. A backend is listed only when the iterator reaches
@@ -119,7 +127,7 @@ impl Roster {
     ) -> impl Iterator<Item = &'a Candidate> {
         let tiers = types.iter().flat_map(|&sort| GPU_BACKENDS.map(|backend| (sort, backend)));
         tiers.filter(move |tier| wanted(tier.1)).flat_map(|(sort, backend)| {
-            let devices = self.family(backend).devices.iter();
+            let devices = self.listing(backend).devices.iter();
             devices.filter(move |device| device.found.info.device_type == sort)
         })
     }
@@ -139,9 +147,31 @@ impl Roster {
         });
         if let (true, Err(problem)) = (fresh, opened) {
             let (device, problem) = (candidate.found.info.clone(), problem.clone());
-            self.events.tell(Event::DeviceSkipped { device, problem });
+            self.events.emit(Event::DeviceSkipped { device, problem });
         }
         opened.as_ref()
+    }
+
+    /// Runs the known-answer test of each operation that has not had it on this device.
+    pub(super) fn test(
+        &self,
+        candidate: &Candidate,
+        backend: &dyn Backend,
+        operations: &[&'static str],
+    ) -> Result<()> {
+        let mut tested = candidate.tested.lock().unwrap_or_else(PoisonError::into_inner);
+        operations.iter().try_for_each(|&operation| {
+            if let Some((_, outcome)) = tested.iter().find(|(name, _)| *name == operation) {
+                return outcome.clone();
+            }
+            let outcome = self.drivers.test(backend, operation);
+            // Another failure, such as a lack of memory, may pass.
+            let is_wrong = |error| Problem::of(error).kind == ProblemKind::SelfTestFailed;
+            if outcome.as_ref().err().is_none_or(is_wrong) {
+                tested.push((operation, outcome.clone()));
+            }
+            outcome
+        })
     }
 
     /// Reports, once, that the machine has no GPU at all. A broken one has been reported already.
@@ -149,18 +179,18 @@ impl Roster {
         if self.explained.swap(true, Ordering::Relaxed) || self.known().any(Candidate::is_gpu) {
             return;
         }
-        let families = self.families.iter().filter_map(OnceLock::get);
-        let problems: Vec<_> = families.flat_map(|family| &family.problems).collect();
+        let listings = self.listings.iter().filter_map(OnceLock::get);
+        let problems: Vec<_> = listings.flat_map(|listing| &listing.problems).collect();
         let cause = problems.iter().find(|problem| problem.kind != ProblemKind::NotBuilt);
         if let Some(&problem) = cause.filter(|_| problems.iter().all(|other| is_absence(other))) {
-            self.events.tell(Event::NoGpu { problem: problem.clone() });
+            self.events.emit(Event::NoGpu { problem: problem.clone() });
         }
     }
 
     /// The index in the report of a backend's first device.
     fn first_index(&self, backend: BackendKind) -> usize {
         let earlier = GPU_BACKENDS.into_iter().take_while(|&other| other != backend);
-        self.host.len() + earlier.map(|other| self.family(other).devices.len()).sum::<usize>()
+        self.host.len() + earlier.map(|other| self.listing(other).devices.len()).sum::<usize>()
     }
 
     pub(super) fn index(&self, candidate: &Candidate) -> usize {

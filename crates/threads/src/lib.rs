@@ -1,0 +1,14 @@
+//! The one pool of host threads that an engine has.
+//!
+//! [`Threads`] spreads work that the caller waits for, and a [`Queue`] runs jobs while the caller
+//! goes on. No work on the pool may wait for a queue, since the job might need that very thread.
+//!
+//! This crate is an internal part of `macroblock`, and has no stable API.
+
+#![forbid(unsafe_code)]
+
+mod pool;
+mod queue;
+
+pub use pool::{COPY_PIECE_BYTES, Threads};
+pub use queue::{Job, Queue};

@@ -1,0 +1,105 @@
+//! The kinds of work that an engine chooses a backend for. A new kind is one more constant.
+//!
+//! The costs are those of an H200 beside a Xeon; see `benches/crossover.rs`. They only have to be
+//! right to within a small factor: near a crossover, either choice costs about the same.
+
+/// Nanoseconds for a frame, and for each unit of [`Work::size`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cost(f64, f64);
+
+impl Cost {
+    pub(super) fn of(self, size: u64) -> f64 {
+        self.0 + self.1 * size as f64
+    }
+}
+
+/// What a backend is needed for.
+#[derive(Debug)]
+pub(crate) struct WorkKind {
+    /// The operations whose known-answer tests a GPU must pass first. Each is the first word of
+    /// the names of its conformance cases.
+    pub(super) tests: &'static [&'static str],
+    /// Whether devices that have Intel VME come first.
+    pub(super) wants_vme: bool,
+    /// What one host thread takes.
+    pub(super) thread: Cost,
+    /// What a GPU takes with its transfers, in a stream and in a blocking call.
+    pub(super) opencl: [Cost; 2],
+    pub(super) wgpu: [Cost; 2],
+}
+
+/// Its size is in samples.
+pub(crate) const PYRAMID_SEARCH: WorkKind = WorkKind {
+    tests: &["pyramid"],
+    wants_vme: false,
+    thread: Cost(0.0, 5.0),
+    opencl: [Cost(40e3, 0.03), Cost(170e3, 0.095)],
+    wgpu: [Cost(130e3, 0.08), Cost(850e3, 0.17)],
+};
+
+/// Its size is in differences. Its sub-pixel steps are those of the pyramid search.
+pub(crate) const EXHAUSTIVE_SEARCH: WorkKind = WorkKind {
+    tests: &["exhaustive", "pyramid"],
+    wants_vme: false,
+    thread: Cost(0.0, 0.0048),
+    opencl: [Cost(30e3, 0.00003), Cost(70e3, 0.00008)],
+    wgpu: [Cost(70e3, 0.00008), Cost(350e3, 0.00022)],
+};
+
+pub(crate) const HARDWARE_SEARCH: WorkKind = WorkKind { wants_vme: true, ..EXHAUSTIVE_SEARCH };
+
+/// Its size is in samples. A GPU's time is an estimate of the copies, of two bytes a sample.
+pub(crate) const COMPENSATION: WorkKind = WorkKind {
+    tests: &["compensate"],
+    wants_vme: false,
+    thread: Cost(0.0, 0.5),
+    opencl: [Cost(100e3, 0.25); 2],
+    wgpu: [Cost(400e3, 0.3); 2],
+};
+
+/// Its size is in samples. Copying three bytes a sample takes about as long as transforming them.
+pub(crate) const IDCT: WorkKind = WorkKind {
+    tests: &["idct"],
+    wants_vme: false,
+    thread: Cost(0.0, 0.4),
+    opencl: [Cost(50e3, 0.4); 2],
+    wgpu: [Cost(200e3, 0.45); 2],
+};
+
+/// All of decoding a sequential picture, from host to host. Its size is in pixels.
+#[cfg(feature = "jpeg")]
+pub(crate) const JPEG: WorkKind = WorkKind {
+    tests: &["entropy"],
+    wants_vme: false,
+    thread: Cost(0.0, 4.0),
+    opencl: [Cost(100e3, 0.16), Cost(500e3, 0.4)],
+    wgpu: [Cost(200e3, 0.26), Cost(1100e3, 0.45)],
+};
+
+/// From coefficients that the host has decoded to pixels on the host. Its size is in pixels. Copying
+/// six bytes a pixel takes about as long as the host's whole job.
+#[cfg(feature = "jpeg")]
+pub(crate) const JPEG_PIXELS: WorkKind = WorkKind {
+    tests: &["picture", "idct"],
+    wants_vme: false,
+    thread: Cost(0.0, 1.0),
+    opencl: [Cost(200e3, 1.0); 2],
+    wgpu: [Cost(600e3, 1.2); 2],
+};
+
+/// A piece of work, described well enough to choose a backend for it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Work {
+    pub(crate) kind: &'static WorkKind,
+    /// The size of one frame's work, in the unit of its kind.
+    pub(crate) size: u64,
+    /// Whether many such frames will follow, overlapped with each other.
+    pub(crate) streamed: bool,
+}
+
+impl Work {
+    /// The work of one blocking call.
+    pub(crate) fn new(kind: &'static WorkKind, size: u64) -> Self {
+        Self { kind, size, streamed: false }
+    }
+}
