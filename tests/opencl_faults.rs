@@ -93,7 +93,8 @@ fn preferring_opencl() -> (Engine, Told) {
 /// An engine on `Alpha`. Its tests are remembered, so that the faults that follow hit real work.
 fn on_alpha() -> (Engine, Told) {
     let cache = Machine::around_this_process().unwrap().join("cache");
-    let (engine, told) = listening(Engine::builder().prefer("Alpha").cache(cache));
+    let (engine, told) =
+        listening(Engine::builder().prefer("Alpha").prefer(BackendKind::OpenCl).cache(cache));
     assert_eq!(engine.device().name, "Alpha");
     (engine, told)
 }
