@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Error, Plane, Result, limits};
+use crate::{Error, Result, limits};
 
 mod sealed {
     /// Its supertrait is for macroblock's own code, and is no part of the API.
@@ -122,19 +122,6 @@ impl FrameFormat {
         if T::TYPE != self.element() {
             let (depth, sample) = (self.bit_depth, std::any::type_name::<T>());
             return Err(Error::invalid(format!("{depth}-bit samples are not stored as {sample}")));
-        }
-        Ok(())
-    }
-
-    /// Checks that `plane` has this depth, unless it was never told one.
-    #[doc(hidden)]
-    pub fn check_depth<T: Sample>(self, plane: &Plane<'_, T>) -> Result<()> {
-        self.check_sample::<T>()?;
-        let (own, given) = (self.bit_depth, plane.format()?.bit_depth);
-        if given != own && given != 16 {
-            return Err(Error::invalid(format!(
-                "a {given}-bit plane is no part of a {own}-bit clip"
-            )));
         }
         Ok(())
     }

@@ -416,3 +416,18 @@ impl<T> fmt::Debug for PlaneBuf<T> {
         write!(f, "PlaneBuf({}x{})", self.width, self.height)
     }
 }
+
+impl FrameFormat {
+    /// Checks that `plane` has this depth, unless it was never told one.
+    #[doc(hidden)]
+    pub fn check_depth<T: Sample>(self, plane: &Plane<'_, T>) -> Result<()> {
+        self.check_sample::<T>()?;
+        let (own, given) = (self.bit_depth(), plane.format()?.bit_depth());
+        if given != own && given != 16 {
+            return Err(Error::invalid(format!(
+                "a {given}-bit plane is no part of a {own}-bit clip"
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,7 +1,6 @@
 //! Every operation on one device, as a [`Backend`].
 
 use std::any::Any;
-use std::fmt;
 
 use macroblock_core::idct::Idct;
 use macroblock_core::memory::{PlaneShape, Planes};
@@ -56,11 +55,5 @@ impl Backend for GpuBackend {
 
     fn finish(&self) -> Result<()> {
         self.gpu.finish()
-    }
-}
-
-impl fmt::Debug for GpuBackend {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "GpuBackend({})", self.info())
     }
 }

@@ -92,6 +92,12 @@ impl Limits {
             loses_work_silently: false,
         }
     }
+
+    /// The size of memory for `bytes` that is kept. The frames of a stream vary in size, and each
+    /// should not bring new memory.
+    pub(crate) fn with_room(&self, bytes: usize) -> usize {
+        (bytes + bytes / 4).min(self.binding_bytes).max(bytes)
+    }
 }
 
 /// What costs most time on a device.

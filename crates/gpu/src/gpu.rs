@@ -131,9 +131,27 @@ impl Gpu {
         launches.flush()
     }
 
-    /// Allocates host memory for [`upload`](Self::upload).
-    pub fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>> {
-        self.device().staging(bytes)
+    /// Host memory for [`upload`](Self::upload): what `kept` holds if that has `bytes`, or else new
+    /// memory, which it then holds.
+    pub fn staging_in<'a>(
+        &self,
+        kept: &'a mut Option<Box<dyn Staging>>,
+        bytes: usize,
+    ) -> Result<&'a mut dyn Staging> {
+        let roomy = kept.take().filter(|staging| staging.peek().len() >= bytes);
+        Ok(&mut **kept.insert(roomy.map_or_else(|| self.device().staging(bytes), Ok)?))
+    }
+
+    /// Starts to copy `data` to the first slot of `target`, through the host memory in `kept`.
+    pub fn write(
+        &self,
+        kept: &mut Option<Box<dyn Staging>>,
+        data: &[u8],
+        target: View<'_>,
+    ) -> Result<()> {
+        let staging = self.staging_in(kept, data.len())?;
+        staging.bytes()?[..data.len()].copy_from_slice(data);
+        self.upload(staging, target)
     }
 
     /// Starts to fill the first slot of `target` from the start of `staging`.

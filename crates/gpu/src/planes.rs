@@ -112,10 +112,7 @@ impl Planes for GpuPlanes {
 
     fn staging(&mut self, slot: usize) -> Result<PlaneMut<'_, u8>> {
         let (shape, pitch) = (self.shape, self.pitch());
-        let staging = match &mut self.staging[slot] {
-            Some(staging) => staging,
-            empty => empty.insert(self.gpu.staging(pitch * shape.height)?),
-        };
+        let staging = self.gpu.staging_in(&mut self.staging[slot], pitch * shape.height)?;
         PlaneMut::with_stride(staging.bytes()?, shape.row_bytes(), shape.height, pitch)
     }
 
@@ -125,11 +122,8 @@ impl Planes for GpuPlanes {
 
     fn upload(&mut self, slot: usize) -> Result<()> {
         let bytes = self.pitch() * self.shape.height;
-        let staging = match &mut self.staging[slot] {
-            Some(staging) => staging,
-            empty => empty.insert(self.gpu.staging(bytes)?),
-        };
-        self.gpu.upload(&mut **staging, self.slots.only(slot).part(0..bytes))
+        let staging = self.gpu.staging_in(&mut self.staging[slot], bytes)?;
+        self.gpu.upload(staging, self.slots.only(slot).part(0..bytes))
     }
 
     fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {

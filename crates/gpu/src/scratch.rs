@@ -16,7 +16,7 @@ pub struct Scratch {
 impl Scratch {
     /// The first `bytes` of the memory. Its content is kept only if it had room already.
     pub fn fit(&mut self, gpu: &Gpu, bytes: usize) -> Result<View<'_>> {
-        Ok(self.parts(gpu, bytes)?.0.only(0).part(0..bytes))
+        Ok(fit(&mut self.memory, gpu, bytes)?.only(0).part(0..bytes))
     }
 
     /// The same, filled with what `fill` writes to `bytes` of the host, which are aligned for words.
@@ -26,32 +26,17 @@ impl Scratch {
         bytes: usize,
         fill: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<View<'_>> {
-        let (memory, staging) = self.parts(gpu, bytes)?;
-        let staging = match staging {
-            Some(staging) => staging,
-            empty => empty.insert(gpu.staging(memory.slot_bytes())?),
-        };
+        let memory = fit(&mut self.memory, gpu, bytes)?;
+        let staging = gpu.staging_in(&mut self.staging, memory.slot_bytes())?;
         fill(&mut staging.bytes()?[..bytes])?;
         let view = memory.only(0).part(0..bytes);
-        gpu.upload(&mut **staging, view).map(|()| view)
+        gpu.upload(staging, view).map(|()| view)
     }
+}
 
-    fn parts(
-        &mut self,
-        gpu: &Gpu,
-        bytes: usize,
-    ) -> Result<(&Slots, &mut Option<Box<dyn Staging>>)> {
-        if self.memory.as_ref().is_some_and(|memory| memory.slot_bytes() < bytes) {
-            *self = Self::default();
-        }
-        // The frames of a stream vary in size, and each should not bring new memory.
-        let roomy = (bytes + bytes / 4).min(gpu.limits().binding_bytes).max(bytes);
-        let memory = match &mut self.memory {
-            Some(memory) => memory,
-            empty => empty.insert(gpu.slots(roomy, 1)?),
-        };
-        Ok((memory, &mut self.staging))
-    }
+fn fit<'a>(memory: &'a mut Option<Slots>, gpu: &Gpu, bytes: usize) -> Result<&'a Slots> {
+    let kept = memory.take().filter(|memory| memory.slot_bytes() >= bytes);
+    Ok(memory.insert(kept.map_or_else(|| gpu.slots(gpu.limits().with_room(bytes), 1), Ok)?))
 }
 
 /// An empty list with the memory of `list`, whose items differ only in what they borrow.

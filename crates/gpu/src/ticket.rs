@@ -40,8 +40,7 @@ impl Pool {
         let fitting = idle.iter().rposition(|own| (bytes..=4 * bytes.max(1024)).contains(&own.1));
         let reused = fitting.map(|index| idle.remove(index));
         drop(idle);
-        // The frames of a stream vary in size, and each should not bring new memory.
-        let roomy = (bytes + bytes / 4).min(device.limits().binding_bytes).max(bytes);
+        let roomy = device.limits().with_room(bytes);
         let mut memory = match reused {
             Some(memory) => memory,
             None => (device.readback(roomy)?, roomy),

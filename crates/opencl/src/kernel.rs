@@ -9,7 +9,7 @@ use macroblock_gpu::device::{Compiled, Dispatch, Source};
 use macroblock_gpu::kernel::MAX_BINDINGS;
 use macroblock_gpu::lock;
 
-use crate::cl::{Argument, Buffer, Context, Kernel, NoBuffer, Program, Queue};
+use crate::cl::{Argument, Buffer, Context, Kernel, Program, Queue};
 use crate::queues::ClBuffer;
 
 /// With this many programs or tables, all are dropped. The driver keeps those that are in use.
@@ -103,13 +103,17 @@ impl ClKernel {
         }
         header.clear();
         dispatch.write_header(header, |_| 0);
-        let (header, count) = (&header[..], dispatch.bindings.len());
-        let mut arguments: [&dyn Argument; MAX_BINDINGS + 2] = [&NoBuffer; _];
+        let (mut arguments, count) =
+            ([Argument::NoBuffer; MAX_BINDINGS + 2], dispatch.bindings.len());
         for (argument, bound) in arguments.iter_mut().zip(&dispatch.bindings) {
-            *argument = ClBuffer::of(bound.span())?;
+            *argument = ClBuffer::of(bound.span())?.argument();
         }
-        arguments[count] = &header;
-        arguments[count + 1] = if self.has_tables { &tables[parameters] } else { &parameters };
+        arguments[count] = Argument::Words(header);
+        arguments[count + 1] = if self.has_tables {
+            tables[parameters].argument()
+        } else {
+            Argument::Words(parameters)
+        };
         let group = [self.group[0], self.group[1], 1];
         let items = std::array::from_fn(|axis| dispatch.groups[axis] * group[axis]);
         kernel.enqueue(queue, items, Some(&group), &arguments[..count + 2])

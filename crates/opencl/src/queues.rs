@@ -1,4 +1,4 @@
-//! The three queues of a device, and the order between their commands.
+//! The queues of a device, and the order between their commands.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -60,6 +60,8 @@ struct History {
 pub(crate) struct Queues {
     histories: Mutex<[History; 3]>,
     queues: [Queue; 3],
+    /// Mapping host memory blocks, so it has a queue that is always idle.
+    pub(crate) mapping: Queue,
     pub(crate) context: Context,
 }
 
@@ -69,7 +71,8 @@ impl Queues {
         let queues = [Queue::new(&context)?, compute, Queue::new(&context)?];
         let history =
             |_| History { events: VecDeque::with_capacity(KEPT_EVENTS), ..History::default() };
-        Ok(Self { histories: Mutex::new(std::array::from_fn(history)), queues, context })
+        let histories = Mutex::new(std::array::from_fn(history));
+        Ok(Self { histories, queues, mapping: Queue::new(&context)?, context })
     }
 
     pub(crate) fn get(&self, role: Role) -> &Queue {

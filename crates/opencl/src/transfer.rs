@@ -11,13 +11,27 @@ use crate::queues::{ClBuffer, Queues, Role};
 /// Host memory that is only uploaded from, or only downloaded to.
 pub(crate) struct HostMemory {
     memory: Pinned,
+    role: Role,
     queues: Arc<Queues>,
 }
 
 impl HostMemory {
     pub(crate) fn new(queues: &Arc<Queues>, role: Role, bytes: usize) -> Result<Self> {
-        let memory = Pinned::new(&queues.context, queues.get(role), bytes)?;
-        Ok(Self { memory, queues: Arc::clone(queues) })
+        let memory = Pinned::new(&queues.context, &queues.mapping, queues.get(role), bytes)?;
+        Ok(Self { memory, role, queues: Arc::clone(queues) })
+    }
+
+    /// Starts to copy `spans`, which follow each other in this memory.
+    fn copy(&mut self, spans: &[Span<'_>]) -> Result<()> {
+        self.queues.in_order(self.role, spans.iter().copied(), |_| {
+            let (mut start, is_download) = (0, self.role == Role::Download);
+            for &span in spans {
+                let range = start..start + span.bytes;
+                start = range.end;
+                self.memory.copy(range, ClBuffer::of(span)?, span.offset, is_download)?;
+            }
+            self.memory.end_of_copies()
+        })
     }
 }
 
@@ -31,24 +45,13 @@ impl Staging for HostMemory {
     }
 
     fn upload(&mut self, target: Span<'_>) -> Result<()> {
-        self.queues.in_order(Role::Upload, [target], |_| {
-            self.memory.upload(0..target.bytes, ClBuffer::of(target)?, target.offset)?;
-            self.memory.end_of_copies()
-        })
+        self.copy(&[target])
     }
 }
 
 impl Readback for HostMemory {
     fn download(&mut self, sources: &[Span<'_>]) -> Result<()> {
-        self.queues.in_order(Role::Download, sources.iter().copied(), |_| {
-            let mut start = 0;
-            for &source in sources {
-                let range = start..start + source.bytes;
-                start = range.end;
-                self.memory.download(range, ClBuffer::of(source)?, source.offset)?;
-            }
-            self.memory.end_of_copies()
-        })
+        self.copy(sources)
     }
 
     fn is_ready(&mut self) -> Result<bool> {

@@ -9,7 +9,7 @@ use bytemuck::{cast, cast_ref, pod_read_unaligned};
 use macroblock_core::ElementType;
 use macroblock_core::idct::QuantTable;
 
-use super::{Output, Pair, Rows, WEIGHTS};
+use super::{Output, OutputRows, Pair, WEIGHTS};
 
 /// The weights of frequencies `a` and `b` in output `n`, in every lane.
 #[inline]
@@ -92,7 +92,11 @@ fn store<T: Output>(targets: [&mut [T; 16]; 2], upper: __m256i, lower: __m256i) 
 }
 
 #[target_feature(enable = "avx2")]
-pub(super) fn transform<T: Output>(pairs: &[Pair], quantisers: &QuantTable, rows: Rows<'_, T>) {
+pub(super) fn transform<T: Output>(
+    pairs: &[Pair],
+    quantisers: &QuantTable,
+    rows: OutputRows<'_, T>,
+) {
     let quantisers: &[[u16; 8]; 8] = cast_ref(quantisers);
     let quantisers: [__m256i; 8] = cast(quantisers.map(|row| [row; 2]));
     let [r0, r1, r2, r3, r4, r5, r6, r7] = rows.map(|row| &mut row[..pairs.len()]);

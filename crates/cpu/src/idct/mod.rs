@@ -29,7 +29,7 @@ const WEIGHTS: [[i16; 8]; 4] = [
 /// Two blocks of coefficients.
 type Pair = [i16; 128];
 /// Eight rows of output, with 16 elements for each pair.
-type Rows<'a, T> = [&'a mut [[T; 16]]; 8];
+type OutputRows<'a, T> = [&'a mut [[T; 16]]; 8];
 
 /// What the transform stores: `u8` samples or `i16` residuals.
 pub(crate) trait Output: Element {
@@ -54,7 +54,7 @@ fn transform_pairs<T: Output>(
     level: SimdLevel,
     pairs: &[Pair],
     quantisers: &QuantTable,
-    rows: Rows<'_, T>,
+    rows: OutputRows<'_, T>,
 ) {
     match level.isa() {
         // SAFETY: the level proves that the processor has AVX2.

@@ -6,7 +6,7 @@ use bytemuck::{cast, cast_ref};
 use macroblock_core::ElementType;
 use macroblock_core::idct::QuantTable;
 
-use super::{Output, Pair, Rows, WEIGHTS};
+use super::{Output, OutputRows, Pair, WEIGHTS};
 
 type Block = [int16x8_t; 8];
 
@@ -48,7 +48,11 @@ fn pass(input: Block, narrow: impl Fn(int32x4_t) -> int16x4_t) -> Block {
 }
 
 #[target_feature(enable = "neon")]
-pub(super) fn transform<T: Output>(pairs: &[Pair], quantisers: &QuantTable, mut rows: Rows<'_, T>) {
+pub(super) fn transform<T: Output>(
+    pairs: &[Pair],
+    quantisers: &QuantTable,
+    mut rows: OutputRows<'_, T>,
+) {
     let quantisers: Block = cast(*quantisers);
     for (index, block) in pairs.as_flattened().as_chunks::<64>().0.iter().enumerate() {
         let mut scaled = quantisers;

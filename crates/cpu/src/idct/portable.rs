@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use macroblock_core::idct::QuantTable;
 
-use super::{Output, Pair, Rows, WEIGHTS};
+use super::{Output, OutputRows, Pair, WEIGHTS};
 
 type Block = [[i16; 8]; 8];
 
@@ -27,7 +27,11 @@ fn pass<const SHIFT: u32>(input: &Block) -> Block {
     from_fn(|y| from_fn(|x| output[x][y]))
 }
 
-pub(super) fn transform<T: Output>(pairs: &[Pair], quantisers: &QuantTable, mut rows: Rows<'_, T>) {
+pub(super) fn transform<T: Output>(
+    pairs: &[Pair],
+    quantisers: &QuantTable,
+    mut rows: OutputRows<'_, T>,
+) {
     for (index, block) in pairs.as_flattened().as_chunks::<64>().0.iter().enumerate() {
         let scaled: [i16; 64] = from_fn(|i| block[i].wrapping_mul(quantisers[i] as i16));
         let residuals = if scaled[1..].iter().fold(0, |any, &value| any | value) == 0 {

@@ -3,7 +3,7 @@
 use macroblock_core::Element;
 use macroblock_core::motion::{BlockSize, Metric};
 
-use super::padded::Rows;
+use super::rows::Rows;
 
 /// Columns that are worked on at a time: two 4x4 transforms, and one vector of AVX2.
 const COLUMNS: usize = 8;

@@ -11,6 +11,7 @@ mod passes;
 mod pruned;
 mod pyramid;
 mod refine;
+mod rows;
 mod scorer;
 mod searcher;
 mod strips;

@@ -4,6 +4,7 @@ use macroblock_core::memory::{HostPlane, PlaneShape};
 use macroblock_core::{Element, ElementType, Error, ErrorKind, Result};
 
 use super::kernels::{Kernels, Words};
+use super::rows::Rows;
 
 /// A margin for frames. It exceeds the largest block with what a kernel reads past it.
 pub(super) const FRAME_MARGIN: usize = 80;
@@ -13,31 +14,6 @@ pub(super) const LEVEL_MARGIN: usize = 64;
 /// The margin that planes of this shape need. Only samples are ever searched or moved.
 pub(crate) fn margin_for(shape: PlaneShape) -> usize {
     if matches!(shape.element, ElementType::U8 | ElementType::U16) { FRAME_MARGIN } else { 0 }
-}
-
-/// The samples from some corner on, to the end of their plane.
-#[derive(Clone, Copy)]
-pub(super) struct Rows<'a, T> {
-    pub(super) data: &'a [T],
-    pub(super) stride: usize,
-}
-
-impl<'a, T> Rows<'a, T> {
-    /// `N` samples from (`x`, `y`) on.
-    #[inline(always)]
-    pub(super) fn array<const N: usize>(&self, x: usize, y: usize) -> &'a [T; N] {
-        &self.data[y * self.stride + x..][..N].as_chunks().0[0]
-    }
-
-    #[inline(always)]
-    pub(super) fn row(&self, y: usize, len: usize) -> &'a [T] {
-        &self.data[y * self.stride..][..len]
-    }
-
-    #[inline(always)]
-    pub(super) fn offset(&self, x: usize, y: usize) -> Self {
-        Self { data: &self.data[y * self.stride + x..], stride: self.stride }
-    }
 }
 
 /// Where a plane lies inside a margin that repeats its edges.

@@ -168,12 +168,8 @@ impl Searcher for GpuSearcher {
             (self.stages, self.predicted) = (stages(&self.fields, true)?, true);
         }
         self.copies.forget(field);
-        let staging = match &mut self.staging {
-            Some(staging) if staging.peek().len() >= bytes => staging,
-            small => small.insert(gpu.staging(bytes)?),
-        };
-        staging.bytes()?[..bytes].copy_from_slice(bytemuck::cast_slice(words));
-        gpu.upload(&mut **staging, slots.only(field).part(4 * offset..4 * offset + bytes))
+        let target = slots.only(field).part(4 * offset..4 * offset + bytes);
+        gpu.write(&mut self.staging, bytemuck::cast_slice(words), target)
     }
 
     fn prefetch(&mut self, fields: &[usize]) -> Result<()> {

@@ -19,7 +19,7 @@ pub(super) enum Kind {
 #[derive(Debug)]
 pub(super) struct Handle {
     kind: Kind,
-    raw: *mut c_void,
+    pub(super) raw: *mut c_void,
 }
 
 // SAFETY: OpenCL calls are thread-safe but for `clSetKernelArg`, which needs a `&mut Kernel`.

@@ -8,7 +8,6 @@ use macroblock_core::Result;
 
 use super::call::{check, made};
 use super::handle::{Handle, Kind};
-use super::program::Value;
 use super::{Argument, Buffer, Context, Program, Queue, sys};
 
 type Create =
@@ -18,9 +17,12 @@ type Release = unsafe extern "system" fn(*mut c_void) -> i32;
 /// A motion-estimation accelerator: the settings of the hardware.
 #[derive(Debug)]
 pub(crate) struct Accelerator {
-    raw: usize,
+    raw: *mut c_void,
     release: Release,
 }
+
+// SAFETY: The extension's calls are thread-safe.
+unsafe impl Send for Accelerator {}
 
 /// Loaders export no extension's functions, so cl3's wrappers cannot find them.
 fn address_of(context: &Context, name: &CStr) -> Result<*mut c_void> {
@@ -45,14 +47,18 @@ impl Accelerator {
             let raw = create(context.handle.raw(), kind, size, settings, &raw mut code);
             (raw, transmute::<*mut c_void, Release>(release))
         };
-        Ok(Self { raw: made("clCreateAcceleratorINTEL", raw, code)? as usize, release })
+        Ok(Self { raw: made("clCreateAcceleratorINTEL", raw, code)?, release })
+    }
+
+    pub(crate) fn argument(&self) -> Argument<'_> {
+        Argument::Object(&self.raw)
     }
 }
 
 impl Drop for Accelerator {
     fn drop(&mut self) {
         // SAFETY: This is the one release. The driver keeps the object for queued commands.
-        let code = unsafe { (self.release)(self.raw as *mut c_void) };
+        let code = unsafe { (self.release)(self.raw) };
         if let Err(error) = check("clReleaseAcceleratorINTEL", code) {
             log::debug!("{error}");
         }
@@ -91,6 +97,10 @@ impl Image {
         }
     }
 
+    pub(crate) fn argument(&self) -> Argument<'_> {
+        Argument::Object(&self.handle.raw)
+    }
+
     /// Starts to fill the image from rows with no gaps between them, from byte `offset` on.
     pub(crate) fn fill(&self, queue: &Queue, rows: &Buffer, offset: usize) -> Result<()> {
         let (origin, region) = ([0; 3], [self.size[0], self.size[1], 1]);
@@ -121,26 +131,5 @@ impl Program {
             Handle::adopt(Kind::Program, raw)
         };
         Ok(Self { handle, device: context.device })
-    }
-}
-
-/// A null pointer, for an optional buffer.
-pub(crate) struct NoBuffer;
-
-impl Argument for NoBuffer {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        set(size_of::<sys::cl_mem>(), ptr::null())
-    }
-}
-
-impl Argument for Image {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        Value(&(self.handle.raw() as usize)).pass(set)
-    }
-}
-
-impl Argument for Accelerator {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        Value(&self.raw).pass(set)
     }
 }

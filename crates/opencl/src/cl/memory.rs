@@ -4,10 +4,10 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::{ptr, slice};
 
-use macroblock_core::{Error, Result};
+use macroblock_core::Result;
 
 use super::handle::{Handle, Kind};
-use super::{Context, Event, Queue, sys};
+use super::{Argument, Context, Event, Queue, sys};
 
 /// Memory on the device. It may be dropped while queued commands use it.
 #[derive(Debug)]
@@ -26,27 +26,26 @@ pub(crate) struct Layout {
 impl Buffer {
     /// A buffer whose contents are undefined.
     pub(crate) fn new(context: &Context, bytes: usize) -> Result<Self> {
-        Self::with_flags(context, bytes, 0)
+        Self::create(context, bytes, 0, None)
     }
 
     /// A buffer that holds a copy of `data`, which is not empty. This waits for no queue.
     pub(crate) fn holding(context: &Context, data: &[u8]) -> Result<Self> {
-        let (bytes, flags) = (data.len(), sys::CL_MEM_READ_WRITE | sys::CL_MEM_COPY_HOST_PTR);
-        let source = data.as_ptr().cast_mut().cast();
-        // SAFETY: The driver only reads `bytes` bytes of `source`, and the result is ours.
+        Self::create(context, data.len(), sys::CL_MEM_COPY_HOST_PTR, Some(data))
+    }
+
+    fn create(context: &Context, bytes: usize, flags: u64, data: Option<&[u8]>) -> Result<Self> {
+        let source = data.map_or(ptr::null(), |data| data[..bytes].as_ptr()).cast_mut().cast();
+        let flags = sys::CL_MEM_READ_WRITE | flags;
+        // SAFETY: The driver only reads `bytes` bytes of a source, and the result is ours.
         unsafe {
-            let raw = create!(clCreateBuffer(context.handle.raw(), flags, bytes, source))?;
+            let raw = create!(clCreateBuffer(context.handle.raw(), flags, bytes.max(1), source))?;
             Ok(Self { handle: Handle::adopt(Kind::Memory, raw), bytes })
         }
     }
 
-    fn with_flags(context: &Context, bytes: usize, flags: u64) -> Result<Self> {
-        let (flags, none) = (sys::CL_MEM_READ_WRITE | flags, ptr::null_mut());
-        // SAFETY: No host memory is passed, and the result is ours.
-        unsafe {
-            let raw = create!(clCreateBuffer(context.handle.raw(), flags, bytes.max(1), none))?;
-            Ok(Self { handle: Handle::adopt(Kind::Memory, raw), bytes })
-        }
+    pub(crate) fn argument(&self) -> Argument<'_> {
+        Argument::Object(&self.handle.raw)
     }
 
     pub(super) fn raw(&self) -> *mut c_void {
@@ -57,21 +56,22 @@ impl Buffer {
 impl Queue {
     /// Starts to zero a buffer of whole words, and gives the end of that.
     pub(crate) fn zero(&self, buffer: &Buffer) -> Result<Event> {
-        let pattern = 0_u32;
+        let (pattern, no_events) = (0_u32, ptr::null());
+        let (queue, raw, pattern) = (self.raw(), buffer.raw(), (&raw const pattern).cast());
         // Apple's driver loses track of a fill that makes no event.
-        // SAFETY: The driver copies the pattern before it returns, and stores a new event.
+        // SAFETY: The driver copies the pattern's four bytes at once, and stores a new event.
         let fill = unsafe {
             Event::of(|out| {
                 status!(clEnqueueFillBuffer(
-                    self.raw(),
-                    buffer.raw(),
-                    (&raw const pattern).cast(),
-                    size_of_val(&pattern),
+                    queue,
+                    raw,
+                    pattern,
+                    4,
                     0,
                     buffer.bytes,
                     0,
-                    ptr::null(),
-                    out,
+                    no_events,
+                    out
                 ))
             })
         }?;
@@ -86,18 +86,20 @@ impl Queue {
         target: &Buffer,
         offset: usize,
     ) -> Result<()> {
+        let (from, to, start, bytes) = (source.raw(), target.raw(), range.start, range.len());
+        let (waits, event) = (ptr::null(), ptr::null_mut());
         // SAFETY: The driver checks the ranges.
         unsafe {
             status!(clEnqueueCopyBuffer(
                 self.raw(),
-                source.raw(),
-                target.raw(),
-                range.start,
+                from,
+                to,
+                start,
                 offset,
-                range.len(),
+                bytes,
                 0,
-                ptr::null(),
-                ptr::null_mut(),
+                waits,
+                event
             ))
         }
     }
@@ -122,25 +124,24 @@ unsafe impl Send for Pinned {}
 unsafe impl Sync for Pinned {}
 
 impl Pinned {
-    /// Memory whose copies all go through `queue`. This waits until the queue is idle.
-    pub(crate) fn new(context: &Context, queue: &Queue, bytes: usize) -> Result<Self> {
-        let buffer = Buffer::with_flags(context, bytes, sys::CL_MEM_ALLOC_HOST_PTR)?;
+    /// Memory whose copies all go through `queue`. It is mapped through `idle`, a queue that has no
+    /// work to wait for.
+    pub(crate) fn new(
+        context: &Context,
+        idle: &Queue,
+        queue: &Queue,
+        bytes: usize,
+    ) -> Result<Self> {
+        let buffer = Buffer::create(context, bytes, sys::CL_MEM_ALLOC_HOST_PTR, None)?;
+        let (on, raw, access) = (idle.raw(), buffer.raw(), sys::CL_MAP_READ | sys::CL_MAP_WRITE);
+        let (block, size, waits, event) =
+            (sys::CL_BLOCKING, bytes.max(1), ptr::null(), ptr::null_mut());
         // SAFETY: The call blocks, and maps the whole buffer, which is then ours to write.
         let host = unsafe {
-            let host = create!(clEnqueueMapBuffer(
-                queue.raw(),
-                buffer.raw(),
-                sys::CL_BLOCKING,
-                sys::CL_MAP_READ | sys::CL_MAP_WRITE,
-                0,
-                bytes.max(1),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            ))?
-            .cast::<u8>();
-            host.write_bytes(0, bytes);
-            host
+            let host =
+                create!(clEnqueueMapBuffer(on, raw, block, access, 0, size, 0, waits, event))?;
+            host.cast::<u8>().write_bytes(0, bytes);
+            host.cast()
         };
         Ok(Self { queue: queue.clone(), buffer, host, copy: None, incoming: false })
     }
@@ -170,69 +171,34 @@ impl Pinned {
         (!self.incoming).then(|| unsafe { slice::from_raw_parts(self.host, self.len()) })
     }
 
-    /// Starts to copy `range`, which is not empty, to `offset` in `target`.
-    pub(crate) fn upload(
+    /// Starts to copy between `range`, which is not empty, and the bytes of `buffer` from `at` on.
+    pub(crate) fn copy(
         &mut self,
         range: Range<usize>,
-        target: &Buffer,
-        offset: usize,
+        buffer: &Buffer,
+        at: usize,
+        is_download: bool,
     ) -> Result<()> {
-        let host = self.address(&range)?;
-        // SAFETY: The range is inside the mapping, which is not written or freed before the event.
-        let copy = unsafe {
-            Event::of(|out| {
-                status!(clEnqueueWriteBuffer(
-                    self.queue.raw(),
-                    target.raw(),
-                    sys::CL_NON_BLOCKING,
-                    offset,
-                    range.len(),
-                    host,
-                    0,
-                    ptr::null(),
-                    out,
-                ))
-            })
-        }?;
-        self.copy = Some(copy);
-        Ok(())
-    }
-
-    /// Starts to fill `range`, which is not empty, from `offset` in `source`.
-    pub(crate) fn download(
-        &mut self,
-        range: Range<usize>,
-        source: &Buffer,
-        offset: usize,
-    ) -> Result<()> {
-        let host = self.address(&range)?;
+        assert!(
+            range.start < range.end && range.end <= self.len(),
+            "{range:?} are no pinned bytes"
+        );
+        let (host, bytes) = (self.host.wrapping_add(range.start).cast::<c_void>(), range.len());
+        let (on, raw, later, waits) =
+            (self.queue.raw(), buffer.raw(), sys::CL_NON_BLOCKING, ptr::null());
         // SAFETY: The range is inside the mapping, which is not touched or freed before the event.
-        let copy = unsafe {
-            Event::of(|out| {
-                status!(clEnqueueReadBuffer(
-                    self.queue.raw(),
-                    source.raw(),
-                    sys::CL_NON_BLOCKING,
-                    offset,
-                    range.len(),
-                    host,
-                    0,
-                    ptr::null(),
-                    out,
-                ))
+        self.copy = Some(unsafe {
+            Event::of(|out| match is_download {
+                true => {
+                    status!(clEnqueueReadBuffer(on, raw, later, at, bytes, host, 0, waits, out))
+                }
+                false => {
+                    status!(clEnqueueWriteBuffer(on, raw, later, at, bytes, host, 0, waits, out))
+                }
             })
-        }?;
-        self.incoming = true;
-        self.copy = Some(copy);
+        }?);
+        self.incoming |= is_download;
         Ok(())
-    }
-
-    fn address(&self, range: &Range<usize>) -> Result<*mut c_void> {
-        if range.start >= range.end || range.end > self.len() {
-            let message = format!("bytes {range:?} are not among {} pinned bytes", self.len());
-            return Err(Error::invalid(message));
-        }
-        Ok(self.host.wrapping_add(range.start).cast())
     }
 
     /// Flushes the copies, and gives an event for them all: their queue is in order.
@@ -244,17 +210,11 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
+        let (on, raw, host) = (self.queue.raw(), self.buffer.raw(), self.host.cast());
         // SAFETY: The mapping is not used again. The command follows every copy in their queue,
         // and the driver keeps the buffer until it is over.
         let unmapped = unsafe {
-            status!(clEnqueueUnmapMemObject(
-                self.queue.raw(),
-                self.buffer.raw(),
-                self.host.cast(),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
-            ))
+            status!(clEnqueueUnmapMemObject(on, raw, host, 0, ptr::null(), ptr::null_mut()))
         };
         if let Err(error) = unmapped.and_then(|()| self.queue.flush()) {
             // The driver must be done with the memory before its buffer is released.

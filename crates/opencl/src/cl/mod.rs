@@ -21,7 +21,7 @@ pub(crate) use cl3::ext as sys;
 pub(crate) use call::{bypass_loader, loader_failure};
 pub(crate) use driver::Driver;
 pub use foreign::{SharedBuffer, SharedQueue};
-pub(crate) use intel::{Accelerator, Image, NoBuffer};
+pub(crate) use intel::{Accelerator, Image};
 pub(crate) use memory::{Buffer, Layout, Pinned};
 pub(crate) use platform::{Context, DeviceId, Platform};
 pub(crate) use program::{Argument, Kernel, Program};

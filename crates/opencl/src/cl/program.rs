@@ -3,13 +3,12 @@
 use std::ffi::{CStr, CString, c_void};
 use std::ptr;
 
-use bytemuck::Pod;
 use macroblock_core::discovery::Problem;
 use macroblock_core::{Error, Result};
 
 use super::call::{number, room, text};
 use super::handle::{Handle, Kind};
-use super::{Buffer, Context, DeviceId, Queue, sys};
+use super::{Context, DeviceId, Queue, sys};
 
 /// A program that has been built for one device.
 #[derive(Debug)]
@@ -105,31 +104,15 @@ impl Program {
     }
 }
 
-/// What can be passed to a kernel: a [`Buffer`], or the words of a struct.
-pub(crate) trait Argument {
-    /// Calls `set` with what `clSetKernelArg` needs.
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()>;
-}
-
-/// A handle, which a kernel takes by value.
-pub(super) struct Value<'a, T: Pod>(pub(super) &'a T);
-
-impl<T: Pod> Argument for Value<'_, T> {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        set(size_of::<T>(), ptr::from_ref(self.0).cast())
-    }
-}
-
-impl Argument for Buffer {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        Value(&(self.raw() as usize)).pass(set)
-    }
-}
-
-impl Argument for &[u32] {
-    fn pass(&self, set: &dyn Fn(usize, *const c_void) -> Result<()>) -> Result<()> {
-        set(size_of_val(*self), self.as_ptr().cast())
-    }
+/// What can be passed to a kernel.
+#[derive(Clone, Copy)]
+pub(crate) enum Argument<'a> {
+    /// A buffer, an image or an accelerator.
+    Object(&'a *mut c_void),
+    /// A null pointer, for an optional buffer.
+    NoBuffer,
+    /// The words of a struct.
+    Words(&'a [u32]),
 }
 
 /// A kernel. Each user makes its own, because the arguments are part of it.
@@ -158,16 +141,18 @@ impl Kernel {
         queue: &Queue,
         items: [usize; N],
         group_size: Option<&[usize; N]>,
-        arguments: &[&dyn Argument],
+        arguments: &[Argument<'_>],
     ) -> Result<()> {
         let named = |error: Error| error.context(self.name);
         for (index, argument) in (0..).zip(arguments) {
-            // SAFETY: An argument passes null or `size` bytes, and `&mut self` is exclusive.
-            let set = |size, value| unsafe {
-                status!(clSetKernelArg(self.handle.raw(), index, size, value))
+            let (size, value): (_, *const c_void) = match *argument {
+                Argument::Object(handle) => (size_of_val(handle), ptr::from_ref(handle).cast()),
+                Argument::NoBuffer => (size_of::<sys::cl_mem>(), ptr::null()),
+                Argument::Words(words) => (size_of_val(words), words.as_ptr().cast()),
             };
-            let numbered = |error: Error| error.context(format_args!("argument {index}"));
-            argument.pass(&set).map_err(numbered).map_err(named)?;
+            // SAFETY: `value` is null or has `size` bytes, and `&mut self` is exclusive.
+            unsafe { status!(clSetKernelArg(self.handle.raw(), index, size, value)) }
+                .map_err(|error| named(error.context(format_args!("argument {index}"))))?;
         }
         // SAFETY: Both sizes have `N` entries.
         unsafe {

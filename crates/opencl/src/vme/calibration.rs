@@ -53,14 +53,9 @@ fn search(gpu: &Gpu, queues: &Arc<Queues>, block: i32) -> Result<Vec<MotionVecto
     let frames = places().map(|(x, y)| current(x, y)).chain(places().map(|(x, y)| reference(x, y)));
     let mut predictors = [0; MACROBLOCKS[0] * MACROBLOCKS[1]];
     predictors[predictors.len() - 1] = quarters(PREDICTOR).to_bits();
-    let inputs = [
-        (&estimator.frames, &Vec::from_iter(frames)[..]),
-        (&estimator.predictors, bytemuck::cast_slice(&predictors)),
-    ];
-    for (slots, bytes) in inputs {
-        let mut staging = gpu.staging(bytes.len())?;
-        staging.bytes()?.copy_from_slice(bytes);
-        gpu.upload(&mut *staging, slots.only(0).part(0..bytes.len()))?;
+    let (frames, predictors) = (Vec::from_iter(frames), bytemuck::cast_slice(&predictors));
+    for (slots, bytes) in [(&estimator.frames, &frames[..]), (&estimator.predictors, predictors)] {
+        gpu.write(&mut None, bytes, slots.only(0).part(0..bytes.len()))?;
     }
     estimator.run()?;
     let (mut ticket, across) = (gpu.download([estimator.vectors.only(0)])?, (16 / block) as usize);

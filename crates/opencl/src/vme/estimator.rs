@@ -7,7 +7,7 @@ use macroblock_core::Result;
 use macroblock_core::motion::{Metric, Subpel};
 use macroblock_gpu::{Gpu, Slots, lock};
 
-use crate::cl::{Accelerator, DeviceId, Image, Kernel, NoBuffer, Program, sys};
+use crate::cl::{Accelerator, Argument, DeviceId, Image, Kernel, Program, sys};
 use crate::queues::{ClBuffer, Queues};
 
 const KERNEL: &str = "block_motion_estimate_intel";
@@ -111,17 +111,19 @@ impl Estimator {
         let spans @ [frames, predictors, vectors] = [frames?, predictors?, vectors?];
         let ([current, reference], items) =
             (&self.images, self.macroblocks.map(|count| 16 * count));
-        let (predictors, vectors) = (ClBuffer::of(predictors)?, ClBuffer::of(vectors)?);
+        let arguments = [
+            self.accelerator.argument(),
+            current.argument(),
+            reference.argument(),
+            ClBuffer::of(predictors)?.argument(),
+            ClBuffer::of(vectors)?.argument(),
+            Argument::NoBuffer,
+        ];
         self.queues.compute(spans, |queue| {
             current.fill(queue, ClBuffer::of(frames)?, 0)?;
             reference.fill(queue, ClBuffer::of(frames)?, self.image_bytes)?;
             let _alone = lock(&ARGUMENTS);
-            self.kernel.enqueue(
-                queue,
-                items,
-                None,
-                &[&self.accelerator, current, reference, predictors, vectors, &NoBuffer],
-            )
+            self.kernel.enqueue(queue, items, None, &arguments)
         })
     }
 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::Tile;
-use crate::motion::padded::Rows;
+use crate::motion::rows::Rows;
 
 /// A rectangle whose bounds have been checked once, for all the loads inside it.
 #[derive(Clone, Copy)]

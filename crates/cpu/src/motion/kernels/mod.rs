@@ -15,7 +15,7 @@ mod portable;
 mod words;
 
 pub(super) use self::words::{LANES, Lanes, Words};
-use super::padded::Rows;
+use super::rows::Rows;
 use crate::SimdLevel;
 use crate::level::Isa;
 

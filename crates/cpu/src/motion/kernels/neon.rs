@@ -10,7 +10,7 @@ use super::checked::Checked;
 use super::{BOUNDS, HALVED, Job, Kernels, Lanes, STRIP, StripKernels, Tile};
 use crate::SimdLevel;
 use crate::level::Isa;
-use crate::motion::padded::Rows;
+use crate::motion::rows::Rows;
 
 /// Made only by [`run`], after its check.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
 use super::{BOUNDS, HALVED, Kernels, Lanes, STRIP, StripKernels, Tile};
-use crate::motion::padded::Rows;
+use crate::motion::rows::Rows;
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable;

@@ -3,10 +3,13 @@
 //! A quad is a word with a sample and the three below it. A block's quads lie in a quarter as many
 //! rows as its samples, so whole vectors of them can be loaded at any offset.
 
-use super::AREA;
 use crate::motion::field::Point;
 use crate::motion::kernels::{BOUNDS, Kernels, STRIP};
-use crate::motion::padded::{Padded, Rows};
+use crate::motion::padded::Padded;
+use crate::motion::rows::Rows;
+
+/// The pixels of the current frame that one task searches. Their window stays in cache.
+pub(in crate::motion) const AREA: (usize, usize) = (256, 64);
 
 /// Samples in a quad.
 pub(super) const QUAD: usize = 4;

@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 use super::area::{Current, QUAD, Reference};
 use crate::motion::kernels::{BOUNDS, Kernels, STRIP};
 use crate::motion::lanes::Bits;
-use crate::motion::padded::Rows;
+use crate::motion::rows::Rows;
 use crate::motion::window::{AxisKeys, SCORE_SHIFT};
 
 /// Neighbouring offsets, across or down, that are bounded together.

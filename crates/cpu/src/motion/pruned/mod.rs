@@ -14,6 +14,7 @@ use std::ops::Range;
 use macroblock_core::motion::BlockSize;
 use macroblock_core::motion::pass::{Vectors, Window};
 
+pub(super) use self::area::AREA;
 use self::area::{Current, Reference};
 use self::block::{Block, Part, Patch, has_edge};
 use super::field::Field;
@@ -22,9 +23,6 @@ use super::padded::Padded;
 use super::strips::{self, StripArea};
 use super::window::{AxisKeys, offset_of};
 use crate::SimdLevel;
-
-/// The pixels of the current frame that one task searches. Their window stays in cache.
-pub(super) const AREA: (usize, usize) = (256, 64);
 
 /// Where more than one offset in this many survives, as on noise, strips are faster.
 const SURVIVAL: usize = 4;
