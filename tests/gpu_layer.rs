@@ -2,6 +2,7 @@
 
 #![cfg(any(feature = "opencl", feature = "wgpu"))]
 
+use std::process::Command;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use macroblock::conformance::{Outcome, Tier, cases};
@@ -13,6 +14,7 @@ use macroblock_core::motion::Plan;
 use macroblock_gpu::device::{
     Buffer, Compiled, Device, Dispatch, Limits, Readback, Source, Staging,
 };
+use macroblock_gpu::kernel::Language;
 use macroblock_gpu::motion::Fields;
 use macroblock_gpu::{Binding, Extent, Gpu, GpuBackend, Kernel, Slots, View, parameters};
 
@@ -98,24 +100,34 @@ fn additions(gpu: &Gpu, slots: &Slots, slot: usize) -> Result<u32> {
     Ok(times)
 }
 
-/// A device that notes the groups of each submission, and drops the one with some number.
-struct Watched {
-    inner: Gpu,
-    limits: Limits,
-    dropped: usize,
-    submissions: Arc<Mutex<Vec<usize>>>,
+/// What a [`Watched`] device has been asked to do.
+#[derive(Default)]
+struct Notes {
+    /// The groups of each submission.
+    submissions: Vec<usize>,
+    /// The name and the text of each kernel.
+    sources: Vec<(&'static str, String)>,
 }
 
-fn watch(inner: &Gpu, limits: Limits, dropped: usize) -> (Gpu, Arc<Mutex<Vec<usize>>>) {
-    let submissions = Arc::default();
-    let device =
-        Watched { inner: inner.clone(), limits, dropped, submissions: Arc::clone(&submissions) };
-    (Gpu::new(device, None).unwrap(), submissions)
+/// A device that passes for a GPU, takes notes, and drops the submission with some number.
+struct Watched {
+    inner: Gpu,
+    info: DeviceInfo,
+    limits: Limits,
+    dropped: usize,
+    notes: Arc<Mutex<Notes>>,
+}
+
+fn watch(inner: &Gpu, limits: Limits, dropped: usize) -> (Gpu, Arc<Mutex<Notes>>) {
+    let (notes, mut info) = (Arc::default(), inner.info().clone());
+    info.device_type = DeviceType::DiscreteGpu;
+    let device = Watched { inner: inner.clone(), info, limits, dropped, notes: Arc::clone(&notes) };
+    (Gpu::new(device, None).unwrap(), notes)
 }
 
 impl Device for Watched {
     fn info(&self) -> &DeviceInfo {
-        self.inner.info()
+        &self.info
     }
 
     fn limits(&self) -> Limits {
@@ -135,11 +147,12 @@ impl Device for Watched {
     }
 
     fn compile(&self, source: &Source<'_>) -> Result<Arc<dyn Compiled>> {
+        self.notes.lock().unwrap().sources.push((source.variant.kernel.name, source.text.into()));
         self.inner.device().compile(source)
     }
 
     fn submit(&self, dispatches: &[Dispatch], words: &[u32]) -> Result<()> {
-        let mut submissions = self.submissions.lock().unwrap();
+        let submissions = &mut self.notes.lock().unwrap().submissions;
         submissions.push(dispatches.iter().map(|own| own.groups.iter().product::<usize>()).sum());
         if submissions.len() == self.dropped {
             Ok(())
@@ -163,13 +176,13 @@ fn a_launch_is_cut_to_fit_buffers_and_submissions() -> Result<()> {
             loses_work_silently: false,
             ..*gpu.limits()
         };
-        let (gpu, submissions) = watch(gpu, limits, 0);
+        let (gpu, notes) = watch(gpu, limits, 0);
         let (a, b) = (gpu.slots(SLOT_BYTES, 9)?, gpu.slots(SLOT_BYTES, 9)?);
         add(&gpu, 7, [a.only(0), b.from(1)])?;
         add(&gpu, 5, [b.from(0).step(2), a.from(4)])?;
         let found: Result<Vec<_>> = (0..9).map(|slot| additions(&gpu, &a, slot)).collect();
         assert_eq!(found?, [0, 0, 0, 0, 1, 2, 2, 2, 1], "{}", gpu.info());
-        let submissions = submissions.lock().unwrap();
+        let submissions = &notes.lock().unwrap().submissions;
         assert!(submissions.iter().all(|&count| count <= groups), "{submissions:?}");
         assert_eq!(submissions.len() == 2, groups == 1000);
     }
@@ -279,5 +292,35 @@ fn more_than_65535_groups_and_more_than_128_mib() {
         let mut search = engine.motion_search(format, &options, slots, 1).unwrap();
         search.run(&planes, &[Pair::new(slots - 1, 0, 0)]).unwrap();
         assert!(search.field(0).unwrap() == expected, "{device}");
+    }
+}
+
+/// No AMD card is at hand, but the compiler that PoCL brings also compiles for them.
+#[test]
+fn the_tiled_search_suits_amd() {
+    let Some(clang) = macroblock_testkit::program("clang-15") else { return };
+    for gpu in gpus().filter(|gpu| gpu.limits().language == Language::OpenCl) {
+        let (gpu, notes) = watch(gpu, Limits { local_bytes: 64 << 10, ..*gpu.limits() }, 0);
+        let is_usual =
+            |name: &str| name.starts_with("exhaustive 16x16") && name.contains("range 16 ");
+        let case = cases().into_iter().find(|case| is_usual(case.name())).unwrap();
+        assert_eq!(case.run(&GpuBackend::new(gpu, None)), Outcome::Passed, "{}", case.name());
+
+        let (sources, file) =
+            (&notes.lock().unwrap().sources, tempfile::NamedTempFile::new().unwrap());
+        std::fs::write(&file, &sources.iter().find(|source| source.0 == "tiled").unwrap().1)
+            .unwrap();
+        let options =
+            "-x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O2 -S -o -";
+        let output =
+            Command::new(&clang).args(options.split(' ')).arg(file.path()).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let code = String::from_utf8(output.stdout).unwrap();
+        assert!(code.contains("v_sad_u8"));
+        let local_bytes = code
+            .lines()
+            .find_map(|line| line.trim().strip_prefix(".amdhsa_group_segment_fixed_size "));
+        let local_bytes: usize = local_bytes.unwrap().parse().unwrap();
+        assert!((1..32 << 10).contains(&local_bytes), "{local_bytes} bytes of local memory");
     }
 }
