@@ -29,6 +29,7 @@
 //! | `opencl` | yes | The OpenCL backend, and the module `opencl` for sharing a context |
 //! | `wgpu` | yes | The Vulkan, Metal and Direct3D 12 backend |
 //! | `jpeg` | yes | The module `jpeg`, and the calls that decode |
+//! | `formats` | no | The module `formats`: PNG, PNM, NumPy arrays and `.flo` |
 //! | `wgpu-31` | no | The module `wgpu_31`, for sharing a device |
 //!
 //! # Stability
@@ -45,6 +46,8 @@ mod device_planes;
 pub mod draw;
 mod drivers;
 mod engine;
+#[cfg(feature = "formats")]
+pub mod formats;
 mod idct;
 mod idle;
 #[cfg(feature = "jpeg")]
@@ -54,7 +57,6 @@ mod select;
 #[cfg(any(feature = "opencl", feature = "wgpu-31"))]
 mod sharing;
 mod stream;
-pub mod y4m;
 
 pub use device_planes::DevicePlanes;
 pub use drivers::Isolation;
@@ -73,6 +75,8 @@ pub use macroblock_core::{
     Backend, BackendKind, DeviceInfo, DeviceType, Element, ElementType, Error, ErrorKind,
     FrameFormat, Plane, PlaneBuf, PlaneMut, Result, Sample, limits,
 };
+#[doc(inline)]
+pub use macroblock_formats::y4m;
 pub use motion::{MotionSearch, MotionStream, PairMotion};
 pub use select::{DeviceChoice, DeviceReport, DeviceStatus, Event, Report};
 #[cfg(feature = "opencl")]

@@ -2,8 +2,9 @@
 
 use std::io::{self, Cursor, Read};
 
+use macroblock::frame::{Channels, FrameLayout, Interlacing, Ratio, Siting};
 use macroblock::y4m::{Header, Reader, Writer};
-use macroblock::{ErrorKind, FrameFormat, PlaneBuf, PlaneMut, Subsampling};
+use macroblock::{ErrorKind, Frame, FrameFormat, PlaneBuf, PlaneMut, Subsampling};
 
 /// Gives a few bytes at a time, as a pipe may.
 struct Trickle<'a>(&'a [u8]);
@@ -42,15 +43,8 @@ fn decode(mut reader: Reader<impl Read>) -> (Vec<Vec<PlaneBuf<u16>>>, bool) {
 
 #[test]
 fn what_is_written_is_read_back() {
-    use Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440};
-    for chroma in [
-        None,
-        Some(Subsampling::Full),
-        Some(Chroma411),
-        Some(Chroma420),
-        Some(Chroma422),
-        Some(Chroma440),
-    ] {
+    use Subsampling::{Chroma420, Chroma422, Full};
+    for chroma in [None, Some(Full), Some(Chroma420), Some(Chroma422)] {
         for (width, height) in [(1, 1), (6, 4), (7, 5)] {
             let (header, frames) = deep_clip(width, height, chroma);
             let file = encode(&header, &frames);
@@ -132,4 +126,70 @@ fn planes_carry_the_depth_of_their_clip() {
     let (header, frames) = deep_clip(6, 4, None);
     let (read, _) = decode(Reader::new(&encode(&header, &frames)[..]).unwrap());
     assert_eq!(read[0][0].as_plane().format().unwrap(), FrameFormat::new(6, 4, 12).unwrap());
+}
+
+#[test]
+fn ffmpeg_reads_every_layout_that_is_written() {
+    use Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440, Full};
+    let mut tags = std::collections::BTreeMap::new();
+    for chroma in
+        [Full, Chroma411, Chroma420, Chroma422, Chroma440].map(Some).into_iter().chain([None])
+    {
+        for depth in 8..=16 {
+            let header = Header::new(FrameFormat::new(8, 2, depth).unwrap(), chroma).unwrap();
+            let header = header.with_full_range(true);
+            let mut frame = Frame::new(header.layout()).unwrap();
+            let mut writer = Writer::new(Vec::new(), &header).unwrap();
+            if depth == 8 {
+                frame.plane_mut::<u8>(0).unwrap().data_mut().fill(255);
+                writer.write_frame(frame.planes::<u8>().unwrap()).unwrap();
+            } else {
+                frame.plane_mut::<u16>(0).unwrap().data_mut().fill(u16::MAX >> (16 - depth));
+                writer.write_frame(frame.planes::<u16>().unwrap()).unwrap();
+            }
+            let (file, mut copy) = (writer.into_inner(), frame.clone());
+            let mut reader = Reader::new(&file[..]).unwrap();
+            assert!(
+                reader.read(&mut copy).unwrap()
+                    && copy.converted(header.layout()).unwrap() == frame,
+                "{header}"
+            );
+            tags.insert(reader.header().to_string(), (copy.format().bit_depth(), file));
+        }
+    }
+    let colour = |line: &String| line.split(' ').nth(6).unwrap().to_owned();
+    let deep = ["420", "422", "444"]
+        .into_iter()
+        .flat_map(|name| [9, 10, 12, 14, 16].map(|depth| format!("C{name}p{depth}")));
+    let others = ["411", "420jpeg", "422", "444", "mono", "mono9", "mono10", "mono12", "mono16"];
+    let mut known: Vec<_> = deep.chain(others.map(|name| format!("C{name}"))).collect();
+    known.sort();
+    assert_eq!(Vec::from_iter(tags.keys().map(colour)), known);
+
+    // FFmpeg gives the bytes back only if it has understood the header.
+    let arguments = ["-v", "error", "-i", "-", "-f", "rawvideo", "-"];
+    for (header, (_, file)) in tags.iter().filter(|tag| tag.1.0 >= 14) {
+        let Some(output) = macroblock_testkit::filter("ffmpeg", &arguments, file) else { return };
+        assert_eq!(output.stdout, file[header.len() + "\nFRAME\n".len()..], "{header}");
+    }
+}
+
+#[test]
+fn frames_keep_their_layout_and_get_their_time() {
+    let format = FrameFormat::new(4, 2, 8).unwrap();
+    let mut layout = FrameLayout::new(format, Channels::YCbCr(Subsampling::Chroma420));
+    (layout.aspect, layout.siting) = (Ratio::new(4, 3), Siting::Left);
+    layout.interlacing = Interlacing::BottomFirst;
+    let header = Header::for_layout(layout).with_frame_rate(5, 2);
+    assert_eq!(header.to_string(), "YUV4MPEG2 W4 H2 F5:2 Ib A4:3 C420mpeg2");
+    let mut frame = Frame::new(layout.rgb()).unwrap();
+    let mut writer = Writer::new(Vec::new(), &header).unwrap();
+    (0..2).for_each(|_| writer.write(&frame).unwrap());
+
+    let file = writer.into_inner();
+    let mut reader = Reader::new(&file[..]).unwrap();
+    assert!(reader.read(&mut frame).unwrap() && *frame.layout() == layout);
+    assert_eq!(Vec::from_iter(frame.bytes().map(|plane| plane.data()[0])), [16, 128, 128]);
+    assert!(reader.read_luma(&mut frame).unwrap() && *frame.layout() == layout.luma());
+    assert_eq!((frame.number, frame.time), (1, 0.4));
 }

@@ -6,6 +6,7 @@ use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 use super::Image;
 use super::device::clean;
 use super::session::Session;
+use super::upright::as_stored;
 use crate::Engine;
 
 /// The most pictures that one thread has decoded to the host at once.
@@ -40,6 +41,7 @@ impl Engine {
         let headers = pictures.iter().flat_map(|&picture| Header::read(picture));
         let pixels = headers.map(|header| header.width().saturating_mul(header.height())).max();
         let mut images = vec![Image::empty(); pictures.len()];
+        let stored = as_stored(options);
         let offered = Session::with(self, |session| {
             session.device.offer(
                 self,
@@ -49,17 +51,17 @@ impl Engine {
                     let header = Header::read(pictures[arrival.picture])?;
                     let store =
                         |planes: &mut [PlaneMut<'_>]| arrival.store(&self.shared.threads, planes);
-                    images[arrival.picture].refill(&header, options, store)
+                    images[arrival.picture].refill(&header, &stored, store)
                 },
             )?;
             Ok(session.device.outcomes(options).collect::<Vec<_>>())
         });
-        let finish = |(outcome, mut image): (Option<Result<_>>, Image)| {
+        let finish = |((outcome, mut image), &picture): ((Option<Result<_>>, Image), _)| {
             image.report = clean();
-            outcome.map(|report| report.map(|_| image))
+            outcome.map(|report| report.and_then(|_| image.upright(picture, options)))
         };
         match offered {
-            Ok(outcomes) => outcomes.into_iter().zip(images).map(finish).collect(),
+            Ok(outcomes) => outcomes.into_iter().zip(images).zip(pictures).map(finish).collect(),
             Err(error) => vec![Some(Err(error)); pictures.len()],
         }
     }

@@ -38,6 +38,7 @@ pub struct Image {
     height: usize,
     output: Output,
     color: ColorSpace,
+    icc_profile: Option<Vec<u8>>,
     pub(super) report: DecodeReport,
 }
 
@@ -50,6 +51,7 @@ impl Image {
             height: 0,
             output: Output::default(),
             color: ColorSpace::Gray,
+            icc_profile: None,
             report: DecodeReport::default(),
         }
     }
@@ -61,6 +63,7 @@ impl Image {
         options: &DecodeOptions,
         fill: impl FnOnce(&mut [PlaneMut<'_>]) -> Result<T>,
     ) -> Result<T> {
+        let header = header.with_orientation(options.orientation());
         let sizes = header.plane_sizes(options)?;
         let len = sizes.clone().map(|(width, height)| width * height).sum();
         if len != self.data.len() {
@@ -71,6 +74,7 @@ impl Image {
         self.sizes.extend(sizes);
         (self.width, self.height) = (header.width(), header.height());
         (self.output, self.color) = (options.output(), header.color_space());
+        self.icc_profile = header.icc_profile();
 
         // An array, with stand-ins for the planes that are not there, needs no allocation.
         let mut stand_ins = [[0]; MAX_COMPONENTS];
@@ -102,6 +106,11 @@ impl Image {
     /// What the file's components mean. This says what [`Output::Planes`] holds.
     pub fn color_space(&self) -> ColorSpace {
         self.color
+    }
+
+    /// The file's ICC profile, which has not been applied.
+    pub fn icc_profile(&self) -> Option<&[u8]> {
+        self.icc_profile.as_deref()
     }
 
     /// The rows from the top with no gaps, and one plane after another.

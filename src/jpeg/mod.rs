@@ -35,13 +35,15 @@ mod image;
 mod resident;
 mod session;
 mod stream;
+mod upright;
 
 pub use calls::read_coefficients;
 pub(crate) use device::{check_fit, decodes_entropy};
 pub use image::{DecodeReport, EntropyPath, Image};
 pub use macroblock_core::picture::{ColorSpace, Sampling};
+pub use macroblock_formats::mjpeg::{Container, MjpegReader, Packet};
 pub use macroblock_jpeg::{
-    Container, DecodeOptions, Encoded, Entropy, FieldOrder, FrameCoefficients, Header, MjpegReader,
-    Output, Warning, Warnings,
+    DecodeOptions, Encoded, EncodedBuf, Entropy, FieldOrder, FrameCoefficients, Header, Output,
+    Warning, Warnings,
 };
 pub use stream::{JpegStream, JpegStreamOptions};

@@ -3,13 +3,16 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use macroblock_core::frame::Turn;
 use macroblock_core::limits::check_slot;
 use macroblock_core::memory::{HostPlanes, Planes};
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, Result};
+use macroblock_gpu::GpuBackend;
 use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 
 use super::device::{Sink, check_fit, is_offered};
 use super::session::{Session, renderer_for};
+use super::upright::turn_of;
 use super::{DecodeReport, EntropyPath, Image};
 use crate::select::work;
 use crate::{DevicePlanes, Engine};
@@ -73,6 +76,17 @@ impl Engine {
         (planes, slots): (&mut dyn Planes, &[usize]),
         reports: &mut [Option<Result<DecodeReport>>],
     ) -> Result<()> {
+        if let Some(gpu) = GpuBackend::gpu_of(&**backend)
+            && pictures.iter().any(|&picture| turn_of(picture, options) != Turn::NONE)
+        {
+            return self.decode_and_turn(
+                (backend, gpu),
+                pictures,
+                options,
+                (planes, slots),
+                reports,
+            );
+        }
         let threads = &self.shared.threads;
         if is_offered(&**backend, options) {
             self.shared.selector.test(backend, &work::JPEG)?;
@@ -157,7 +171,8 @@ impl Session {
     ) -> Result<DecodeReport> {
         let planes = || planes.lock().unwrap_or_else(PoisonError::into_inner);
         check_fit(picture, options, &**planes())?;
-        let is_direct = picture.fields().is_none() && backend.info().device_type != DeviceType::Cpu;
+        let is_plain = picture.fields().is_none() && turn_of(picture, options) == Turn::NONE;
+        let is_direct = is_plain && backend.info().device_type != DeviceType::Cpu;
         if let Some(format) = options.output().pixel_format().filter(|_| is_direct) {
             let (plan, coefficients, warnings) =
                 self.decoder.unrendered(picture.data(), options, format)?;

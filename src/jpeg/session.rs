@@ -22,6 +22,8 @@ pub(super) struct Session {
     pub(super) device: DeviceDecoder,
     /// For pictures on their way to a backend's planes.
     pub(super) spare: Option<Image>,
+    /// For pictures on their way to be turned.
+    pub(super) stored: Option<Image>,
     /// The backend that decoded the latest picture for the host.
     pub(super) last_backend: Option<Arc<dyn Backend>>,
 }
@@ -31,7 +33,8 @@ impl Reusable for Session {
     const BUDGET: usize = 256 << 20;
 
     fn weight(&self) -> usize {
-        self.decoder.bytes() + self.spare.as_ref().map_or(0, |image| image.data().len())
+        let images = [&self.spare, &self.stored].into_iter().flatten();
+        self.decoder.bytes() + images.map(|image| image.data().len()).sum::<usize>()
     }
 }
 
@@ -75,7 +78,19 @@ impl Session {
             let message = format!("the picture needs planes of {sizes:?} bytes, not {given:?}");
             return Err(Error::invalid(message));
         }
-        let pixels = header.width() * header.height();
+        self.upright(picture, options, outputs, |session, outputs| {
+            let pixels = header.width() * header.height();
+            session.decode_stored(engine, (picture, pixels), options, outputs)
+        })
+    }
+
+    fn decode_stored(
+        &mut self,
+        engine: &Engine,
+        (picture, pixels): (Encoded<'_>, usize),
+        options: &DecodeOptions,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<DecodeReport> {
         self.last_backend =
             self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
                 arrival.store(&engine.shared.threads, outputs)
@@ -86,12 +101,24 @@ impl Session {
         let work = Work::new(&work::JPEG_PIXELS, pixels as u64);
         engine.shared.selector.run(work, |backend| {
             self.last_backend = Some(Arc::clone(backend));
-            self.attempt(backend, picture, options, outputs)
+            self.attempt_stored(backend, picture, options, outputs)
         })
     }
 
     /// Decodes the entropy-coded data on the host, and the rest on `backend`.
     pub(super) fn attempt(
+        &mut self,
+        backend: &Arc<dyn Backend>,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+        outputs: &mut [PlaneMut<'_>],
+    ) -> Result<DecodeReport> {
+        self.upright(picture, options, outputs, |session, outputs| {
+            session.attempt_stored(backend, picture, options, outputs)
+        })
+    }
+
+    fn attempt_stored(
         &mut self,
         backend: &Arc<dyn Backend>,
         picture: Encoded<'_>,

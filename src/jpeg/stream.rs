@@ -3,9 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use macroblock_core::memory::refill;
 use macroblock_core::{Backend, DeviceInfo, Error, Result, limits};
-use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder, Header};
+use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf, Header};
 use macroblock_threads::{Job, Queue, Threads};
 
 use super::Image;
@@ -22,8 +21,7 @@ const PIXELS_IN_FLIGHT: usize = 1 << 28;
 struct Decoding {
     engine: Engine,
     options: DecodeOptions,
-    data: Vec<u8>,
-    fields: Option<(usize, FieldOrder)>,
+    picture: EncodedBuf,
     pixels: usize,
     image: Image,
     result: Result<()>,
@@ -33,7 +31,7 @@ struct Decoding {
 impl Job for Decoding {
     fn run(&mut self) {
         let Self { engine, options, image, .. } = self;
-        let picture = Encoded::from_parts(&self.data, self.fields);
+        let picture = self.picture.as_encoded();
         (self.result, self.backend) = Session::with(engine, |session| {
             (session.decode_image(engine, picture, options, image), session.last_backend.take())
         });
@@ -171,15 +169,13 @@ impl JpegStream {
         let mut job = self.spent.pop().unwrap_or_else(|| Decoding {
             engine: self.engine.clone(),
             options: self.options.clone(),
-            data: Vec::new(),
-            fields: None,
+            picture: EncodedBuf::default(),
             pixels: 0,
             image: Image::empty(),
             result: Ok(()),
             backend: None,
         });
-        refill(&mut job.data, picture.data().iter().copied())?;
-        job.fields = picture.fields();
+        job.picture.copy_from(picture)?;
         let pixels = Header::read(picture)
             .map_or(0, |header| header.width().saturating_mul(header.height()));
         job.pixels = pixels.min(self.options.max_pixels());

@@ -4,9 +4,9 @@ use std::any::Any;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
-use macroblock_core::memory::{HostPlanes, refill};
+use macroblock_core::memory::HostPlanes;
 use macroblock_core::{Plane, PlaneBuf, Result};
-use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder};
+use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf};
 
 use super::ring::Ring;
 use crate::Engine;
@@ -20,8 +20,7 @@ const MOST_BATCH: usize = 128;
 struct Compressed {
     /// The frame's number. A slot whose frame came as samples has an older one, or none.
     frame: Option<u64>,
-    data: Vec<u8>,
-    fields: Option<(usize, FieldOrder)>,
+    picture: EncodedBuf,
     options: DecodeOptions,
     outcome: Option<Result<DecodeReport>>,
     /// The memory for a copy from the device, and whether it holds this frame.
@@ -43,8 +42,8 @@ impl CompressedFrames {
     ) -> Result<()> {
         self.0.resize_with(ring.len(), Compressed::default);
         let kept = &mut self.0[ring.slot(ring.pushed)];
-        refill(&mut kept.data, picture.data().iter().copied())?;
-        (kept.frame, kept.fields) = (Some(ring.pushed), picture.fields());
+        kept.picture.copy_from(picture)?;
+        kept.frame = Some(ring.pushed);
         (kept.options, kept.outcome, kept.is_downloaded) = (options, None, false);
         Ok(())
     }
@@ -91,7 +90,7 @@ impl CompressedFrames {
     /// Decodes frames that have the same options.
     fn decode_slots(&mut self, engine: &Engine, ring: &mut Ring, slots: &[usize]) -> Result<()> {
         let kept = &mut self.0;
-        let picture = |&slot: &usize| Encoded::from_parts(&kept[slot].data, kept[slot].fields);
+        let picture = |&slot: &usize| kept[slot].picture.as_encoded();
         let pictures: ArrayVec<_, MOST_BATCH> = slots.iter().map(picture).collect();
         let mut outcomes: ArrayVec<_, MOST_BATCH> = slots.iter().map(|_| None).collect();
         let (options, target) = (&kept[slots[0]].options, (&mut *ring.planes[0], slots));

@@ -1,5 +1,6 @@
 //! Outputs, headers, coefficients, batches and streams.
 
+use macroblock::frame::Orientation;
 use macroblock::jpeg::{
     ColorSpace, DecodeOptions, Header, JpegStreamOptions, Output, read_coefficients,
 };
@@ -72,7 +73,7 @@ fn a_header_gives_the_orientation_in_either_byte_order() {
     let little = b"Exif\0\0II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x08\0\0\0";
     let orientation = |exif: &[u8]| {
         let file = with_prefix(&flat_jpeg(24, 16, 1), &segment(0xE1, exif));
-        let header = Header::read(&file).unwrap();
+        let header = Header::read(&file).unwrap().with_orientation(Orientation::Stored);
         assert_eq!(
             (header.width(), header.height(), header.color_space()),
             (24, 16, ColorSpace::Gray)

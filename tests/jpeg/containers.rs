@@ -12,15 +12,15 @@ use crate::support::{
 };
 
 /// Five frames, of odd and even lengths.
-fn frames() -> Vec<Vec<u8>> {
+pub fn frames() -> Vec<Vec<u8>> {
     let frame = |n: u8| with_prefix(&flat_jpeg(64, 48, 10 * n), &segment(0xFE, &vec![n; n.into()]));
     (1..=5).map(frame).collect()
 }
 
 /// Gives one byte at a time. Reading past the end is an error if `live`: it would wait.
-struct Trickle<'a> {
-    rest: &'a [u8],
-    live: bool,
+pub struct Trickle<'a> {
+    pub rest: &'a [u8],
+    pub live: bool,
 }
 
 impl Read for Trickle<'_> {
@@ -37,7 +37,7 @@ fn collect(mut reader: MjpegReader<impl Read>) -> Vec<Vec<u8>> {
 }
 
 /// The frames of `stream`, which must not depend on how its bytes arrive.
-fn split(stream: &[u8]) -> Vec<Vec<u8>> {
+pub fn split(stream: &[u8]) -> Vec<Vec<u8>> {
     let options = DecodeOptions::new();
     let whole = collect(MjpegReader::seekable(Cursor::new(stream), &options).unwrap());
     let trickle = Trickle { rest: stream, live: false };
@@ -45,11 +45,11 @@ fn split(stream: &[u8]) -> Vec<Vec<u8>> {
     whole
 }
 
-fn video(frames: &[Vec<u8>]) -> Vec<Vec<u8>> {
+pub fn video(frames: &[Vec<u8>]) -> Vec<Vec<u8>> {
     frames.iter().map(|frame| chunk(b"01dc", frame)).collect()
 }
 
-fn multipart(frames: &[Vec<u8>], before: impl Fn(usize) -> String) -> Vec<u8> {
+pub fn multipart(frames: &[Vec<u8>], before: impl Fn(usize) -> String) -> Vec<u8> {
     frames.iter().flat_map(|frame| [before(frame.len()).as_bytes(), frame].concat()).collect()
 }
 
@@ -80,13 +80,6 @@ fn a_frame_cut_anywhere_costs_no_other_frame() {
             }
         }
     }
-}
-
-#[test]
-fn previews_that_are_attached_to_a_photo_are_not_frames() {
-    let photo = with_prefix(&flat_jpeg(64, 48, 1), &segment(0xE2, b"MPF\0"));
-    let file = [photo.clone(), flat_jpeg(16, 12, 1)].concat();
-    assert!(split(&file.repeat(2)) == [photo.clone(), photo]);
 }
 
 #[test]
@@ -191,10 +184,17 @@ fn two_fields_are_woven_into_one_frame() {
     let [Some(first), Some(second)] = fields else { return };
     let both = [&first[..], &[0; 3], &second].concat();
     let lower_first = with_prefix(&both, &segment(0xE0, b"AVI1\x02\0"));
+    let upper_first = with_prefix(&both, &segment(0xE0, b"AVI1\x01\0"));
     let movies = [
-        (avi(b"MJPG", 38, &[chunk(b"01dc", &both), chunk(b"01dc", &first)]), [&first, &second]),
+        // Where nothing says, FFmpeg goes by the codec's name.
+        (avi(b"MJPG", 38, &[chunk(b"01dc", &both), chunk(b"01dc", &first)]), [&second, &first]),
+        (avi(b"dmb1", 38, &[chunk(b"01dc", &both), chunk(b"01dc", &first)]), [&first, &second]),
         (
-            avi(b"MJPG", 38, &[chunk(b"01dc", &lower_first), chunk(b"01dc", &first)]),
+            avi(b"MJPG", 38, &[chunk(b"01dc", &upper_first), chunk(b"01dc", &first)]),
+            [&first, &second],
+        ),
+        (
+            avi(b"dmb1", 38, &[chunk(b"01dc", &lower_first), chunk(b"01dc", &first)]),
             [&second, &first],
         ),
         (mov(&[both.clone(), first.clone()], 38, [2, 6], true), [&second, &first]),
@@ -219,7 +219,7 @@ fn two_fields_are_woven_into_one_frame() {
 }
 
 /// `frames` in each container, with nothing after the last.
-fn in_each_container(frames: &[Vec<u8>]) -> [Vec<u8>; 4] {
+pub fn in_each_container(frames: &[Vec<u8>]) -> [Vec<u8>; 4] {
     [
         frames.concat(),
         multipart(frames, |_| "\r\n--b\r\n\r\n".to_owned()),

@@ -127,3 +127,9 @@ pub fn splice(file: &[u8], old: Range<usize>, new: &[u8]) -> Vec<u8> {
 pub fn with_prefix(file: &[u8], bytes: &[u8]) -> Vec<u8> {
     splice(file, 2..2, bytes)
 }
+
+/// An Exif segment with this orientation.
+pub fn exif(orientation: u8) -> Vec<u8> {
+    let start = b"Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
+    segment(0xE1, &[&start[..], &[orientation], &[0; 6]].concat())
+}

@@ -25,6 +25,7 @@ mod programs;
 mod scratch;
 mod slots;
 mod ticket;
+mod turn;
 
 pub use backend::GpuBackend;
 pub use cache::Cache;

@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use macroblock_core::Result;
+use macroblock_core::frame::Turn;
+use macroblock_core::memory::refill;
+
 /// Where the first of an interlaced frame's two fields lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -19,13 +23,31 @@ pub enum FieldOrder {
 pub struct Encoded<'a> {
     data: &'a [u8],
     fields: Option<(usize, FieldOrder)>,
+    turn: Turn,
 }
 
 impl<'a> Encoded<'a> {
-    /// The picture that has these [`data`](Self::data) and [`fields`](Self::fields), such as a copy
-    /// of a frame that a reader only lends.
+    /// The picture that has these [`data`](Self::data) and [`fields`](Self::fields).
     pub fn from_parts(data: &'a [u8], fields: Option<(usize, FieldOrder)>) -> Self {
-        Self { data, fields: fields.map(|(second, order)| (second.min(data.len()), order)) }
+        let fields = fields.map(|(second, order)| (second.min(data.len()), order));
+        Self { data, fields, turn: Turn::NONE }
+    }
+
+    /// Sets what brings the picture upright, as a container's display matrix does. Unless that is
+    /// [`Turn::NONE`], it takes the place of the Exif orientation.
+    #[must_use]
+    pub fn with_turn(self, turn: Turn) -> Self {
+        Self { turn, ..self }
+    }
+
+    /// What [`with_turn`](Self::with_turn) has set.
+    pub fn turn(&self) -> Turn {
+        self.turn
+    }
+
+    /// A copy that owns its bytes, as of a frame that a reader only lends.
+    pub fn to_buf(&self) -> EncodedBuf {
+        EncodedBuf { data: self.data.to_vec(), fields: self.fields, turn: self.turn }
     }
 
     /// An interlaced frame: two JPEG files of half its height, the second from byte `second` on.
@@ -46,12 +68,50 @@ impl<'a> Encoded<'a> {
 
 impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Encoded<'a> {
     fn from(data: &'a T) -> Self {
-        Self { data: data.as_ref(), fields: None }
+        Self::from_parts(data.as_ref(), None)
     }
 }
 
 impl fmt::Debug for Encoded<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Encoded({} bytes, fields {:?})", self.data.len(), self.fields)
+    }
+}
+
+/// An [`Encoded`] picture that owns its bytes.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct EncodedBuf {
+    data: Vec<u8>,
+    fields: Option<(usize, FieldOrder)>,
+    turn: Turn,
+}
+
+impl EncodedBuf {
+    /// Lends the picture.
+    pub fn as_encoded(&self) -> Encoded<'_> {
+        Encoded { data: &self.data, fields: self.fields, turn: self.turn }
+    }
+
+    /// Becomes a copy of `picture`, in its own memory where that fits.
+    ///
+    /// # Errors
+    /// Memory ran out, which leaves it empty.
+    pub fn copy_from(&mut self, picture: Encoded<'_>) -> Result<()> {
+        self.fields = None;
+        refill(&mut self.data, picture.data.iter().copied())?;
+        (self.fields, self.turn) = (picture.fields, picture.turn);
+        Ok(())
+    }
+}
+
+impl<'a> From<&'a EncodedBuf> for Encoded<'a> {
+    fn from(picture: &'a EncodedBuf) -> Self {
+        picture.as_encoded()
+    }
+}
+
+impl fmt::Debug for EncodedBuf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_encoded().fmt(f)
     }
 }

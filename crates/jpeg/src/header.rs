@@ -3,22 +3,28 @@
 use std::fmt;
 
 use macroblock_core::Result;
-use macroblock_core::picture::{ColorSpace, MAX_COMPONENTS, Picture, Sampling};
+use macroblock_core::frame::{Orientation, Turn};
+use macroblock_core::picture::{ColorSpace, MAX_COMPONENTS, Picture, PixelFormat, Sampling};
 
 use crate::frame::Frame;
-use crate::marker::{APP1, APP2};
 use crate::parser::Segments;
-use crate::{DecodeOptions, Encoded, Output};
-
-const ORIENTATION_TAG: usize = 0x0112;
+use crate::{DecodeOptions, Encoded, Output, metadata};
 
 /// The size, colours and metadata of a picture. Reading it decodes nothing.
+///
+/// Sizes and sampling are those of the upright picture, unless
+/// [`with_orientation`](Self::with_orientation) says otherwise.
 #[derive(Clone, Copy)]
 pub struct Header<'a> {
     data: &'a [u8],
     frame: Frame,
     color: ColorSpace,
     fields: usize,
+    /// What brings the picture upright, and whether this header describes it so.
+    upright: Turn,
+    orientation: Orientation,
+    /// The factors of the picture on its side.
+    transposed: [Sampling; MAX_COMPONENTS],
 }
 
 impl<'a> Header<'a> {
@@ -29,19 +35,47 @@ impl<'a> Header<'a> {
     /// that the decoder lacks. The message names the feature.
     pub fn read(picture: impl Into<Encoded<'a>>) -> Result<Self> {
         let picture = picture.into();
-        let (frame, color, _) = Segments::new(picture.data())?.read_headers(|_, _| Ok(()))?;
+        let data = picture.data();
+        let (frame, color, _) = Segments::new(data)?.read_headers(|_, _| Ok(()))?;
         let fields = if picture.fields().is_some() { 2 } else { 1 };
-        Ok(Self { data: picture.data(), frame, color, fields })
+        let upright = match picture.turn() {
+            Turn::NONE => {
+                metadata::orientation(data).and_then(|value| Turn::from_exif(value.into()))
+            }
+            of_container => Some(of_container),
+        };
+        let mut transposed = [Sampling::default(); MAX_COMPONENTS];
+        for (to, from) in transposed.iter_mut().zip(frame.sampling()) {
+            *to = Sampling { horizontal: from.vertical, vertical: from.horizontal };
+        }
+        let (upright, orientation) = (upright.unwrap_or_default(), Orientation::Upright);
+        Ok(Self { data, frame, color, fields, upright, orientation, transposed })
+    }
+
+    /// The header of the picture as [`DecodeOptions::with_orientation`] gives it.
+    #[must_use]
+    pub fn with_orientation(self, orientation: Orientation) -> Self {
+        Self { orientation, ..self }
+    }
+
+    /// What leads from the stored picture to the one that this header describes: the container's
+    /// display matrix, or else the Exif orientation.
+    pub fn turn(&self) -> Turn {
+        if self.orientation == Orientation::Upright { self.upright } else { Turn::NONE }
     }
 
     /// Pixels in a row.
     pub fn width(&self) -> usize {
-        self.frame.width
+        self.size().0
     }
 
     /// Rows of pixels, in both fields if there are two.
     pub fn height(&self) -> usize {
-        self.frame.height * self.fields
+        self.size().1
+    }
+
+    fn size(&self) -> (usize, usize) {
+        self.turn().size(self.frame.width, self.frame.height * self.fields)
     }
 
     /// What the components mean.
@@ -51,7 +85,8 @@ impl<'a> Header<'a> {
 
     /// The sampling factors of each component.
     pub fn sampling(&self) -> &[Sampling] {
-        self.frame.sampling()
+        let stored = self.frame.sampling();
+        if self.turn().swaps_sides() { &self.transposed[..stored.len()] } else { stored }
     }
 
     /// Whether the picture comes in passes of growing detail.
@@ -80,39 +115,24 @@ impl<'a> Header<'a> {
             let tables = &[[0; 64]; MAX_COMPONENTS][..layout.components().len()];
             Picture::new(&layout, tables, self.color, format)?;
         }
-        Ok((0..count).map(move |index| match (format, layout.components()[index]) {
-            (Some(format), _) => (layout.width() * format.bytes(), layout.height() * fields),
-            (None, component) => (component.width, component.height * fields),
+        let turn = self.with_orientation(options.orientation()).turn();
+        Ok((0..count).map(move |index| {
+            let (width, height) = match (format, layout.components()[index]) {
+                (Some(_), _) => turn.size(layout.width(), layout.height() * fields),
+                (None, component) => turn.size(component.width, component.height * fields),
+            };
+            (width * format.map_or(1, PixelFormat::bytes), height)
         }))
     }
 
-    /// The Exif orientation, 1 to 8. Decoding does not apply it.
+    /// The Exif orientation, 1 to 8.
     pub fn orientation(&self) -> Option<u8> {
-        self.payloads(APP1, b"Exif\0\0").find_map(orientation)
+        metadata::orientation(self.data)
     }
 
     /// The ICC profile, if all of its parts are there. Decoding does not apply it.
     pub fn icc_profile(&self) -> Option<Vec<u8>> {
-        let mut parts: Vec<_> = self.payloads(APP2, b"ICC_PROFILE\0").take(256).collect();
-        parts.sort_by_key(|part| part.first());
-        let mut profile = Vec::new();
-        for (index, part) in parts.iter().enumerate() {
-            let (numbers, bytes) = part.split_first_chunk::<2>()?;
-            if numbers.map(usize::from) != [index + 1, parts.len()] {
-                return None;
-            }
-            profile.extend_from_slice(bytes);
-        }
-        (!profile.is_empty()).then_some(profile)
-    }
-
-    /// What follows `name` in the segments with that name and `code`.
-    fn payloads(&self, code: u8, name: &'static [u8]) -> impl Iterator<Item = &'a [u8]> {
-        let mut segments = Segments::new(self.data).ok();
-        std::iter::from_fn(move || segments.as_mut()?.next().ok()?)
-            .take_while(|&(found, _)| found != crate::marker::SOS)
-            .filter(move |&(found, _)| found == code)
-            .filter_map(move |(_, payload)| payload.strip_prefix(name))
+        metadata::icc_profile(self.data)
     }
 }
 
@@ -120,18 +140,4 @@ impl fmt::Debug for Header<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Header({}x{} {:?})", self.width(), self.height(), self.color)
     }
-}
-
-/// Looks for the orientation in the first directory of a TIFF structure.
-fn orientation(tiff: &[u8]) -> Option<u8> {
-    let little_endian = tiff.starts_with(b"II");
-    let number = |at: usize, len: usize| {
-        let bytes = tiff.get(at..)?.get(..len)?.iter();
-        let append = |value: usize, &byte: &u8| value << 8 | usize::from(byte);
-        Some(if little_endian { bytes.rfold(0, append) } else { bytes.fold(0, append) })
-    };
-    let directory = number(4, 4)?;
-    let mut entries = (directory..tiff.len()).skip(2).step_by(12).take(number(directory, 2)?);
-    let entry = entries.find(|&entry| number(entry, 2) == Some(ORIENTATION_TAG))?;
-    number(entry + 8, 2).filter(|value| (1..=8).contains(value)).map(|value| value as u8)
 }

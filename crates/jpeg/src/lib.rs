@@ -1,6 +1,6 @@
-//! The JPEG and Motion-JPEG decoder of macroblock.
+//! The JPEG decoder of macroblock.
 //!
-//! It parses files and containers and decodes their entropy-coded data; a backend turns the
+//! It parses files and decodes their entropy-coded data; a backend turns the
 //! coefficients into pixels.
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
@@ -8,13 +8,13 @@
 #![forbid(unsafe_code)]
 
 mod coded;
-mod container;
 mod decoder;
 mod encoded;
 mod entropy;
 mod frame;
 mod header;
-mod marker;
+pub mod marker;
+pub mod metadata;
 mod options;
 mod parser;
 mod smoothing;
@@ -23,9 +23,8 @@ mod warning;
 
 #[doc(hidden)]
 pub use coded::CodedFields;
-pub use container::{Container, MjpegReader};
 pub use decoder::{Decoder, FrameCoefficients};
-pub use encoded::{Encoded, FieldOrder};
+pub use encoded::{Encoded, EncodedBuf, FieldOrder};
 pub use header::Header;
 use macroblock_core::memory::reserve;
 use macroblock_core::{Error, ErrorKind};

@@ -1,52 +1,55 @@
 //! Marker codes, and finding markers.
 
+#![expect(missing_docs, reason = "the codes have the names that the standard gives them")]
+
 use std::ops::Range;
 
-pub(crate) const SOF0: u8 = 0xC0;
-pub(crate) const DHT: u8 = 0xC4;
-pub(crate) const DAC: u8 = 0xCC;
-pub(crate) const RST0: u8 = 0xD0;
-pub(crate) const RST7: u8 = 0xD7;
-pub(crate) const SOI: u8 = 0xD8;
-pub(crate) const EOI: u8 = 0xD9;
-pub(crate) const SOS: u8 = 0xDA;
-pub(crate) const DQT: u8 = 0xDB;
-pub(crate) const DRI: u8 = 0xDD;
-pub(crate) const DHP: u8 = 0xDE;
-pub(crate) const APP0: u8 = 0xE0;
-pub(crate) const APP1: u8 = 0xE1;
-pub(crate) const APP2: u8 = 0xE2;
-pub(crate) const APP14: u8 = 0xEE;
+pub const SOF0: u8 = 0xC0;
+pub const DHT: u8 = 0xC4;
+pub const DAC: u8 = 0xCC;
+pub const RST0: u8 = 0xD0;
+pub const RST7: u8 = 0xD7;
+pub const SOI: u8 = 0xD8;
+pub const EOI: u8 = 0xD9;
+pub const SOS: u8 = 0xDA;
+pub const DQT: u8 = 0xDB;
+pub const DRI: u8 = 0xDD;
+pub const DHP: u8 = 0xDE;
+pub const APP0: u8 = 0xE0;
+pub const APP1: u8 = 0xE1;
+pub const APP2: u8 = 0xE2;
+pub const APP14: u8 = 0xEE;
+pub const COM: u8 = 0xFE;
 /// The frame header of JPEG-LS.
-pub(crate) const SOF55: u8 = 0xF7;
+pub const SOF55: u8 = 0xF7;
 
 /// Whether `code` starts a frame header.
-pub(crate) fn is_frame(code: u8) -> bool {
+pub fn is_frame(code: u8) -> bool {
     matches!(code, SOF0..=0xCF | SOF55) && code != DHT && code != DAC
 }
 
 /// Whether `code` has no segment and ends no scan: a restart, or a code that means nothing.
-pub(crate) fn is_inline(code: u8) -> bool {
+pub fn is_inline(code: u8) -> bool {
     matches!(code, ..SOF0 | RST0..=RST7)
 }
 
 /// A marker, with the fill bytes before it.
 #[derive(Clone, Debug)]
-pub(crate) struct Marker {
-    pub(crate) code: u8,
-    pub(crate) bytes: Range<usize>,
+pub struct Marker {
+    pub code: u8,
+    pub bytes: Range<usize>,
 }
 
 /// The first run of FF bytes at or after `from`, with the byte that ends it. That may be 0.
 #[inline]
-pub(crate) fn find_escape(data: &[u8], from: usize) -> Option<Marker> {
+pub fn find_escape(data: &[u8], from: usize) -> Option<Marker> {
     let start = from + memchr::memchr(0xFF, data.get(from..)?)?;
     let last = start + data[start..].iter().position(|&byte| byte != 0xFF)?;
     Some(Marker { code: data[last], bytes: start..last + 1 })
 }
 
 /// The first marker at or after `from` whose code is `wanted`.
-pub(crate) fn find(data: &[u8], mut from: usize, wanted: impl Fn(u8) -> bool) -> Option<Marker> {
+pub fn find(data: &[u8], mut from: usize, wanted: impl Fn(u8) -> bool) -> Option<Marker> {
     loop {
         let marker = find_escape(data, from)?;
         if marker.code != 0 && wanted(marker.code) {
@@ -57,6 +60,6 @@ pub(crate) fn find(data: &[u8], mut from: usize, wanted: impl Fn(u8) -> bool) ->
 }
 
 /// The big-endian number at `at`.
-pub(crate) fn read_u16(data: &[u8], at: usize) -> Option<usize> {
+pub fn read_u16(data: &[u8], at: usize) -> Option<usize> {
     Some(u16::from_be_bytes(*data.get(at..)?.first_chunk()?).into())
 }

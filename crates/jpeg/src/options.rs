@@ -1,5 +1,6 @@
 //! What to decode to, and what to refuse.
 
+use macroblock_core::frame::Orientation;
 use macroblock_core::picture::PixelFormat;
 use macroblock_core::{Error, ErrorKind, Result, limits};
 
@@ -18,7 +19,7 @@ pub enum Output {
     Bgr,
     /// One byte a pixel. From YCbCr this is the stored luma, and the chroma work is skipped.
     Gray,
-    /// A plane for each component, as stored: no upsampling and no colour conversion.
+    /// A plane for each component, with no upsampling and no colour conversion.
     Planes,
 }
 
@@ -54,6 +55,7 @@ pub enum Entropy {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct DecodeOptions {
     output: Output,
+    orientation: Orientation,
     entropy: Entropy,
     strict: bool,
     max_pixels: usize,
@@ -65,6 +67,7 @@ impl Default for DecodeOptions {
     fn default() -> Self {
         Self {
             output: Output::default(),
+            orientation: Orientation::default(),
             entropy: Entropy::default(),
             strict: false,
             max_pixels: limits::MAX_FRAME_SAMPLES,
@@ -75,7 +78,7 @@ impl Default for DecodeOptions {
 }
 
 impl DecodeOptions {
-    /// RGB, recovering from damage, within the default limits.
+    /// Upright RGB, recovering from damage, within the default limits.
     pub fn new() -> Self {
         Self::default()
     }
@@ -84,6 +87,13 @@ impl DecodeOptions {
     #[must_use]
     pub fn with_output(self, output: Output) -> Self {
         Self { output, ..self }
+    }
+
+    /// Chooses which way up pixels and planes come out. [`Orientation::Stored`] gives the layout of
+    /// `djpeg`. Coefficients are always as stored.
+    #[must_use]
+    pub fn with_orientation(self, orientation: Orientation) -> Self {
+        Self { orientation, ..self }
     }
 
     /// Chooses where entropy-coded data are decoded.
@@ -120,6 +130,11 @@ impl DecodeOptions {
     /// What pictures are decoded to.
     pub fn output(&self) -> Output {
         self.output
+    }
+
+    /// Which way up pixels and planes come out.
+    pub fn orientation(&self) -> Orientation {
+        self.orientation
     }
 
     /// Where entropy-coded data are decoded.

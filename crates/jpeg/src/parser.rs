@@ -168,6 +168,10 @@ impl<'a> Parser<'a> {
         if !found && components.iter().any(|progress| progress[0].is_none()) {
             self.segments.warnings.add(Warning::MissingData);
         }
+        let is_cut = !found && self.segments.warnings.contains(Warning::MissingEnd);
+        if is_cut && components.iter().any(|progress| *progress != [Some(0); 64]) {
+            self.segments.warnings.note_lost_scans();
+        }
         Ok(found)
     }
 
@@ -216,6 +220,7 @@ impl<'a> Parser<'a> {
                 || progress[first..=last].iter().any(|left| left.unwrap_or(0) != expected)
             {
                 self.segments.warnings.add(Warning::BadScan);
+                self.segments.warnings.note_lost_scans();
             }
             progress[first..=last].fill(Some(shift as u8));
         }

@@ -48,10 +48,21 @@ impl fmt::Display for Warning {
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Warnings(u32);
 
+/// A bit beside those of the warnings.
+const LOST_SCANS: u32 = 1 << 31;
+
 impl Warnings {
     /// Whether the picture is clean.
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    /// Whether some pixels are lost or guessed. Stray bytes, or a missing end marker after all of
+    /// the data, change none.
+    pub fn changes_pixels(self) -> bool {
+        use Warning::{BadCode, BadRestart, BadSegment, MissingData, MissingField};
+        let harmful = [MissingData, BadCode, BadRestart, BadSegment, MissingField];
+        self.0 & LOST_SCANS != 0 || harmful.into_iter().any(|warning| self.contains(warning))
     }
 
     /// Whether `warning` is among them.
@@ -66,6 +77,11 @@ impl Warnings {
 
     pub(crate) fn add(&mut self, warning: Warning) {
         self.0 |= 1 << warning as u32;
+    }
+
+    /// Notes that a warning, which is harmless elsewhere, has cost a progressive picture scans.
+    pub(crate) fn note_lost_scans(&mut self) {
+        self.0 |= LOST_SCANS;
     }
 
     pub(crate) fn merge(&mut self, others: Self) {

@@ -76,6 +76,16 @@ impl Turn {
         if self.transposes { (height, width) } else { (width, height) }
     }
 
+    /// Where a point of the turned picture lies in the stored one, which has this `size`.
+    #[doc(hidden)]
+    pub fn stored_point(self, (x, y): (isize, isize), size: (usize, usize)) -> (isize, isize) {
+        let (width, height) = self.size(size.0 as isize, size.1 as isize);
+        self.size(
+            if self.mirrors { width - 1 - x } else { x },
+            if self.flips { height - 1 - y } else { y },
+        )
+    }
+
     /// Turns `source` into `target`. A pixel is 1 to 4 `channels`, side by side in a row.
     ///
     /// # Errors

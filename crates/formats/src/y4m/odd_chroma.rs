@@ -2,8 +2,9 @@
 
 use std::io::{self, Read};
 
+use macroblock_core::PlaneMut;
+
 use super::{Header, MARKER};
-use crate::PlaneMut;
 
 /// Reads both chroma planes at once, and learns from the first frame how long their rows are.
 pub(super) struct OddChroma {

@@ -4,12 +4,13 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, IoSliceMut, Read, Seek};
 
 use arrayvec::ArrayVec;
+use macroblock_core::frame::{Frame, FrameLayout};
+use macroblock_core::{ElementType, Error, PlaneBuf, PlaneMut, Result, Sample};
 
 use super::header::SIGNATURE;
 use super::odd_chroma::OddChroma;
-use super::{Header, MARKER, MAX_HEADER_BYTES, damaged};
-use crate::device_planes::check_size;
-use crate::{Error, ErrorKind, PlaneBuf, PlaneMut, Result, Sample};
+use super::{Header, MARKER, MAX_HEADER_BYTES, check_size};
+use crate::{damaged, past_limit};
 
 /// Rows that one read fills, so that a padded plane costs few system calls and no copy.
 const ROWS_AT_ONCE: usize = 128;
@@ -47,7 +48,7 @@ impl<R: Read> Reader<R> {
     /// Reads the header. `input` needs no buffer of its own.
     ///
     /// # Errors
-    /// The input is not Y4M, its frames are past the [limits](crate::limits), or reading fails.
+    /// The input is not Y4M, its frames are past the [limits](macroblock_core::limits), or reading fails.
     pub fn new(input: R) -> Result<Self> {
         let (mut input, mut line) = (BufReader::new(input), Vec::new());
         input.by_ref().take(SIGNATURE.len() as u64).read_to_end(&mut line)?;
@@ -75,6 +76,33 @@ impl<R: Read> Reader<R> {
         self.truncated
     }
 
+    /// Makes `frame` the next frame, with its layout, number and time. Returns false at the end.
+    ///
+    /// # Errors
+    /// The frame's marker is missing, reading fails, or memory ran out.
+    pub fn read(&mut self, frame: &mut Frame) -> Result<bool> {
+        self.read_as(self.header.layout(), frame)
+    }
+
+    /// Like [`read`](Self::read), but passes over the chroma.
+    ///
+    /// # Errors
+    /// As for [`read`](Self::read).
+    pub fn read_luma(&mut self, frame: &mut Frame) -> Result<bool> {
+        self.read_as(self.header.layout().luma(), frame)
+    }
+
+    fn read_as(&mut self, layout: FrameLayout, frame: &mut Frame) -> Result<bool> {
+        frame.set_layout(layout)?;
+        let (frames, seconds) = self.header.frame_rate();
+        (frame.number, frame.damaged, frame.icc_profile) = (self.frames, false, None);
+        frame.time = self.frames as f64 * f64::from(seconds) / f64::from(frames);
+        match layout.format.element() {
+            ElementType::U8 => self.read_planes(frame.planes_mut::<u8>()?),
+            _ => self.read_planes(frame.planes_mut::<u16>()?),
+        }
+    }
+
     /// Reads the next frame into planes from [`Header::new_frame`]. Returns false at the end.
     ///
     /// # Errors
@@ -84,7 +112,7 @@ impl<R: Read> Reader<R> {
     }
 
     /// Reads as many planes of the next frame as are given, and passes over the others. So luma
-    /// can go straight to [`MotionStream::input_buffer`](crate::MotionStream::input_buffer).
+    /// can go straight to `MotionStream::input_buffer`.
     /// Returns false at the end, where the planes may hold part of a frame.
     ///
     /// # Errors
@@ -176,8 +204,7 @@ fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> Result<bool> {
     input.take(MAX_HEADER_BYTES as u64).read_until(b'\n', line)?;
     let whole = line.ends_with(b"\n");
     if !whole && line.len() == MAX_HEADER_BYTES {
-        let message = format!("a Y4M header is past the limit of {MAX_HEADER_BYTES} bytes");
-        return Err(Error::new(ErrorKind::LimitExceeded, message));
+        return Err(past_limit("a Y4M header", MAX_HEADER_BYTES));
     }
     Ok(whole)
 }

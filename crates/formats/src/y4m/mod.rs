@@ -1,8 +1,10 @@
 //! Reading and writing YUV4MPEG2, the uncompressed video format that FFmpeg and players pipe.
 //!
-//! A frame is a list of planes: luma, then Cb and Cr unless the clip is grey.
+//! A frame is a [`Frame`](macroblock_core::frame::Frame), or a list of planes: luma, then Cb and Cr
+//! unless the clip is grey.
 //!
 //! ```
+//! # mod macroblock { pub use macroblock_core::{*, motion::Subsampling}; pub use macroblock_formats::y4m; }
 //! use macroblock::{FrameFormat, Subsampling, y4m};
 //!
 //! let header = y4m::Header::new(FrameFormat::new(6, 4, 8)?, Some(Subsampling::Chroma420))?;
@@ -25,16 +27,20 @@ mod reader;
 mod writer;
 
 pub use header::Header;
+use macroblock_core::{Error, Result};
 pub use reader::Reader;
 pub use writer::Writer;
-
-use crate::{Error, ErrorKind};
 
 const MARKER: &[u8] = b"FRAME";
 
 /// The longest header line of a clip or a frame, in bytes.
 const MAX_HEADER_BYTES: usize = 1 << 20;
 
-fn damaged(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidData, message)
+fn check_size(found: (usize, usize), expected: (usize, usize)) -> Result<()> {
+    let ((width, height), (across, down)) = (found, expected);
+    if found != expected {
+        let message = format!("a {width}x{height} plane does not match one of {across}x{down}");
+        return Err(Error::invalid(message));
+    }
+    Ok(())
 }

@@ -1,0 +1,266 @@
+//! Takes the pictures out of Motion-JPEG streams.
+
+mod avi;
+mod detect;
+pub(crate) mod extent;
+mod mov;
+mod raw;
+
+use std::fmt;
+use std::io::{Read, Seek};
+
+use macroblock_core::frame::{Ratio, Turn};
+use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder};
+
+use self::avi::Avi;
+pub use self::detect::Container;
+use self::mov::Mov;
+use self::raw::Raw;
+use crate::input::{Input, SeekFn};
+use crate::{damaged, past_limit, unsupported};
+
+/// One frame of a stream, with its place in it. A frame that was lost has one too.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Packet<'a> {
+    /// The frame's number, from 0.
+    pub number: u64,
+    /// Seconds from the first frame, if the container has times.
+    pub time: Option<f64>,
+    /// The frame's bytes, which may be damaged, or why there are none.
+    pub picture: Result<Encoded<'a>>,
+    /// Whether a stream with no stated length starts or ends inside this frame, as any recording
+    /// of a live camera may.
+    pub is_cut_off: bool,
+    /// Whether this is a further view of the photo before it, such as a stereo photo's second.
+    pub is_other_view: bool,
+}
+
+/// What a container says about its video.
+#[derive(Clone, Copy, Default)]
+struct Track {
+    height: usize,
+    rate: Option<Ratio>,
+    aspect: Option<Ratio>,
+    turn: Turn,
+    /// The order of a frame's fields, if frames are known to have two.
+    order: Option<FieldOrder>,
+    /// Whether the lower field comes first where nothing says which does.
+    is_lower_first_by_custom: bool,
+}
+
+impl Track {
+    fn usual_order(&self) -> FieldOrder {
+        if self.is_lower_first_by_custom { FieldOrder::BottomFirst } else { FieldOrder::TopFirst }
+    }
+}
+
+/// A frame at the start of the input's window.
+#[derive(Clone, Copy)]
+struct FrameSpan {
+    len: usize,
+    fields: Option<(usize, FieldOrder)>,
+}
+
+/// The next frame, as a container's format finds it.
+struct Found {
+    span: Result<FrameSpan>,
+    /// Seconds on the container's own clock.
+    time: Option<f64>,
+    is_cut_off: bool,
+    is_other_view: bool,
+}
+
+impl Found {
+    fn new(span: Result<FrameSpan>, time: Option<f64>) -> Self {
+        Self { span, time, is_cut_off: false, is_other_view: false }
+    }
+}
+
+enum Format {
+    Raw(Box<Raw>),
+    Avi(Avi),
+    Mov(Box<Mov>),
+}
+
+/// Reads the frames of a Motion-JPEG stream, or the one picture of a JPEG file.
+///
+/// It holds one frame at a time, and gives each out as soon as it is whole, so a live pipe works.
+pub struct MjpegReader<R> {
+    input: Input<R>,
+    container: Container,
+    format: Format,
+    max_frame_bytes: usize,
+    /// The length of the frame that was last given out, which is still in the window.
+    lent: usize,
+    /// The next frame's number, and the first frame's time.
+    number: u64,
+    origin: Option<f64>,
+    ended: bool,
+}
+
+impl<R: Read + Seek> MjpegReader<R> {
+    /// Like [`new`](Self::new), but also reads QuickTime and MP4 files whose index comes last, and
+    /// knows an AVI file's [frame rate](Self::frame_rate) and lost frames better.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn seekable(mut reader: R, options: &DecodeOptions) -> Result<Self> {
+        // A named pipe is a file too, but cannot seek.
+        let seek = reader.stream_position().is_ok().then_some(R::seek as SeekFn<R>);
+        Self::open(Input::new(reader, seek), options)
+    }
+}
+
+impl<R: Read> MjpegReader<R> {
+    /// Recognises the container, and reads its header. Of `options`, the limit on a frame's bytes
+    /// applies.
+    ///
+    /// # Errors
+    /// Reading fails; the stream is not JPEG or Motion-JPEG; or it is an AVI, QuickTime or MP4 file
+    /// that cannot be read, such as one with another codec, which is [`ErrorKind::Unsupported`].
+    pub fn new(reader: R, options: &DecodeOptions) -> Result<Self> {
+        Self::open(Input::new(reader, None), options)
+    }
+
+    fn open(mut input: Input<R>, options: &DecodeOptions) -> Result<Self> {
+        let (container, starts_inside) = detect::open(&mut input)?;
+        let format = match container {
+            Container::Avi => Format::Avi(Avi::open(&mut input)?),
+            Container::Mov => Format::Mov(Box::new(Mov::open(&mut input)?)),
+            _ => Format::Raw(Box::new(Raw::new(container, starts_inside))),
+        };
+        let max_frame_bytes = options.max_frame_bytes();
+        let (lent, number, origin, ended) = (0, 0, None, false);
+        Ok(Self { input, container, format, max_frame_bytes, lent, number, origin, ended })
+    }
+
+    /// How the stream holds its pictures.
+    pub fn container(&self) -> Container {
+        self.container
+    }
+
+    fn track(&self) -> Track {
+        match &self.format {
+            Format::Raw(_) => Track::default(),
+            Format::Avi(avi) => avi.track,
+            Format::Mov(mov) => mov.track,
+        }
+    }
+
+    /// Frames a second, as a numerator and a denominator in lowest terms, if the container says.
+    /// Where the rate varies, this is the usual one.
+    ///
+    /// An AVI file may have empty time slots between its pictures. A [`seekable`](Self::seekable)
+    /// reader looks ahead and gives the usual rate of the pictures; another gives that of the slots.
+    pub fn frame_rate(&self) -> Option<(u32, u32)> {
+        self.track().rate.map(Ratio::terms)
+    }
+
+    /// A stored pixel's width over its height, if the container says.
+    pub fn aspect(&self) -> Option<Ratio> {
+        self.track().aspect
+    }
+
+    /// By how many frames the file is shorter than its header says. This is known at its end.
+    pub fn missing_frames(&self) -> u64 {
+        match &self.format {
+            Format::Raw(_) => 0,
+            Format::Avi(avi) => avi.missing,
+            Format::Mov(mov) => mov.missing,
+        }
+    }
+
+    /// Waits for the next frame, or for the end, and tells where the frame stands in the stream.
+    /// At the end, see [`missing_frames`](Self::missing_frames).
+    ///
+    /// # Errors
+    /// Reading fails or memory runs out, after which the stream is at its end.
+    pub fn next_packet(&mut self) -> Result<Option<Packet<'_>>> {
+        let Some(found) = self.advance()? else { return Ok(None) };
+        let origin = *self.origin.get_or_insert(found.time.unwrap_or(0.0));
+        Ok(Some(Packet {
+            number: self.number - 1,
+            time: found.time.map(|time| time - origin),
+            picture: found.span.map(|span| self.picture(span)),
+            is_cut_off: found.is_cut_off,
+            is_other_view: found.is_other_view,
+        }))
+    }
+
+    /// Waits for the next frame, or for the end. A damaged frame is given out as it is. A lost one
+    /// is given out with no bytes, so that decoding it fails and later frames keep their places. A
+    /// time slot that has no picture is passed over.
+    ///
+    /// # Errors
+    /// A frame is past the limit, and is passed over; or the file is shorter than its header says
+    /// or reading fails, after which the stream is at its end.
+    pub fn next_frame(&mut self) -> Result<Option<Encoded<'_>>> {
+        while !self.ended {
+            match self.advance()? {
+                Some(Found { span: Ok(span), .. }) => return Ok(Some(self.picture(span))),
+                Some(Found { is_cut_off: true, .. }) => {}
+                Some(Found { span: Err(error), .. })
+                    if error.kind() == ErrorKind::LimitExceeded =>
+                {
+                    return Err(error);
+                }
+                Some(_) => return Ok(Some(Encoded::from(&[]))),
+                None if self.missing_frames() > 0 => {
+                    let (found, stated) = (self.number, self.number + self.missing_frames());
+                    return Err(damaged(format!("the file ends after {found} of {stated} frames")));
+                }
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn advance(&mut self) -> Result<Option<Found>> {
+        if std::mem::replace(&mut self.ended, true) {
+            return Ok(None);
+        }
+        let (input, limit) = (&mut self.input, self.max_frame_bytes);
+        input.consume(std::mem::take(&mut self.lent));
+        let found = match &mut self.format {
+            Format::Raw(raw) => raw.next(input, limit)?,
+            Format::Avi(avi) => avi.next(input, limit)?,
+            Format::Mov(mov) => mov.next(input, limit)?,
+        };
+        if let Some(found) = &found {
+            self.lent = found.span.as_ref().map_or(0, |span| span.len);
+            (self.number, self.ended) = (self.number + 1, false);
+        }
+        Ok(found)
+    }
+
+    fn picture(&self, span: FrameSpan) -> Encoded<'_> {
+        let data = &self.input.window()[..span.len];
+        Encoded::from_parts(data, span.fields).with_turn(self.track().turn)
+    }
+}
+
+impl<R> fmt::Debug for MjpegReader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "MjpegReader({:?})", self.container)
+    }
+}
+
+fn frame_too_long(limit: usize) -> Error {
+    past_limit("a frame", limit)
+}
+
+fn frame_lost() -> Error {
+    damaged("the frame is lost")
+}
+
+fn not_jpeg(codec: &[u8]) -> Error {
+    unsupported(format!("the video is \"{}\", not Motion-JPEG", codec.escape_ascii()))
+}
+
+/// How many frames of about `usual` bytes a gap has held.
+fn frames_in(gap: u64, usual: usize) -> u64 {
+    let usual = usual.max(64) as u64;
+    (gap + usual / 2) / usual
+}

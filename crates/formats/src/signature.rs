@@ -1,0 +1,96 @@
+//! Tells pictures of other formats than JPEG by their first bytes, and finds where they end.
+
+use std::io::Read;
+
+use macroblock_core::Result;
+
+use crate::input::Input;
+
+pub(crate) const PNG: &[u8; 8] = b"\x89PNG\r\n\x1a\n";
+/// Enough bytes for [`format_name`].
+pub(crate) const SIGNATURE_BYTES: usize = 16;
+
+/// Whether `start` begins like a PGM or PPM image.
+pub(crate) fn is_pnm(start: &[u8]) -> bool {
+    matches!(start, [b'P', b'2' | b'3' | b'5' | b'6', b' ' | b'\t' | b'\r' | b'\n' | b'#', ..])
+}
+
+/// The format of the picture that `start` begins, unless it is JPEG or unknown.
+pub(crate) fn format_name(start: &[u8]) -> Option<&'static str> {
+    let has = |at: usize, bytes: &[u8]| start.get(at..).is_some_and(|rest| rest.starts_with(bytes));
+    let known = [
+        (has(0, PNG), "PNG"),
+        (is_pnm(start), "PNM"),
+        (has(0, b"GIF87a") || has(0, b"GIF89a"), "GIF"),
+        (has(0, b"BM") && has(6, &[0; 4]), "BMP"),
+        (has(0, b"RIFF") && has(8, b"WEBP"), "WebP"),
+        (has(0, b"II*\0") || has(0, b"MM\0*"), "TIFF"),
+        (has(4, b"jP  "), "JPEG 2000"),
+        (has(4, b"JXL "), "JPEG XL"),
+        (has(4, b"ftypavif") || has(4, b"ftypheic"), "HEIF"),
+    ];
+    known.into_iter().find_map(|(found, name)| found.then_some(name))
+}
+
+/// Where a PNG image ends.
+#[derive(Clone, Copy)]
+pub(crate) struct PngExtent {
+    pub(crate) len: usize,
+    /// Whether the input ends inside it.
+    #[cfg_attr(not(feature = "still"), allow(dead_code))]
+    pub(crate) is_cut_off: bool,
+}
+
+/// Measures the PNG image at the start of the window, reading no further than `limit`.
+pub(crate) fn measure_png<R: Read>(input: &mut Input<R>, limit: usize) -> Result<PngExtent> {
+    let (mut len, mut last) = (PNG.len(), PNG.len());
+    loop {
+        let data = input.fill(limit.min(len + 8))?;
+        let header = data.get(len..).and_then(<[u8]>::first_chunk::<8>);
+        let Some(&[a, b, c, d, ref name @ ..]) = header
+            .filter(|header| header[4..].iter().all(u8::is_ascii_alphabetic) && header[0] < 0x80)
+        else {
+            // An image that was torn inside a chunk leaves the next one's start in it.
+            let next = memchr::memmem::find(&data[last.min(data.len())..], PNG);
+            let is_cut_off = next.is_none() && header.is_none() && data.len() < limit;
+            let end = if header.is_some() { len } else { data.len() };
+            return Ok(PngExtent { len: next.map_or(end, |at| last + at), is_cut_off });
+        };
+        let is_last = name == b"IEND";
+        let size = if is_last { 0 } else { u32::from_be_bytes([a, b, c, d]) as usize };
+        (last, len) = (len, len.saturating_add(size + 12).min(limit));
+        if is_last {
+            return Ok(PngExtent { len: input.fill(len)?.len(), is_cut_off: false });
+        }
+    }
+}
+
+/// Passes over the picture at the start of the window, or over its first byte if its length
+/// cannot be told. Returns the bytes that were passed.
+pub(crate) fn pass_over<R: Read>(input: &mut Input<R>, name: &str, limit: usize) -> Result<u64> {
+    let (start, header) = (input.position(), input.peek::<8>()?.unwrap_or_default());
+    let word = |at: usize| u64::from(u32::from_le_bytes([0, 1, 2, 3].map(|n| header[at + n])));
+    let len = match name {
+        "PNG" => measure_png(input, limit)?.len as u64,
+        "PNM" => pnm_len(input.fill(64)?).unwrap_or(0),
+        "BMP" => word(2),
+        "WebP" => word(4) + 8,
+        _ => 0,
+    };
+    input.go_to(start + len.max(1))?;
+    Ok(input.position() - start)
+}
+
+/// The length of a binary PGM or PPM image whose header has no comment.
+fn pnm_len(start: &[u8]) -> Option<u64> {
+    let channels = [(b"P5", 1), (b"P6", 3)].iter().find(|kind| start.starts_with(kind.0))?.1;
+    let mut words = start.split_inclusive(u8::is_ascii_whitespace);
+    let mut header = words.next()?.len();
+    let mut numbers = words.inspect(|word| header += word.len()).map(<[u8]>::trim_ascii);
+    let mut number = || {
+        let digits = numbers.find(|word| !word.is_empty())?;
+        str::from_utf8(digits).ok()?.parse::<u16>().ok().map(u64::from)
+    };
+    let (width, height, peak) = (number()?, number()?, number()?);
+    Some(header as u64 + width * height * channels * (1 + u64::from(peak > 255)))
+}
