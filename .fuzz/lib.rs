@@ -34,9 +34,10 @@ pub fn check_container(data: &[u8], wanted: &[Container]) -> Corpus {
         return Corpus::Reject;
     }
     let options = DecodeOptions::new().with_max_frame_bytes([40, 700, 1 << 20][data.len() % 3]);
-    // An error counts as one byte, and one may follow frames that cover the whole stream.
-    let most = data.len() + 1;
-    frames(MjpegReader::seekable(Cursor::new(data), &options), most);
+    // A lost frame counts as one byte, and may be listed in bytes that are also a frame's.
+    let most = 2 * data.len() + 1;
+    // In a file, an edit list may show frames again, up to 64 times.
+    frames(MjpegReader::seekable(Cursor::new(data), &options), 65 * most);
     let at_once = frames(MjpegReader::new(data, &options), most);
     assert_eq!(at_once, frames(MjpegReader::new(Trickle(data), &options), most));
     Corpus::Keep

@@ -47,14 +47,22 @@ pub(crate) fn measure_png<R: Read>(input: &mut Input<R>, limit: usize) -> Result
     loop {
         let data = input.fill(limit.min(len + 8))?;
         let header = data.get(len..).and_then(<[u8]>::first_chunk::<8>);
-        let Some(&[a, b, c, d, ref name @ ..]) = header
-            .filter(|header| header[4..].iter().all(u8::is_ascii_alphabetic) && header[0] < 0x80)
-        else {
-            // An image that was torn inside a chunk leaves the next one's start in it.
-            let next = memchr::memmem::find(&data[last.min(data.len())..], PNG);
-            let is_cut_off = next.is_none() && header.is_none() && data.len() < limit;
-            let end = if header.is_some() { len } else { data.len() };
-            return Ok(PngExtent { len: next.map_or(end, |at| last + at), is_cut_off });
+        let sound = header.filter(|header| header[4..].iter().all(u8::is_ascii_alphabetic));
+        // An image that was torn inside a chunk leaves the next one's start in it. Only an
+        // optional chunk may hold an image by right.
+        let chunk = data.get(last..).unwrap_or_default();
+        let is_optional = chunk.get(4).is_some_and(u8::is_ascii_lowercase);
+        if (sound.is_none() || !is_optional)
+            && let Some(at) = memchr::memmem::find(chunk, PNG)
+        {
+            return Ok(PngExtent { len: last + at, is_cut_off: false });
+        }
+        let Some(&[a, b, c, d, ref name @ ..]) = sound else {
+            let is_cut_off = header.is_none() && data.len() < limit;
+            return Ok(PngExtent {
+                len: if header.is_some() { len } else { data.len() },
+                is_cut_off,
+            });
         };
         let is_last = name == b"IEND";
         let size = if is_last { 0 } else { u32::from_be_bytes([a, b, c, d]) as usize };

@@ -7,7 +7,7 @@ use macroblock_jpeg::marker::{EOI, SOF0, SOI};
 
 use super::extent::is_at_picture;
 use super::mov::starts_movie;
-use super::raw::{TEXT_BYTES, is_blank, is_text};
+use super::text::{TEXT_BYTES, is_blank, is_text};
 use crate::input::Input;
 use crate::signature::{SIGNATURE_BYTES, format_name};
 use crate::{chunked, damaged};

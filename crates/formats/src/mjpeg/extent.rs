@@ -7,7 +7,7 @@ use macroblock_jpeg::FieldOrder;
 use macroblock_jpeg::marker::{self, APP0, COM, EOI, SOF0, SOI, read_u16};
 use macroblock_jpeg::metadata::segments;
 
-use super::{FrameSpan, Track};
+use super::found::{FrameSpan, Track};
 use crate::input::Input;
 
 /// The most stray bytes that may follow the start marker of a picture in a stream.

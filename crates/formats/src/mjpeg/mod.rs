@@ -3,22 +3,25 @@
 mod avi;
 mod detect;
 pub(crate) mod extent;
+mod found;
 mod mov;
 mod raw;
+mod text;
 
 use std::fmt;
 use std::io::{Read, Seek};
 
-use macroblock_core::frame::{Ratio, Turn};
-use macroblock_core::{Error, ErrorKind, Result};
-use macroblock_jpeg::{DecodeOptions, Encoded, FieldOrder};
+use macroblock_core::frame::Ratio;
+use macroblock_core::{ErrorKind, Result};
+use macroblock_jpeg::{DecodeOptions, Encoded};
 
 use self::avi::Avi;
 pub use self::detect::Container;
+use self::found::{Found, FrameSpan, Track};
 use self::mov::Mov;
 use self::raw::Raw;
+use crate::damaged;
 use crate::input::{Input, SeekFn};
-use crate::{damaged, past_limit, unsupported};
 
 /// One frame of a stream, with its place in it. A frame that was lost has one too.
 #[derive(Clone, Debug)]
@@ -37,50 +40,9 @@ pub struct Packet<'a> {
     pub is_other_view: bool,
 }
 
-/// What a container says about its video.
-#[derive(Clone, Copy, Default)]
-struct Track {
-    height: usize,
-    rate: Option<Ratio>,
-    aspect: Option<Ratio>,
-    turn: Turn,
-    /// The order of a frame's fields, if frames are known to have two.
-    order: Option<FieldOrder>,
-    /// Whether the lower field comes first where nothing says which does.
-    is_lower_first_by_custom: bool,
-}
-
-impl Track {
-    fn usual_order(&self) -> FieldOrder {
-        if self.is_lower_first_by_custom { FieldOrder::BottomFirst } else { FieldOrder::TopFirst }
-    }
-}
-
-/// A frame at the start of the input's window.
-#[derive(Clone, Copy)]
-struct FrameSpan {
-    len: usize,
-    fields: Option<(usize, FieldOrder)>,
-}
-
-/// The next frame, as a container's format finds it.
-struct Found {
-    span: Result<FrameSpan>,
-    /// Seconds on the container's own clock.
-    time: Option<f64>,
-    is_cut_off: bool,
-    is_other_view: bool,
-}
-
-impl Found {
-    fn new(span: Result<FrameSpan>, time: Option<f64>) -> Self {
-        Self { span, time, is_cut_off: false, is_other_view: false }
-    }
-}
-
 enum Format {
     Raw(Box<Raw>),
-    Avi(Avi),
+    Avi(Box<Avi>),
     Mov(Box<Mov>),
 }
 
@@ -127,9 +89,9 @@ impl<R: Read> MjpegReader<R> {
     fn open(mut input: Input<R>, options: &DecodeOptions) -> Result<Self> {
         let (container, starts_inside) = detect::open(&mut input)?;
         let format = match container {
-            Container::Avi => Format::Avi(Avi::open(&mut input)?),
+            Container::Avi => Format::Avi(Box::new(Avi::open(&mut input)?)),
             Container::Mov => Format::Mov(Box::new(Mov::open(&mut input)?)),
-            _ => Format::Raw(Box::new(Raw::new(container, starts_inside))),
+            _ => Format::Raw(Box::new(Raw::new(container == Container::Multipart, starts_inside))),
         };
         let max_frame_bytes = options.max_frame_bytes();
         let (lent, number, origin, ended) = (0, 0, None, false);
@@ -245,22 +207,4 @@ impl<R> fmt::Debug for MjpegReader<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "MjpegReader({:?})", self.container)
     }
-}
-
-fn frame_too_long(limit: usize) -> Error {
-    past_limit("a frame", limit)
-}
-
-fn frame_lost() -> Error {
-    damaged("the frame is lost")
-}
-
-fn not_jpeg(codec: &[u8]) -> Error {
-    unsupported(format!("the video is \"{}\", not Motion-JPEG", codec.escape_ascii()))
-}
-
-/// How many frames of about `usual` bytes a gap has held.
-fn frames_in(gap: u64, usual: usize) -> u64 {
-    let usual = usual.max(64) as u64;
-    (gap + usual / 2) / usual
 }

@@ -105,3 +105,23 @@ fn a_bad_image_in_a_stream_costs_only_itself() {
     let huge = Reader::new(&b"P5 70000 1 255 "[..], Orientation::Upright).read(&mut found);
     assert_eq!(huge.unwrap_err().kind(), ErrorKind::LimitExceeded);
 }
+
+#[test]
+fn a_mutated_stream_ends() {
+    let image = |format| file(format, &frame(Channels::Rgb, 8, 1));
+    let (stream, mut state) = ([Format::Png, Format::Pnm, Format::Png].map(image).concat(), 1_u32);
+    let mut below = |end: usize| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        (state >> 8) as usize % end
+    };
+    for _ in 0..2000 {
+        let mut mutant = stream[..stream.len() - below(20)].to_vec();
+        for _ in 0..1 + below(4) {
+            let at = below(mutant.len());
+            mutant[at] = [0, b'1', b'#', 0xFF, below(256) as u8][below(5)];
+        }
+        let mut reader = Reader::new(&mutant[..], Orientation::Upright);
+        let mut found = frame(Channels::Gray, 8, 0);
+        assert!((0..10).any(|_| matches!(reader.read(&mut found), Ok(false))), "{mutant:?}");
+    }
+}

@@ -6,10 +6,10 @@ use std::io::Read;
 use macroblock_core::Result;
 use macroblock_core::frame::Ratio;
 
-use super::{is_list, read_u32};
+use super::chunk::{is_list, read_u32};
 use crate::damaged;
 use crate::input::Input;
-use crate::mjpeg::{Track, not_jpeg};
+use crate::mjpeg::found::{Track, not_jpeg};
 
 const CODECS: [&[u8; 4]; 8] =
     [b"MJPG", b"JPEG", b"AVRN", b"AVDJ", b"DMB1", b"MJPA", b"IJPG", b"JPGL"];

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use macroblock_core::Result;
 
+use super::chunk::{is_video, read_u32};
 use super::header::Header;
-use super::{is_video, read_u32};
 use crate::input::Input;
 
 /// A video chunk, as the index lists it.

@@ -1,6 +1,7 @@
 //! AVI, with OpenDML. Chunks are read in the order in which they lie, so no index is needed, and
 //! the sizes of lists, which an interrupted recording leaves stale, are never used.
 
+mod chunk;
 mod header;
 mod index;
 
@@ -11,10 +12,11 @@ use macroblock_core::Result;
 use macroblock_core::frame::Ratio;
 use macroblock_jpeg::marker::SOI;
 
+use self::chunk::{is_list, is_video, read_u32, starts_chunk};
 use self::header::Header;
 use self::index::{Entry, Index};
 use super::extent::{measure, split_fields};
-use super::{Found, Track, frame_lost, frame_too_long, frames_in};
+use super::found::{Found, Track, frame_lost, frame_too_long, frames_in};
 use crate::input::Input;
 
 /// After damage a name may come about by chance, and is not believed with a size as large as this.
@@ -22,32 +24,6 @@ const UNLIKELY_SIZE: usize = 1 << 24;
 /// The spacing of pictures is judged from so many of them, within so many chunks.
 const SAMPLED_GAPS: usize = 15;
 const SAMPLED_CHUNKS: usize = 4096;
-
-fn read_u32(bytes: &[u8], at: usize) -> u32 {
-    bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |&bytes| u32::from_le_bytes(bytes))
-}
-
-fn is_list(header: &[u8]) -> bool {
-    header.starts_with(b"RIFF") || header.starts_with(b"LIST")
-}
-
-/// Whether `bytes` start with the name of a chunk that may stand among the frames.
-fn starts_chunk(bytes: &[u8]) -> bool {
-    match bytes.first_chunk() {
-        Some(b"RIFF" | b"LIST" | b"JUNK" | b"idx1" | [b'i', b'x', b'0'..=b'9', b'0'..=b'9']) => {
-            true
-        }
-        Some([b'0'..=b'9', b'0'..=b'9', kind @ ..]) => {
-            matches!(kind, b"dc" | b"db" | b"wb" | b"pc" | b"tx" | b"ix")
-        }
-        _ => false,
-    }
-}
-
-/// Whether `name` is that of a picture in the stream with these `digits`.
-fn is_video(name: &[u8], digits: [u8; 2]) -> bool {
-    name.starts_with(&[digits[0], digits[1], b'd'])
-}
 
 pub(super) struct Avi {
     pub(super) track: Track,

@@ -8,9 +8,8 @@ use macroblock_core::frame::{Ratio, Turn};
 use macroblock_core::memory::refill;
 use macroblock_jpeg::FieldOrder;
 
-use super::number;
 use crate::input::Input;
-use crate::mjpeg::{Track, not_jpeg};
+use crate::mjpeg::found::{Track, not_jpeg};
 use crate::{damaged, past_limit, unsupported};
 
 /// The most bytes in one table of the index: enough for days of video.
@@ -225,4 +224,9 @@ fn read_table<R: Read>(input: &mut Input<R>, len: u64) -> Result<Vec<u8>> {
     let mut table = Vec::new();
     refill(&mut table, data.iter().copied())?;
     Ok(table)
+}
+
+/// The big-endian number of `len` bytes at `at`.
+pub(super) fn number(bytes: &[u8], at: usize, len: usize) -> Option<u64> {
+    Some(bytes.get(at..)?.get(..len)?.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)))
 }

@@ -9,13 +9,8 @@ use macroblock_core::Result;
 
 use self::samples::Samples;
 use super::extent::split_fields;
-use super::{Found, Track, frame_too_long};
+use super::found::{Found, Track, frame_too_long};
 use crate::input::Input;
-
-/// The big-endian number of `len` bytes at `at`.
-fn number(bytes: &[u8], at: usize, len: usize) -> Option<u64> {
-    Some(bytes.get(at..)?.get(..len)?.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)))
-}
 
 pub(super) fn starts_movie(bytes: &[u8]) -> bool {
     matches!(

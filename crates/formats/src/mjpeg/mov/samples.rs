@@ -2,8 +2,7 @@
 
 use macroblock_core::Result;
 
-use super::index::Media;
-use super::number;
+use super::index::{Media, number};
 use crate::unsupported;
 
 /// The most times that an edit list may go back. Each starts the walk through the tables again.

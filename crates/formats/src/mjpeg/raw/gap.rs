@@ -5,9 +5,9 @@ use std::io::Read;
 use macroblock_core::Result;
 use macroblock_jpeg::marker::{EOI, SOI};
 
-use super::{is_blank, is_text};
 use crate::input::Input;
 use crate::mjpeg::extent::is_at_picture;
+use crate::mjpeg::text::{is_blank, is_text};
 use crate::signature::format_name;
 
 /// Enough bytes to recognise anything in a gap.

@@ -14,26 +14,16 @@ use macroblock_jpeg::marker::SOI;
 use self::gap::{Gap, Next};
 use self::photo::{Photo, Role};
 use super::extent::{Extent, measure};
-use super::{Container, Found, FrameSpan, frame_lost, frame_too_long, frames_in};
+use super::found::{Found, FrameSpan, frame_lost, frame_too_long, frames_in};
+use super::text::{TEXT_BYTES, is_text};
 use crate::input::Input;
 use crate::signature::pass_over;
 use crate::{damaged, unsupported};
 
-/// The most text that is expected between two pictures.
-pub(super) const TEXT_BYTES: usize = 4096;
 /// A shorter gap is neither padding that counts nor the rest of a frame.
 const LEAST_GAP: usize = 16;
 /// No photo has more pictures in its trailer. More than these were frames after all.
 const MAX_TRAILER_PICTURES: u64 = 16;
-
-pub(super) fn is_text(byte: u8) -> bool {
-    byte.is_ascii_graphic() || byte.is_ascii_whitespace()
-}
-
-/// Whether `byte` can be padding.
-pub(super) fn is_blank(byte: u8) -> bool {
-    matches!(byte, 0 | 0xFF) || byte.is_ascii_whitespace()
-}
 
 #[derive(Default)]
 pub(super) struct Raw {
@@ -63,12 +53,12 @@ struct Trailer {
 }
 
 impl Raw {
-    pub(super) fn new(container: Container, starts_inside: bool) -> Self {
+    pub(super) fn new(is_multipart: bool, starts_inside: bool) -> Self {
         let waiting = starts_inside.then(|| Found {
             is_cut_off: true,
             ..Found::new(Err(damaged("the input starts inside a frame")), None)
         });
-        Self { is_multipart: container == Container::Multipart, waiting, ..Self::default() }
+        Self { is_multipart, waiting, ..Self::default() }
     }
 
     pub(super) fn next<R: Read>(
