@@ -30,6 +30,7 @@
 //! | `wgpu` | yes | The Vulkan, Metal and Direct3D 12 backend |
 //! | `jpeg` | yes | The module `jpeg`, and the calls that decode |
 //! | `formats` | no | The module `formats`: PNG, PNM, NumPy arrays and `.flo` |
+//! | `video` | no | The module `video`: frames from and to any file, pipe, folder or URL |
 //! | `wgpu-31` | no | The module `wgpu_31`, for sharing a device |
 //!
 //! # Stability
@@ -57,6 +58,8 @@ mod select;
 #[cfg(any(feature = "opencl", feature = "wgpu-31"))]
 mod sharing;
 mod stream;
+#[cfg(feature = "video")]
+pub mod video;
 
 pub use device_planes::DevicePlanes;
 pub use drivers::Isolation;

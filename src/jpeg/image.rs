@@ -43,7 +43,7 @@ pub struct Image {
 }
 
 impl Image {
-    pub(super) fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         Self {
             data: Vec::new(),
             sizes: Vec::new(),

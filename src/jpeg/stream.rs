@@ -203,16 +203,27 @@ impl JpegStream {
         self.take(self.in_flight() > 0)
     }
 
+    /// Waits for the oldest picture, and exchanges it for `image` unless it failed.
+    #[cfg(feature = "video")]
+    pub(crate) fn swap_oldest(&mut self, image: &mut Image) -> Result<()> {
+        let job = self.retire(true).ok_or_else(|| Error::invalid("no picture is in flight"))?;
+        job.result.clone().map(|()| std::mem::swap(image, &mut job.image))
+    }
+
     fn take(&mut self, wait: bool) -> Result<Option<&Image>> {
-        let job = if wait { self.queue.pop() } else { self.queue.try_pop() };
-        let Some(mut job) = job else { return Ok(None) };
-        let (number, result) = (self.pulled.saturating_add(self.first_number), job.result.clone());
+        let number = self.pulled.saturating_add(self.first_number);
+        let Some(job) = self.retire(wait) else { return Ok(None) };
+        job.result.clone().map_err(|error| error.context(format_args!("frame {number}")))?;
+        Ok(Some(&job.image))
+    }
+
+    fn retire(&mut self, wait: bool) -> Option<&mut Decoding> {
+        let mut job = if wait { self.queue.pop() } else { self.queue.try_pop() }?;
         self.pulled += 1;
         self.pixels_in_flight = self.pixels_in_flight.saturating_sub(job.pixels);
         self.backend = job.backend.take().or(self.backend.take());
         self.spent.push(job);
-        result.map_err(|error| error.context(format_args!("frame {number}")))?;
-        Ok(self.spent.last().map(|job| &job.image))
+        self.spent.last_mut()
     }
 }
 

@@ -279,7 +279,11 @@ impl<R: 'static> Stream<R> {
 
     /// Waits for the oldest result if more than `in_flight` are ready.
     #[cfg_attr(not(feature = "jpeg"), expect(unused_variables))]
-    fn next(&mut self, in_flight: usize, wants_frames: bool) -> Result<Option<Window<'_, R>>> {
+    pub(crate) fn next(
+        &mut self,
+        in_flight: usize,
+        wants_frames: bool,
+    ) -> Result<Option<Window<'_, R>>> {
         if self.ready() - self.pulled <= in_flight as u64 {
             return Ok(None);
         }

@@ -57,7 +57,12 @@ impl<'a, R> Window<'a, R> {
         self.ring.details(frame).filter(|_| self.frames.contains(&frame))
     }
 
-    fn bytes(&self, frame: u64, index: usize) -> Option<Plane<'a, u8>> {
+    #[cfg(feature = "video")]
+    pub(crate) fn jpeg_report(&self, frame: u64) -> Option<crate::jpeg::DecodeReport> {
+        self.compressed.outcome(frame)?.as_ref().ok().copied()
+    }
+
+    pub(crate) fn bytes(&self, frame: u64, index: usize) -> Option<Plane<'a, u8>> {
         let planes = self.ring.planes.get(index)?;
         #[cfg(feature = "jpeg")]
         if let Some(luma) = self.compressed.downloaded(frame) {

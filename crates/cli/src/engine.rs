@@ -1,4 +1,4 @@
-//! The flags that choose where work runs.
+//! The flags of every command, most of which choose where work runs.
 
 use std::env;
 use std::path::PathBuf;
@@ -34,6 +34,9 @@ pub struct EngineArgs {
     /// Host threads; 0 is one for each core [default: 0]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(..=1024))]
     pub threads: Option<u16>,
+    /// Fail if a picture of the input is lost or damaged, instead of going on
+    #[arg(long, global = true)]
+    pub strict: bool,
 }
 
 /// Must be the first call of `main`. A process that was started to probe a driver ends here.

@@ -17,6 +17,8 @@ pub enum Failure {
     Usage(String),
     /// The frames changed size in mid-stream. What was made from the earlier ones is worth keeping.
     FormatChanged(String),
+    /// The outputs are written, but pictures of the input were lost or damaged.
+    Damaged(String),
     /// Whoever reads the output has had enough, which is no error.
     ClosedPipe,
 }
@@ -43,6 +45,10 @@ impl Failure {
         let status = match self {
             Self::Failed(_) | Self::FormatChanged(_) => 1,
             Self::Usage(_) => 2,
+            Self::Damaged(what) => {
+                console::warn(what);
+                return ExitCode::from(3);
+            }
             Self::ClosedPipe => return ExitCode::SUCCESS,
         };
         console::error(self);
@@ -54,6 +60,7 @@ impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Failed(text) | Self::Usage(text) | Self::FormatChanged(text) => text,
+            Self::Damaged(text) => text,
             Self::ClosedPipe => "the pipe was closed",
         })
     }

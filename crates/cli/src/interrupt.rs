@@ -1,39 +1,61 @@
 //! Stopping on an interrupt without leaving half-written files.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::Duration;
-use std::{fs, thread};
+use std::sync::{Arc, LazyLock, OnceLock, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use macroblock::video::Output;
 
 use crate::console;
 
-static PENDING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+/// A second Ctrl-C this soon is the same one: wrappers such as `timeout` pass it on twice.
+const ECHO: Duration = Duration::from_millis(500);
 
-/// The files that an interrupt removes. It waits for as long as the list is held.
-pub fn unfinished_files() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+/// Ctrl-C has come.
+static STOP: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+/// Something has come that ends the program.
+static FATAL: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static ENDS_INPUT_ONLY: AtomicBool = AtomicBool::new(false);
+
+/// What Ctrl-C sets.
+pub fn stop_flag() -> Arc<AtomicBool> {
+    Arc::clone(&STOP)
 }
 
-/// Never returns once an interrupt has come. Ctrl-C also stops the program that feeds a pipe, and
-/// the end of input that follows must not pass for the end of the clip.
+/// Makes the first Ctrl-C end only the input, which is how a recording is stopped.
+pub fn end_input_only() {
+    yield_if_pending();
+    ENDS_INPUT_ONLY.store(true, Ordering::SeqCst);
+}
+
+/// Never returns once an interrupt has come that ends the program. It also stops ffmpeg or the
+/// program that feeds a pipe, and the end of input that follows must not pass for the clip's end.
 pub fn yield_if_pending() {
-    while PENDING.load(Ordering::SeqCst) {
+    let is_set = |flag: &AtomicBool| flag.load(Ordering::SeqCst);
+    while is_set(&FATAL) || is_set(&STOP) && !is_set(&ENDS_INPUT_ONLY) {
         thread::park();
     }
 }
 
-fn clean_up_and(exit: impl FnOnce()) {
-    let files = unfinished_files();
-    for file in files.iter() {
-        let _ = fs::remove_file(file);
-    }
-    let message = match files.is_empty() {
-        true => "interrupted",
-        false => "interrupted: the unfinished output was discarded",
+/// Whether the Ctrl-C that has just come lets the outputs be finished.
+fn lets_outputs_finish() -> bool {
+    static FIRST: OnceLock<Instant> = OnceLock::new();
+    let announce = || {
+        // A pipe that nobody reads can hold up the console for ever.
+        let note = "note: finishing the outputs; Ctrl-C again discards them";
+        let _ = thread::Builder::new().spawn(move || console::note(note));
+        Instant::now()
     };
-    // A pipe that nobody reads can hold up the console for ever.
+    ENDS_INPUT_ONLY.load(Ordering::SeqCst) && FIRST.get_or_init(announce).elapsed() < ECHO
+}
+
+fn clean_up_and(exit: impl FnOnce()) {
+    FATAL.store(true, Ordering::SeqCst);
+    let message = match Output::discard_all() {
+        0 => "interrupted",
+        _ => "interrupted: the unfinished output was discarded",
+    };
     let (said, wait) = mpsc::channel::<()>();
     let _ = thread::Builder::new().spawn(move || {
         console::error(message);
@@ -54,13 +76,13 @@ pub fn watch() {
         Vec::from_iter([SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|&s| !is_ignored(s)));
     let Ok(mut signals) = Signals::new(&watched) else { return };
     thread::spawn(move || {
-        if let Some(signal) = signals.forever().next() {
+        if let Some(signal) = signals.forever().find(|&s| s != SIGINT || !lets_outputs_finish()) {
             // Dying of the signal itself tells a shell to stop its loop too.
             clean_up_and(|| drop(low_level::emulate_default_handler(signal)));
         }
     });
     for signal in watched {
-        let _ = flag::register(signal, Arc::clone(&PENDING));
+        let _ = flag::register(signal, Arc::clone(if signal == SIGINT { &STOP } else { &FATAL }));
     }
 }
 
@@ -79,8 +101,10 @@ fn is_ignored(signal: libc::c_int) -> bool {
 #[cfg(windows)]
 pub fn watch() {
     let _ = ctrlc::set_handler(|| {
-        PENDING.store(true, Ordering::SeqCst);
-        clean_up_and(|| std::process::exit(130));
+        STOP.store(true, Ordering::SeqCst);
+        if !lets_outputs_finish() {
+            clean_up_and(|| std::process::exit(130));
+        }
     });
 }
 

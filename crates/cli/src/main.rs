@@ -1,24 +1,20 @@
 //! The macroblock command line.
 
 mod clip;
-mod colour;
 mod commands;
 mod console;
 mod engine;
 mod export;
 mod failure;
-mod input;
 mod interrupt;
-mod mjpeg;
-mod numbered;
-mod numpy;
+mod memory;
 mod output;
 mod pipeline;
 mod predictors;
 mod relay;
 mod scene;
 mod search_args;
-mod source;
+mod values;
 
 use std::process::ExitCode;
 
@@ -36,7 +32,8 @@ Examples:
   macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
   macroblock devices                          every device found or missed, and why
 
-Exit status: 0 done (warnings included), 1 failed, 2 wrong usage.";
+Exit status: 0 done (warnings included), 1 failed, 2 wrong usage,
+3 done, but pictures of the input were lost or damaged.";
 
 /// Block motion estimation and JPEG decoding, with the same bytes from CPU and GPU
 #[derive(Parser)]
@@ -64,6 +61,7 @@ fn main() -> ExitCode {
     };
     console::start(cli.quiet);
     interrupt::watch();
+    memory::watch();
     let outcome = cli.command.run(&cli.engine);
     interrupt::yield_if_pending();
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

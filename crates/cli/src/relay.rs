@@ -7,14 +7,14 @@ use std::{panic, thread};
 use macroblock::{MotionField, Sample};
 
 use crate::failure::{Failure, Outcome};
-use crate::pipeline::{Consumer, Frame, Step};
+use crate::pipeline::{Consumer, Side, Step};
 
 /// A GPU gives its fields in bursts. So many may wait, with no more than so many blocks in all.
 const WAITING_FIELDS: usize = 32;
 const WAITING_BLOCKS: usize = 1 << 18;
 
-/// Passes on the numbers of each pair's frames and its one field, but no planes.
-pub struct Relay(SyncSender<(u64, u64, MotionField)>);
+/// Passes on the details of each pair's frames and its one field, but no planes.
+pub struct Relay(SyncSender<(Side<'static, u8>, Side<'static, u8>, MotionField)>);
 
 impl Relay {
     /// Calls `produce`, and gives `consumer` all that it relayed. A field has about `blocks` blocks.
@@ -24,11 +24,9 @@ impl Relay {
         produce: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
         let (sender, pairs) = sync_channel(WAITING_FIELDS.min(WAITING_BLOCKS / blocks));
-        let frame = |number| Frame::<u8> { number, planes: &[] };
         thread::scope(|scope| {
             let writer = thread::Builder::new().spawn_scoped(scope, move || {
                 pairs.into_iter().try_for_each(|(current, reference, field)| {
-                    let (current, reference) = (frame(current), frame(reference));
                     consumer.accept(&Step { current, reference, fields: &[&field] })
                 })
             })?;
@@ -41,7 +39,11 @@ impl Relay {
 
 impl Consumer for Relay {
     fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
-        let pair = (step.current.number, step.reference.number, step.fields[0].clone());
+        let pair = (
+            step.current.without_planes(),
+            step.reference.without_planes(),
+            step.fields[0].clone(),
+        );
         self.0.send(pair).map_err(|_| Failure::new("the writer has stopped"))
     }
 }

@@ -1,10 +1,9 @@
 //! The flags that describe a search.
 
-use clap::ValueEnum;
 use macroblock::{BlockSize, MotionOptions, Region};
 
-use crate::clip::numbers;
 use crate::failure::{Failure, Outcome};
+use crate::values::numbers;
 
 /// Declares the command line's names for the variants of one of the library's enums.
 macro_rules! choice {
@@ -28,6 +27,7 @@ choice!(Search for macroblock::Search { Pyramid, Exhaustive, Hardware });
 choice!(Preset for macroblock::Preset { Fast, Balanced, Accurate });
 choice!(Metric for macroblock::Metric { Sad, Satd });
 choice!(Direction for macroblock::Direction { Backward, Forward });
+choice!(Orientation for macroblock::frame::Orientation { Upright, Stored });
 choice!(Style for macroblock::draw::Style { Arrows, #[value(alias = "colour")] Color, Cost, Residual });
 choice!(Subpel for macroblock::Subpel {
     #[value(name = "1")] Whole,
@@ -101,9 +101,4 @@ pub fn set<O, V>(options: O, flag: Option<impl Into<V>>, setter: fn(O, V) -> O) 
         Some(value) => setter(options, value.into()),
         None => options,
     }
-}
-
-/// The name of a choice on the command line.
-pub fn name_of(choice: &impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }

@@ -94,7 +94,7 @@ fn frames_go_to_numbered_files_or_one_after_another() {
     assert!([0, 1, 2].map(|n| folder.read(&format!("f000{n}.pgm"))) == [10, 20, 30].map(pgm));
     folder.run("decode in -o all.ppm", 0);
     assert!(folder.read("all.ppm") == [10, 20, 30].map(pgm).concat());
-    assert!(folder.run("decode in -o one.png", 0)[0].contains("only the first frame"));
+    assert!(folder.run("decode in -o one.png", 2)[0].contains("%04d"));
 }
 
 #[test]
@@ -103,15 +103,18 @@ fn damage_is_mentioned_once_and_strict_mode_keeps_the_old_file() {
     let torn = flat_jpeg(32, 16, 0)[..30].to_vec();
     let folder =
         Folder::with(&[torn.clone(), unended(10), unended(20), torn, clip(&[30])].concat());
-    let messages = folder.run("decode in -o out.pgm", 0);
-    assert!(folder.read("out.pgm") == [10, 20, 30].map(pgm).concat());
-    let expected = ["in: frame 0: ", "in: frame 1: no end-of-image marker", "2 frames in all"];
+    let messages = folder.run("decode in -o out.pgm", 3);
+    let recovered = [10, 10, 20, 20, 30].map(pgm).concat();
+    assert!(folder.read("out.pgm") == recovered);
+    let expected = ["in: frame 0: ", "in: frame 1: no end-of-image marker", "2 frames were lost"];
     assert_eq!(messages.len(), 3, "{messages:?}");
     assert!(messages.iter().zip(expected).all(|(line, part)| line.contains(part)), "{messages:?}");
 
     folder.write("in", &[clip(&[1]), unended(2)].concat());
     assert!(folder.run("decode in --strict -o out.pgm", 1)[0].contains("in: frame 1: "));
-    assert!(folder.read("out.pgm") == [10, 20, 30].map(pgm).concat());
+    assert!(folder.read("out.pgm") == recovered);
+    // A missing end marker changes no pixel.
+    folder.run("decode in -o out.pgm", 0);
 }
 
 #[test]
@@ -120,7 +123,7 @@ fn a_change_of_size_or_sampling_fails_and_keeps_the_frames_before_it() {
     assert!(folder.run("decode in --gray -o out.raw", 1)[0].contains("frame 2 is 16x16"));
     assert!(folder.read("out.raw") == [[10; 512], [20; 512]].concat());
     folder.run("decode in -o %d.png", 0);
-    assert!(folder.run("motion in -o out.csv", 1)[0].contains("frame 2 is 16x16"));
+    assert!(folder.run("motion in -o out.csv", 0)[0].contains("frame 2 is 16x16"));
 
     let (Some(first), Some(second)) = (photo(0, "2x2"), photo(0, "2x1")) else { return };
     folder.write("in", &[first, second].concat());
@@ -136,7 +139,10 @@ fn a_frame_that_is_left_out_keeps_its_number() {
     twelve_bits[frame + 4] = 12;
     let folder = Folder::with(&[clip(&[0, 1]), twelve_bits, clip(&[3, 4])].concat());
     let numbers = |flags: &str| {
-        folder.run(&format!("motion in -o out.csv {flags}"), 0);
+        folder.run(
+            &format!("motion in -o out.csv {flags}"),
+            if flags.contains("--pair") { 0 } else { 3 },
+        );
         let text = String::from_utf8(folder.read("out.csv")).unwrap();
         let mut numbers = Vec::from_iter(text.lines().skip(1).map(|line| &line[..1]));
         numbers.dedup();
@@ -146,14 +152,14 @@ fn a_frame_that_is_left_out_keeps_its_number() {
     assert_eq!([numbers("--block 16"), numbers("--partitions")], ["245"; 2]);
     assert_eq!([numbers("--direction forward"), numbers("--pair 3,4")], ["124", "5"]);
     assert!(folder.run("motion in --pair 2,3 -o out.csv", 1)[1].contains("frame 2 cannot be"));
-    folder.run("decode in --gray -o %d.y4m", 0);
+    folder.run("decode in --gray -o %d.y4m", 3);
     assert!(folder.read("3.y4m").ends_with(&[3; 512]) && !folder.0.path().join("2.y4m").exists());
 
     // This one is refused by the container's reader, before any decoder sees it.
     let long = [&clip(&[1])[..2], b"\xFF\xFE\x10\x00", &[0; 4094], &clip(&[1])[2..]].concat();
     folder.write("in", &[clip(&[0]), long, clip(&[2])].concat());
-    let messages = folder.run("decode in --max-frame-bytes 4000 -o %d.pgm", 0);
-    assert!(messages[0].contains("frame 1: ") && messages[0].contains("4000"), "{messages:?}");
+    let messages = folder.run("decode in --max-frame-bytes 4000 -o %d.pgm", 3);
+    assert!(messages[0].contains("frame 1 ") && messages[0].contains("4000"), "{messages:?}");
     assert!(folder.read("2.pgm") == pgm(2) && !folder.0.path().join("1.pgm").exists());
 }
 

@@ -81,7 +81,7 @@ fn motion_treats_a_rough_clip_as_the_host_does() {
     frames[19] = flat_jpeg(8, 8, 0);
     let (clip, line) = (frames.concat(), "motion --format csv");
     let expected = run_on(&clip, line, BackendKind::Cpu);
-    assert!(expected.messages.len() == 3 && expected.output.is_some(), "{:?}", expected.messages);
+    assert!(expected.messages.len() == 4 && expected.status == Some(3), "{:?}", expected.messages);
     for backend in gpu_backends() {
         let found = run_on(&clip, line, backend);
         assert_eq!((found.status, &found.messages), (expected.status, &expected.messages));

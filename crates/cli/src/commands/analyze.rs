@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use macroblock::analysis::{CameraMotion, CutDetector};
+use macroblock::video::Samples;
 use macroblock::{Direction, Sample};
 use serde_json::json;
 
 use crate::clip::ClipArgs;
-use crate::console::Progress;
 use crate::engine::EngineArgs;
 use crate::failure::Outcome;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::pipeline::{self, Consumer, Job, Keep, Step};
 use crate::search_args::SearchArgs;
 
@@ -40,22 +40,16 @@ pub struct Args {
 
 pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let options = args.search.options(false)?;
-    let engine = engine.open()?;
-    let mut clip = args.clip.open(&engine, false)?;
-    let output = Output::create(Path::new("-"), &args.clip.paths())?;
-    let progress = if output.is_terminal() && args.json {
-        Progress::hidden()
-    } else {
-        Progress::start(clip.expected_frames())
-    };
-    let (frames, seconds) = clip.source.header().frame_rate();
-    let frame_seconds = f64::from(seconds) / f64::from(frames);
-    let summary = (!args.json).then_some(Summary { frame_seconds, shots: 0, shot: None });
+    let source = args.clip.source()?;
+    let output = output::create(Path::new("-"), std::slice::from_ref(&source))?;
+    let mut clip = args.clip.open(&source, engine, Samples::Luma)?;
+    let progress = clip.progress(output.is_terminal() && args.json);
+    let summary = (!args.json).then_some(Summary { shots: 0, shot: None });
     let mut analysis = Analysis { output, cuts: CutDetector::new(), summary };
 
     let direction = Direction::Backward;
     let mut job = Job { options, direction, partitions: false, predictors: None, keep: Keep::Luma };
-    let outcome = pipeline::run(&engine, &mut clip, &mut job, &mut analysis, &progress);
+    let outcome = pipeline::run(&mut clip, &mut job, &mut analysis, &progress);
     if let Some(summary) = &mut analysis.summary {
         summary.end_shot(&mut analysis.output)?;
     }
@@ -64,8 +58,8 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         let line = format!("{} {}\n", shots - 1, if shots == 2 { "cut" } else { "cuts" });
         print(&mut analysis.output, &line)?;
     }
-    progress.finish(&device);
-    analysis.output.finish()
+    output::finish(analysis.output)?;
+    clip.finish(progress, &device)
 }
 
 struct Analysis {
@@ -78,8 +72,10 @@ struct Analysis {
 impl Consumer for Analysis {
     fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
         let (field, current, previous) =
-            (step.fields[0], step.current.luma(), step.reference.luma());
-        let cut = self.cuts.detect(field, &current, &previous)?;
+            (step.fields[0], step.current.luma()?, step.reference.luma()?);
+        // What is missing from a torn frame is not another scene.
+        let is_whole = !step.current.damaged && !step.reference.damaged;
+        let cut = is_whole && self.cuts.detect(field, &current, &previous)?;
         // Nothing moved from one shot to the next, whatever the vectors say.
         let camera = if cut {
             CameraMotion::default()
@@ -88,10 +84,12 @@ impl Consumer for Analysis {
         };
         let frame = step.current.number;
         if let Some(summary) = &mut self.summary {
-            let shot = summary.shot.get_or_insert_with(|| Shot::at(step.reference.number));
+            let shot = summary
+                .shot
+                .get_or_insert_with(|| Shot::at(step.reference.number, step.reference.time));
             if cut {
                 summary.end_shot(&mut self.output)?;
-                summary.shot = Some(Shot::at(frame));
+                summary.shot = Some(Shot::at(frame, step.current.time));
             } else {
                 shot.add(frame, &camera);
             }
@@ -105,6 +103,8 @@ impl Consumer for Analysis {
             "rotation": rounded(camera.rotation, 4),
             "scale": rounded(camera.scale, 6),
             "confidence": rounded(camera.confidence, 3),
+            "time": rounded(step.current.time, 6),
+            "damaged": step.current.damaged,
         });
         writeln!(self.output, "{line}")?;
         Ok(self.output.flush()?)
@@ -123,7 +123,6 @@ fn print(output: &mut Output, text: &str) -> io::Result<()> {
 
 /// A table with a line for each shot, printed when the shot ends.
 struct Summary {
-    frame_seconds: f64,
     shots: u64,
     shot: Option<Shot>,
 }
@@ -131,6 +130,7 @@ struct Summary {
 struct Shot {
     first: u64,
     last: u64,
+    start: f64,
     /// All the motion since the first frame.
     travel: CameraMotion,
     previous: Option<CameraMotion>,
@@ -141,9 +141,18 @@ struct Shot {
 }
 
 impl Shot {
-    fn at(first: u64) -> Self {
+    fn at(first: u64, start: f64) -> Self {
         let travel = CameraMotion::default();
-        Self { first, last: first, travel, previous: None, shake: 0.0, confidence: 0.0, pairs: 0 }
+        Self {
+            first,
+            last: first,
+            start,
+            travel,
+            previous: None,
+            shake: 0.0,
+            confidence: 0.0,
+            pairs: 0,
+        }
     }
 
     fn add(&mut self, frame: u64, camera: &CameraMotion) {
@@ -159,7 +168,8 @@ impl Shot {
 
 impl Summary {
     fn end_shot(&mut self, output: &mut Output) -> io::Result<()> {
-        let Some(Shot { first, last, travel, shake, confidence, pairs, .. }) = self.shot.take()
+        let Some(Shot { first, last, start, travel, shake, confidence, pairs, .. }) =
+            self.shot.take()
         else {
             return Ok(());
         };
@@ -170,7 +180,7 @@ impl Summary {
         let line = format!(
             "{:4} {first:7} {last:7} {:10.2} {:9.1} {:9.1} {:9.2} {:7.3} {:9.2} {:11.2}\n",
             self.shots,
-            first as f64 * self.frame_seconds,
+            start,
             rounded(travel.dx, 1),
             rounded(travel.dy, 1),
             rounded(travel.rotation, 2),

@@ -26,5 +26,5 @@ pub fn run(args: &Args) -> Outcome {
     clap_complete::generate(args.shell, &mut Cli::command(), "macroblock", &mut script);
     let mut output = Output::stdout();
     output.write_all(&script)?;
-    output.finish()
+    Ok(output.finish()?)
 }

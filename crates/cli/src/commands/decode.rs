@@ -1,25 +1,23 @@
 //! `macroblock decode`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{ValueEnum, ValueHint};
-use macroblock::jpeg::{self, ColorSpace, DecodeOptions, Image};
+use macroblock::formats::still;
+use macroblock::frame::{FrameLayout, PixelOrder, Range};
+use macroblock::jpeg::{self, DecodeOptions};
 use macroblock::limits::MAX_FRAME_SAMPLES;
-use macroblock::{DeviceInfo, FrameFormat, y4m};
+use macroblock::video::{Details, Numbered, Picture, ReadOptions, Reader, Samples, Writer};
+use macroblock::{Frame, FrameFormat, y4m};
 
-use crate::console::{self, Progress};
+use crate::clip::{Clip, InputArgs};
+use crate::console::Progress;
 use crate::engine::EngineArgs;
-use crate::export::encode_png;
 use crate::failure::{Failure, Outcome};
-use crate::input::{Input, is_standard_stream};
-use crate::mjpeg::Mjpeg;
-use crate::numbered::Numbered;
-use crate::output::Output;
+use crate::output::{self, Files, Output, VideoArgs};
 use crate::search_args::set;
-use crate::source::jpeg::{JpegSource, check_size};
-use crate::source::{FrameSource, read_frame};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,6 +34,8 @@ enum Format {
     Png,
     Y4m,
     Raw,
+    #[value(skip)]
+    Video,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -51,11 +51,10 @@ enum Entropy {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A JPEG file, or Motion-JPEG: raw, AVI, QuickTime or multipart; `-` is standard input
-    #[arg(value_hint = ValueHint::FilePath)]
-    input: PathBuf,
-    /// Pictures (.ppm .pgm .png) or video (.y4m .raw); `%04d` numbers a file for each frame, and
-    /// `-` is standard output
+    #[command(flatten)]
+    input: InputArgs,
+    /// Pictures (.ppm .pgm .png) or video (.y4m .raw .mp4 .mkv ...); `%04d` numbers a file for each
+    /// frame, and `-` is standard output
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
     output: PathBuf,
     /// The format of OUT, if its name does not say [default for `-`: ppm]
@@ -67,9 +66,8 @@ pub struct Args {
     /// Decode luma only; .pgm implies this
     #[arg(long)]
     gray: bool,
-    /// Fail on any damage instead of recovering
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    video: VideoArgs,
     /// Where Huffman codes are decoded
     #[arg(long, value_name = "WHERE", default_value = "auto", ignore_case = true)]
     entropy: Entropy,
@@ -87,171 +85,161 @@ pub struct Args {
 impl Args {
     fn format(&self) -> Outcome<Format> {
         let named = || Format::from_str(self.output.extension()?.to_str()?, true).ok();
-        let piped = is_standard_stream(&self.output).then_some(Format::Ppm);
-        self.format.or_else(named).or(piped).ok_or_else(|| {
+        let video = output::is_video(&self.output).then_some(Format::Video);
+        let piped = (self.output.as_os_str() == "-").then_some(Format::Ppm);
+        self.format.or_else(named).or(video).or(piped).ok_or_else(|| {
             Failure::usage(format!(
-                "the name `{}` does not say what to write: end it in .ppm, .pgm, .png, .y4m or \
-                 .raw, or add --format",
+                "the name `{}` does not say what to write: end it in .ppm, .pgm, .png, .y4m, \
+                 .raw or .mp4, or add --format",
                 self.output.display()
             ))
         })
     }
 
-    fn options(&self) -> DecodeOptions {
+    fn jpeg_options(&self, strict: bool) -> DecodeOptions {
         let entropy = match self.entropy {
             Entropy::Auto => jpeg::Entropy::Auto,
             Entropy::Host => jpeg::Entropy::Host,
             Entropy::Device => jpeg::Entropy::Device,
         };
-        let options = DecodeOptions::new().with_strict(self.strict).with_entropy(entropy);
+        let options = DecodeOptions::new().with_strict(strict).with_entropy(entropy);
         let options = set(options, self.max_pixels, DecodeOptions::with_max_pixels);
         let options = set(options, self.max_scans, DecodeOptions::with_max_scans);
         set(options, self.max_frame_bytes, DecodeOptions::with_max_frame_bytes)
     }
 }
 
-/// Where frames go.
-enum Target<'a> {
-    Numbered(Numbered, &'a Path),
-    Single(Output),
-}
-
-impl Target<'_> {
-    fn write(&mut self, number: u64, write: impl FnOnce(&mut Output) -> Outcome) -> Outcome {
-        match self {
-            Self::Numbered(names, input) => {
-                let mut output = Output::create(&names.path(number), &[input])?;
-                write(&mut output)?;
-                output.finish()
-            }
-            Self::Single(output) => write(output).and_then(|()| Ok(output.flush_if_live()?)),
-        }
-    }
-}
-
-pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
+pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
     let format = args.format()?;
-    let gray = args.gray || format == Format::Pgm;
-    let engine = engine.open()?;
-    let input = Input::open(&args.input)?;
-    let mut target = match Numbered::parse(&args.output) {
-        Some(names) => Target::Numbered(names, &args.input),
-        None => Target::Single(Output::create(&args.output, &[&args.input])?),
+    args.video.check(format == Format::Video)?;
+    let (gray, is_numbered) =
+        (args.gray || format == Format::Pgm, Numbered::parse(&args.output).is_some());
+    let samples = match format {
+        _ if gray => Samples::Luma,
+        Format::Y4m => Samples::YCbCr,
+        Format::Video => Samples::Stored,
+        _ => Samples::Rgb,
     };
-    let progress = match &target {
-        Target::Single(output) if output.is_terminal() => {
-            return Err(Failure::usage(
-                "pictures cannot go to a terminal: pipe them, or name a file",
-            ));
+    let options = set(args.input.options()?, args.frames, ReadOptions::with_frames)
+        .with_jpeg(args.jpeg_options(everywhere.strict))
+        .with_samples(samples)
+        .with_own_sizes(format != Format::Video)
+        .with_repeats(!is_numbered);
+    let inputs = [args.input.source()?];
+    let mut clip = Clip::open(&inputs[0], everywhere, options)?;
+    let progress = clip.progress(false);
+    let reader = &mut clip.reader;
+    if format == Format::Video || format == Format::Y4m && !is_numbered {
+        let is_y4m = format == Format::Y4m;
+        let mut writer = args.video.create(&args.output, is_y4m, &inputs, reader)?;
+        let outcome = write_video(reader, &mut writer, &progress);
+        output::finish_all(outcome, [|| Ok(writer.close()?)])?;
+    } else {
+        let mut files = Files::new(&args.output, &inputs, format == Format::Png)?;
+        let outcome = match format {
+            Format::Y4m => write_numbered_y4m(reader, &mut files, &progress),
+            _ => write_pictures(reader, (format, gray), &mut files, &progress),
+        };
+        output::finish_all(outcome, [|| Ok(files.close())])?;
+    }
+    let device = clip.reader.jpeg_device().unwrap_or_else(|| clip.engine.device());
+    clip.finish(progress, &device)
+}
+
+fn write_video(reader: &mut Reader, writer: &mut Writer, progress: &Progress) -> Outcome {
+    let (first, source) = (*reader.layout(), reader.source().clone());
+    while let Some(frame) = reader.next_frame()? {
+        check_size(frame.number, frame.format(), &first)
+            .map_err(|failure| failure.about(&source))?;
+        if !frame.layout().has_planes_of(&first) {
+            let message = format!("frame {} has another sampling or colour space", frame.number);
+            return Err(Failure::FormatChanged(message).about(source));
         }
-        _ => Progress::start(None),
-    };
-    let pictures = Mjpeg::open(input, &engine, &args.options())?;
-    let limit = args.frames.unwrap_or(u64::MAX);
-    let outcome = match format {
-        Format::Y4m => write_y4m(JpegSource::new(pictures, gray)?, limit, &mut target, &progress),
-        _ => write_pictures(pictures, (format, gray), limit, &mut target, &progress),
-    };
-    let device = match (outcome, target) {
-        (Ok(device), Target::Single(output)) => output.finish().map(|()| device)?,
-        (Err(failure @ Failure::FormatChanged(_)), Target::Single(output)) => {
-            return Err(output.finish_partial(failure));
-        }
-        (outcome, _) => outcome?,
-    };
-    progress.finish(&device);
+        writer.write(frame)?;
+        progress.advance();
+    }
     Ok(())
 }
 
-fn write_y4m(
-    mut source: JpegSource,
-    limit: u64,
-    target: &mut Target,
-    progress: &Progress,
-) -> Outcome<DeviceInfo> {
-    let header = source.header().clone();
-    let mut frame = header.new_frame::<u8>()?;
-    let mut next = |earlier: u64, frame: &mut [_]| -> Outcome<Option<u64>> {
-        let found = earlier < limit && read_frame(&mut source, frame)?;
-        Ok(found.then(|| source.number(earlier)))
-    };
-    let mut written = 0;
-    if let Target::Single(output) = target {
-        let mut writer = y4m::Writer::new(output, &header)?;
-        while next(written, &mut frame)?.is_some() {
-            writer.write_frame(&frame)?;
-            written += 1;
-            progress.advance();
-        }
-    } else {
-        while let Some(number) = next(written, &mut frame)? {
-            target
-                .write(number, |file| Ok(y4m::Writer::new(file, &header)?.write_frame(&frame)?))?;
-            written += 1;
-            progress.advance();
-        }
+/// Fails unless frame `number` has the size of the `first`.
+fn check_size(number: u64, format: FrameFormat, first: &FrameLayout) -> Outcome {
+    let [own, usual] = [format, first.format].map(|it| format!("{}x{}", it.width(), it.height()));
+    if own != usual {
+        return Err(Failure::FormatChanged(format!("frame {number} is {own}, not {usual}")));
     }
-    source.pictures().device()
+    Ok(())
 }
 
 fn write_pictures(
-    mut pictures: Mjpeg,
+    reader: &mut Reader,
     (format, gray): (Format, bool),
-    limit: u64,
-    target: &mut Target,
+    files: &mut Files,
     progress: &Progress,
-) -> Outcome<DeviceInfo> {
-    let first = pictures.first_header()?;
-    let (size, output) = (
-        (first.width(), first.height()),
-        if gray { jpeg::Output::Gray } else { jpeg::Output::Rgb },
-    );
-    let (mut written, mut full) = (0, false);
-    let mut take = |name: &str, number: u64, image: &Image| {
-        match (&*target, format) {
-            (Target::Single(_), Format::Raw) => check_size(name, number, image, size)?,
-            (Target::Single(file), Format::Png) if written > 0 && file.folder().is_some() => {
-                let advice = "put %04d in the name for a file each";
-                console::warn(format!("{} holds only the first frame: {advice}", file.name()));
-                return Ok(true);
-            }
-            _ => {}
+) -> Outcome {
+    let (first, source) = (*reader.layout(), reader.source().clone());
+    while let Some((Details { number, is_other_view, .. }, picture)) = reader.next_picture()? {
+        if is_other_view && files.holds_one() {
+            continue;
         }
-        target.write(number, |file| write_picture(image, format, file))?;
-        written += 1;
+        if format == Format::Raw && !files.is_numbered() {
+            let size = match picture {
+                Picture::Frame(frame) => frame.format(),
+                Picture::Pixels(image) => FrameFormat::new(image.width(), image.height(), 8)?,
+            };
+            check_size(number, size, &first).map_err(|failure| failure.about(&source))?;
+        }
+        files.write(number, |file| match format {
+            Format::Raw => write_raw(picture, gray, file),
+            Format::Png => write_image(picture, still::Format::Png, file),
+            _ => write_image(picture, still::Format::Pnm, file),
+        })?;
         progress.advance();
-        Ok(written == limit)
-    };
-    while !full
-        && pictures
-            .next(output, |name, number, image| take(name, number, image).map(|done| full = done))?
-    {
     }
-    pictures.device()
+    Ok(())
 }
 
-fn write_picture(image: &Image, format: Format, file: &mut Output) -> Outcome {
-    if format == Format::Raw {
-        return Ok(file.write_all(image.data())?);
-    }
-    // A grey picture stays grey, as it does with djpeg.
-    let squeezed: Vec<u8>;
-    let (bytes, magic, colour) = match (image.output(), image.color_space()) {
-        (jpeg::Output::Gray, _) => (image.data(), "P5", png::ColorType::Grayscale),
-        (_, ColorSpace::Gray) => {
-            squeezed = image.data().iter().step_by(3).copied().collect();
-            (&squeezed[..], "P5", png::ColorType::Grayscale)
+fn write_image(picture: Picture<'_>, format: still::Format, file: &mut Output) -> Outcome {
+    Ok(match picture {
+        Picture::Frame(frame) => format.write(file, frame),
+        Picture::Pixels(image) => {
+            let channels = image.plane().width() / image.width();
+            format.write_pixels(file, &image.plane(), channels, image.icc_profile())
         }
-        _ => (image.data(), "P6", png::ColorType::Rgb),
-    };
-    if format == Format::Png {
-        return encode_png(
-            FrameFormat::new(image.width(), image.height(), 8)?,
-            colour,
-            bytes,
-            file,
-        );
+    }?)
+}
+
+fn write_numbered_y4m(reader: &mut Reader, files: &mut Files, progress: &Progress) -> Outcome {
+    let (frames, seconds) = reader.frame_rate().terms();
+    while let Some(frame) = reader.next_frame()? {
+        let header = y4m::Header::for_layout(*frame.layout()).with_frame_rate(frames, seconds);
+        files.write(frame.number, |file| Ok(y4m::Writer::new(file, &header)?.write(frame)?))?;
+        progress.advance();
     }
-    write!(file, "{magic}\n{} {}\n255\n", image.width(), image.height())?;
-    Ok(file.write_all(bytes)?)
+    Ok(())
+}
+
+/// Packed RGB, or with `gray` luma, at 8 bits.
+fn write_raw(picture: Picture<'_>, gray: bool, file: &mut Output) -> Outcome {
+    match picture {
+        Picture::Pixels(image) if gray || image.output() == jpeg::Output::Rgb => {
+            file.write_all(image.data())?;
+        }
+        Picture::Pixels(image) => {
+            for row in image.plane().rows() {
+                file.write_all(Vec::from_iter(row.iter().map(|&level| [level; 3])).as_flattened())?;
+            }
+        }
+        Picture::Frame(frame) if gray => {
+            file.write_all(full_range_luma(frame)?.plane(0)?.data())?
+        }
+        Picture::Frame(frame) => file.write_all(frame.to_pixels(PixelOrder::Rgb)?.data())?,
+    }
+    Ok(())
+}
+
+fn full_range_luma(frame: &Frame) -> macroblock::Result<Frame> {
+    let mut layout = frame.layout().luma();
+    layout.format = FrameFormat::new(layout.format.width(), layout.format.height(), 8)?;
+    layout.colour.range = Range::Full;
+    frame.converted(layout)
 }

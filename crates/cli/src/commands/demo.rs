@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use macroblock::analysis::CameraMotion;
 use macroblock::draw::{self, Painter};
+use macroblock::formats::still;
 use macroblock::{MotionOptions, StreamOptions};
 
 use crate::engine::EngineArgs;
-use crate::export::{Format, write_png};
+use crate::export::frame_of;
 use crate::failure::{Failure, Outcome};
-use crate::input::is_standard_stream;
-use crate::output::Output;
+use crate::output::{self, Format, Output};
 use crate::scene::Scene;
 use crate::search_args::Style;
 
@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let names_another_format =
         args.output.extension().is_some() && Format::of(&args.output) != Some(Format::Png);
-    if is_standard_stream(&args.output) || names_another_format {
+    if args.output.as_os_str() == "-" || names_another_format {
         return Err(Failure::usage("the demo writes a .png file"));
     }
     let engine = engine.open()?;
@@ -85,9 +85,10 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
 
     let mut painter =
         Painter::new(&engine, &draw::PaintOptions::new().with_style(args.style.into()));
-    let mut picture = Output::create(&args.output, &[])?;
-    write_png(painter.paint(&field, &current, &reference)?, &mut picture)?;
-    picture.finish()?;
+    let mut picture = Output::create(&args.output)?;
+    still::Format::Png
+        .write(&mut picture, &frame_of(painter.paint(&field, &current, &reference)?)?)?;
+    output::finish(picture)?;
     writeln!(report, "picture  {}", args.output.display())?;
-    report.finish()
+    Ok(report.finish()?)
 }

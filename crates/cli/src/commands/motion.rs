@@ -4,18 +4,18 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use macroblock::draw::{self, Painter};
+use macroblock::video::Samples;
 use macroblock::{BlockSize, Engine, FrameFormat, Grid, MotionOptions, Region, Search};
 
-use crate::clip::ClipArgs;
-use crate::console::Progress;
+use crate::clip::{ClipArgs, source_of};
 use crate::engine::EngineArgs;
-use crate::export::{Content, Exports, Format, check_names};
+use crate::export::{Content, Exports};
 use crate::failure::{Failure, Outcome};
-use crate::input::check_one_pipe;
+use crate::output::{Format, Target, VideoArgs, check_names};
 use crate::pipeline::{self, Job, Keep};
 use crate::predictors::Predictors;
 use crate::relay::Relay;
-use crate::search_args::{Direction, SearchArgs, Style, name_of, set};
+use crate::search_args::{Direction, SearchArgs, Style, set};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,8 +31,8 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     clip: ClipArgs,
-    /// Fields (.npz .csv .flo) or pictures of them (.png .y4m); `%04d` numbers a .flo or .png
-    /// for each pair, and `-` is standard output
+    /// Fields (.npz .csv .flo) or pictures of them (.png .y4m .mp4 .mkv ...); `%04d` numbers a
+    /// .flo or .png for each pair, and `-` is standard output
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath, required_unless_present_any = ["predicted", "residual"])]
     output: Option<PathBuf>,
     /// The format of OUT, if its name does not say
@@ -44,12 +44,14 @@ pub struct Args {
     /// The end of a picture's legend, in pixels or 8-bit levels [default: follows the clip]
     #[arg(long, value_name = "N", value_parser = parse_scale)]
     scale: Option<f32>,
-    /// Also write each frame as the vectors predict it (.y4m .png)
+    /// Also write each frame as the vectors predict it (.y4m .png .mp4 ...)
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     predicted: Option<PathBuf>,
-    /// Also write each frame less its prediction: exact (.npz) or around grey (.y4m .png)
+    /// Also write each frame less its prediction: exact (.npz) or around grey (.y4m .png ...)
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     residual: Option<PathBuf>,
+    #[command(flatten)]
+    video: VideoArgs,
     #[command(flatten)]
     search: SearchArgs,
     /// Match each frame against the one before or after it [default: backward; forward for .flo]
@@ -73,45 +75,54 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let format = args.output_format()?;
     let direction = args.direction(format)?.into();
     let mut files = args.compensated_files()?;
-    let mut inputs = args.clip.paths();
-    inputs.extend(args.predictors.as_deref());
-    check_one_pipe(&inputs)?;
-    let named = args.output.as_deref().zip(format).into_iter();
-    let outputs = named.chain(files.iter().map(|&(_, path, format)| (path, format)));
-    check_names(&Vec::from_iter(outputs))?;
-
-    let (has_threads, engine) = (engine.threads != Some(1), engine.open()?);
-    if let Some((path, format)) = args.output.as_deref().zip(format) {
-        files.insert(0, (args.content(format, &engine, direction), path, format));
+    let mut inputs = vec![args.clip.source()?];
+    if let Some(path) = &args.predictors {
+        inputs.push(source_of(std::slice::from_ref(path))?);
+        if inputs.iter().all(|input| input.is_standard_input()) {
+            return Err(Failure::usage("only one of the inputs can be `-`"));
+        }
     }
-    let keep = files.iter().map(|(content, ..)| content.needs()).max().unwrap_or(Keep::Nothing);
-    let mut clip = args.clip.open(&engine, keep == Keep::AllPlanes)?;
+    let named = args.output.as_deref().zip(format).into_iter();
+    let outputs =
+        Vec::from_iter(named.chain(files.iter().map(|&(_, path, format)| (path, format))));
+    check_names(&outputs)?;
+    args.video.check(outputs.iter().any(|&(_, format)| format == Format::Video))?;
+
+    let keep = match format {
+        _ if !files.is_empty() => Keep::AllPlanes,
+        Some(format) if format.is_picture() => Keep::Luma,
+        _ => Keep::Nothing,
+    };
+    let samples = if keep == Keep::AllPlanes { Samples::YCbCr } else { Samples::Luma };
+    let mut clip = args.clip.open(&inputs[0], engine, samples)?;
+    let layout = *clip.reader.layout();
+    if let Some((path, format)) = args.output.as_deref().zip(format) {
+        files.insert(0, (args.content(format, &clip.engine, direction), path, format));
+    }
     let predictors = args.predictors.as_deref().map(|path| {
-        let grid = predictor_grid(clip.source.header().format(), &options);
-        Predictors::open(path, grid.rows, grid.columns, args.clip.is_one_pair())
+        let is_reversed = args.clip.pair.is_some_and(|[first, second]| first > second);
+        let looks_ahead = (direction == macroblock::Direction::Forward) != is_reversed;
+        let grid = predictor_grid(layout.format, &options);
+        Predictors::open(path, &inputs[1], grid, args.clip.is_one_pair(), looks_ahead)
     });
     let predictors = predictors.transpose()?;
-    let mut exports = Exports::new(&engine, clip.source.header(), &inputs);
-    files.into_iter().try_for_each(|(content, path, format)| exports.add(content, path, format))?;
+    let mut exports = Exports::new(&clip.engine, layout);
+    for (content, path, format) in files {
+        exports.add(content, Target::open(path, format, &inputs, &clip.reader, &args.video)?);
+    }
 
     let mut job = Job { options, direction, partitions: args.partitions, predictors, keep };
-    let progress = if exports.on_terminal {
-        Progress::hidden()
-    } else {
-        Progress::start(clip.expected_frames())
-    };
-    let is_table = matches!(format, Some(Format::Npz | Format::Csv)) && keep == Keep::Nothing;
-    let outcome = if has_threads && is_table && !job.partitions && !clip.source.is_live() {
-        let frame = clip.source.header().format();
-        let blocks = (frame.width() * frame.height()).div_ceil(job.options.block().area());
-        Relay::run(&mut exports, blocks, |relay| {
-            pipeline::run(&engine, &mut clip, &mut job, relay, &progress)
+    let progress = clip.progress(exports.is_on_terminal());
+    let has_second_thread = engine.threads != Some(1) && !clip.reader.is_live();
+    let outcome = if has_second_thread && keep == Keep::Nothing && !job.partitions {
+        let pixels = layout.format.width() * layout.format.height();
+        Relay::run(&mut exports, pixels.div_ceil(job.options.block().area()), |relay| {
+            pipeline::run(&mut clip, &mut job, relay, &progress)
         })
     } else {
-        pipeline::run(&engine, &mut clip, &mut job, &mut exports, &progress)
+        pipeline::run(&mut clip, &mut job, &mut exports, &progress)
     };
-    progress.finish(&exports.finish(outcome)?);
-    Ok(())
+    clip.finish(progress, &exports.finish(outcome)?)
 }
 
 impl Args {
@@ -119,8 +130,8 @@ impl Args {
         let format = self.format.or_else(|| Format::of(self.output.as_deref()?));
         if let (Some(path), None) = (&self.output, format) {
             return Err(Failure::usage(format!(
-                "the name `{}` does not say what to write: end it in .npz, .csv, .flo, .png or \
-                 .y4m, or add --format",
+                "the name `{}` does not say what to write: end it in .npz, .csv, .flo, .png, \
+                 .y4m or .mp4, or add --format",
                 path.display()
             )));
         }
@@ -164,16 +175,18 @@ impl Args {
     /// The files of `--predicted` and `--residual`. A pipe or a name with no extension gets Y4M.
     fn compensated_files(&self) -> Outcome<Vec<(Content, &Path, Format)>> {
         let mut files = Vec::new();
-        for (content, path, formats) in [
-            (Content::Prediction, &self.predicted, &[Format::Y4m, Format::Png][..]),
-            (Content::Residual, &self.residual, &[Format::Y4m, Format::Png, Format::Npz]),
+        for (content, path, takes_npz) in [
+            (Content::Prediction, &self.predicted, false),
+            (Content::Residual, &self.residual, true),
         ] {
             let Some(path) = path.as_deref() else { continue };
             let format =
                 if path.extension().is_some() { Format::of(path) } else { Some(Format::Y4m) };
-            let Some(format) = format.filter(|format| formats.contains(format)) else {
-                let endings: Vec<_> = formats.iter().map(name_of).collect();
-                let message = format!("the name must end in .{}", endings.join(" or ."));
+            let is_possible =
+                |format: &Format| format.is_picture() || takes_npz && *format == Format::Npz;
+            let Some(format) = format.filter(is_possible) else {
+                let npz = if takes_npz { " or .npz" } else { "" };
+                let message = format!("the name must end in .y4m or .png{npz}, or be a video's");
                 return Err(Failure::usage(message).about(path.display()));
             };
             files.push((content, path, format));

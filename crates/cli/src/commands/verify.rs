@@ -61,7 +61,7 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     if !failed.is_empty() {
         return Err(Failure::new(format!("verification failed on {}", failed.join(" and "))));
     }
-    output.finish()
+    Ok(output.finish()?)
 }
 
 /// Returns whether the device passed, and the lines that say so.

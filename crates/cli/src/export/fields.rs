@@ -2,21 +2,23 @@
 
 use std::io::{self, Write};
 
-use macroblock::{MotionField, Region};
+use macroblock::formats::flo;
+use macroblock::formats::numpy::Archive;
+use macroblock::{MotionField, Region, Result};
 
-use super::{Target, mismatch};
-use crate::failure::Outcome;
-use crate::numpy::Archive;
+use super::mismatch;
+use crate::failure::{About, Outcome};
+use crate::output::Target;
 use crate::pipeline::Step;
 
 const CSV_COLUMNS: &str = "framenum,source,blockw,blockh,srcx,srcy,dstx,dsty,flags,\
     motion_x,motion_y,motion_scale,cost";
-/// What the `.flo` format takes for "not known".
-const UNKNOWN_FLOW: f32 = 1e10;
+/// The text of a large field is written in pieces of about this size.
+const CSV_PIECE_BYTES: usize = 1 << 16;
 
 pub(super) fn write<T>(step: &Step<'_, T>, target: &mut Target) -> Outcome {
     match target {
-        Target::Npz(archive) => write_npz(step, archive),
+        Target::Npz(archive, output) => write_npz(step, archive).about(output.name()),
         Target::Csv { output, started } => {
             if !std::mem::replace(started, true) {
                 writeln!(output, "{CSV_COLUMNS}")?;
@@ -24,20 +26,22 @@ pub(super) fn write<T>(step: &Step<'_, T>, target: &mut Target) -> Outcome {
             write_csv(step, output)?;
             Ok(output.flush_if_live()?)
         }
-        Target::Flo(stills) => {
-            stills.write(step.current.number, |file| Ok(write_flo(step.fields[0], file)?))
+        Target::Flo(files) => {
+            files.write(step.current.number, |file| Ok(write_flo(step.fields[0], file)?))
         }
         _ => mismatch(),
     }
 }
 
 /// Adds the arrays that say which frames a pair is.
-pub(super) fn append_frame_numbers<T>(step: &Step<'_, T>, archive: &mut Archive) -> Outcome {
+pub(super) fn append_frame_numbers<T>(step: &Step<'_, T>, archive: &mut Archive) -> Result<()> {
+    archive.append("time", &[], [step.current.time])?;
+    archive.append("damaged", &[], [step.current.damaged || step.reference.damaged])?;
     archive.append("frame", &[], [step.current.number as i64])?;
     archive.append("reference", &[], [step.reference.number as i64])
 }
 
-fn write_npz<T>(step: &Step<'_, T>, archive: &mut Archive) -> Outcome {
+fn write_npz<T>(step: &Step<'_, T>, archive: &mut Archive) -> Result<()> {
     for (index, field) in step.fields.iter().enumerate() {
         let name = |array: &str| match index {
             0 => array.to_owned(),
@@ -96,33 +100,31 @@ fn write_csv<T>(step: &Step<'_, T>, output: &mut impl Write) -> io::Result<()> {
                 text.extend_from_slice(digits.format(number).as_bytes());
                 text.extend_from_slice(then.as_bytes());
             }
+            if text.len() >= CSV_PIECE_BYTES {
+                output.write_all(&text)?;
+                text.clear();
+            }
         }
     }
     output.write_all(&text)
 }
 
 /// Gives every pixel the vector of its block.
-fn write_flo(field: &MotionField, file: &mut dyn Write) -> io::Result<()> {
+fn write_flo(field: &MotionField, file: impl Write) -> Result<()> {
     let (width, height) = field.format().map_or((0, 0), |format| (format.width(), format.height()));
-    file.write_all(
-        &[*b"PIEH", (width as u32).to_le_bytes(), (height as u32).to_le_bytes()].concat(),
-    )?;
-    let (grid, mut row) = (field.grid(), Vec::new());
+    let grid = field.grid();
     let Region { x: left, y: top, width: covered_width, height: covered_height, .. } =
         grid.region();
-    for y in 0..height {
-        if y.is_multiple_of(grid.block.height()) {
-            let flow = |x: usize| {
-                if x.wrapping_sub(left) >= covered_width || y.wrapping_sub(top) >= covered_height {
-                    return [UNKNOWN_FLOW; 2];
+    flo::write(file, width, height, |y, row| {
+        for (x, flow) in row.iter_mut().enumerate() {
+            let is_covered =
+                x.wrapping_sub(left) < covered_width && y.wrapping_sub(top) < covered_height;
+            *flow = match is_covered.then(|| grid.cell_at(x as i32, y as i32)) {
+                Some((column, row)) => {
+                    field.vectors()[row * grid.columns + column].to_pixels().into()
                 }
-                let (column, row) = grid.cell_at(x as i32, y as i32);
-                field.vectors()[row * grid.columns + column].to_pixels().into()
+                None => flo::UNKNOWN,
             };
-            row.clear();
-            row.extend((0..width).flat_map(flow).flat_map(f32::to_le_bytes));
         }
-        file.write_all(&row)?;
-    }
-    Ok(())
+    })
 }

@@ -20,7 +20,7 @@ fn json_has_a_line_for_each_pair() {
     let pairs: Vec<Value> =
         run.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(pairs.len(), 7);
-    let cut = json!({"frame": 4, "cut": true, "dx": 0.0, "dy": 0.0, "rotation": 0.0, "scale": 1.0, "confidence": 0.0});
+    let cut = json!({"frame": 4, "cut": true, "dx": 0.0, "dy": 0.0, "rotation": 0.0, "scale": 1.0, "confidence": 0.0, "time": 0.4, "damaged": false});
     assert_eq!(run.text().lines().nth(3), Some(&cut.to_string()[..]));
     for (frame, pair) in (1..).zip(&pairs).filter(|&(frame, _)| frame != 4) {
         assert_eq!((&pair["frame"], &pair["cut"]), (&json!(frame), &json!(false)));

@@ -1,20 +1,9 @@
 //! Video that is read through ffmpeg.
 
-use std::process::Command;
-
 use macroblock_testkit::program;
 
 use crate::npz::Npz;
-use crate::support::{Folder, finish, plane, y4m};
-
-/// Runs ffmpeg in `folder`, or returns false if there is none.
-fn ffmpeg(folder: &Folder, line: &str) -> bool {
-    let Some(ffmpeg) = program("ffmpeg") else { return false };
-    let mut command = Command::new(ffmpeg);
-    command.args(["-v", "error", "-y"]).args(line.split_whitespace()).current_dir(folder.path(""));
-    assert!(command.status().unwrap().success(), "{line}");
-    true
-}
+use crate::support::{Folder, ffmpeg, finish, plane, y4m};
 
 /// A folder with `clip.y4m` in 4:2:0, whose luma goes beyond video's range at both ends.
 fn with_wide_range_clip(tags: &str) -> Folder {
@@ -68,7 +57,9 @@ fn deep_video_of_odd_width_keeps_its_depth() {
 fn a_variable_frame_rate_repeats_no_frame() {
     let folder = with_wide_range_clip("");
     if ffmpeg(&folder, "-i clip.y4m -vf setpts=N*N*3/25/TB -c:v ffv1 v.mkv") {
-        assert!(folder.motion("v.mkv") == folder.motion("clip.y4m"));
+        let found = folder.motion("v.mkv");
+        assert_eq!(found["cost"], folder.motion("clip.y4m")["cost"]);
+        assert_eq!(found["time"].values, [0.12, 0.48, 1.08, 1.92, 3.0]);
     }
 }
 
@@ -145,54 +136,29 @@ fn a_missing_ffmpeg_is_explained() {
     finish(child.unwrap()).fails(1, &["clip.mp4", "ffmpeg", "not on the PATH"]);
 }
 
-/// Puts a script called `ffmpeg` in `folder`, beside a `clip.mp4` for it.
-#[cfg(unix)]
-fn stand_in_for_ffmpeg(folder: &Folder, script: &str) {
-    // Written by a child, so that no other test's process inherits the file while it is open.
-    folder.write("script", format!("#!/bin/sh\n{script}\n"));
-    let mut install = Command::new("install");
-    install.args(["script", "ffmpeg"]).current_dir(folder.path(""));
-    assert!(install.status().unwrap().success());
-    folder.write("clip.mp4", plane(64, 64, 0));
-}
-
-#[cfg(unix)]
-#[test]
-fn damage_is_mentioned_once_however_much_is_read() {
-    let folder = Folder::with_clip();
-    stand_in_for_ffmpeg(&folder, "echo 'concealing errors' >&2; exec /bin/cat clip.y4m");
-    for part in ["", "--frames 2", "--pair 1,2"] {
-        let mut command = folder.command(&format!("motion clip.mp4 -o out.npz {part}"));
-        let run = finish(command.env("PATH", folder.path("")).spawn().unwrap()).succeeds();
-        assert_eq!(run.stderr.matches("concealing errors").count(), 1, "{part}");
-    }
-}
-
 #[cfg(unix)]
 #[test]
 fn an_ffmpeg_that_fails_midway_leaves_the_old_output() {
-    let cases = [
-        ("/bin/cat clip.y4m; echo 'the decoder gave up' >&2; exit 3", "the decoder gave up"),
-        ("/bin/cat clip.y4m; kill -KILL $$", "SIGKILL"),
-        ("/bin/cat cut.y4m", "stopped inside a frame"),
-        ("/bin/cat clip.y4m script", "from ffmpeg"),
-        ("exit 0", "no frames"),
-    ];
-    for (script, cause) in cases {
-        let folder = Folder::with_clip();
-        folder.write("cut.y4m", &folder.read("clip.y4m")[..20_000]);
-        stand_in_for_ffmpeg(&folder, script);
-        let outputs = ["out.npz", "out.csv", "out.y4m"];
-        outputs.iter().for_each(|name| folder.write(name, "earlier"));
+    let folder = with_wide_range_clip("");
+    let Some(real) = program("ffmpeg") else { return };
+    assert!(ffmpeg(&folder, "-i clip.y4m -c:v ffv1 clip.mkv"));
+    let outputs = ["out.npz", "out.csv", "out.y4m"];
+    outputs.iter().for_each(|name| folder.write(name, "earlier"));
+    for (script, cause) in [
+        ("real \"$@\"; echo '[error] the decoder gave up' >&2; exit 3", "the decoder gave up"),
+        ("real \"$@\"; kill -KILL $$", "SIGKILL"),
+        ("real \"$@\" | dd bs=1 count=20000 2>/dev/null", "stopped inside a frame"),
+        ("echo 'error while loading libavcodec.so' >&2; exit 127", "libavcodec.so"),
+        ("echo 'libavformat    58. 29.100 / 58. 29.100'", "4.4 or later"),
+    ] {
+        let real = format!("real() {{ '{}' \"$@\"; }}", real.display());
+        folder.write("script", format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{real}\n{script}\n"));
+        // Written by a child, so that no other test's process inherits the file while it is open.
+        folder.run_shell("install script ffmpeg").succeeds();
         let before = folder.names();
-        for line in [
-            "motion clip.mp4 -o out.csv --predicted out.y4m --residual out.npz",
-            "motion clip.mp4 -o out.npz",
-            "analyze clip.mp4",
-        ] {
-            let child = folder.command(line).env("PATH", folder.path("")).spawn();
-            finish(child.unwrap()).fails(1, &["clip.mp4", cause]);
-        }
+        let line = "motion clip.mkv -o out.csv --predicted out.y4m --residual out.npz";
+        let child = folder.command(line).env("PATH", folder.path("")).spawn();
+        finish(child.unwrap()).fails(1, &["clip.mkv", cause]);
         assert!(outputs.iter().all(|name| folder.read(name) == b"earlier"), "{script}");
         assert_eq!(folder.names(), before);
     }

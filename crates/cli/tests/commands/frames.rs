@@ -144,12 +144,12 @@ fn bad_input_is_named_with_its_cause_and_leaves_nothing() {
         (b"P5 16 -16 255 ", "where a number belongs"),
         (b"P5 99999999999 16 255 ", "limit"),
         (b"P5 16 16 0 ", "maximum"),
-        (b"\x89PNG\r\n\x1a\nrubbish", "PNG"),
+        (b"\x89PNG\r\n\x1a\nrubbish", "cut short"),
     ] {
         folder.write("bad", bytes);
         folder.run("motion bad -o out.npz").fails(1, &["bad: ", cause]);
         assert_eq!(folder.names(), ["bad"]);
     }
     folder.run("motion absent.y4m -o out.npz").fails(1, &["absent.y4m"]);
-    folder.run("motion . -o out.npz").fails(1, &["folder"]);
+    Folder::new().run("motion . -o out.npz").fails(1, &["folder holds no image"]);
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use png::{BitDepth, ColorType};
 
 use crate::npz::Npz;
-use crate::support::{BACKWARD, Folder, decode_png, lines, plane};
+use crate::support::{BACKWARD, Folder, decode_png, lines, luma, plane};
 
 fn png(colour: ColorType, depth: BitDepth, bytes: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
@@ -102,24 +102,24 @@ fn images_that_do_not_pair_are_refused() {
 }
 
 #[test]
-fn a_change_of_size_fails_but_keeps_the_pairs_before_it() {
+fn a_change_of_size_ends_only_an_output_of_one_size() {
     let folder = Folder::new();
-    folder.write(
-        "all.pgm",
-        [pgm(&plane(96, 64, 0)), pgm(&plane(96, 64, 1)), b"P5 2 1 255 ab".into()].concat(),
-    );
-    folder.run("motion all.pgm -o out.npz").fails(1, &["frame 2", "out.npz"]);
-    assert_eq!(Npz::parse(&folder.read("out.npz"))["frame"].values, [1.0]);
+    let doubled = (0..192 * 128).map(|at| luma(at % 192 / 2, at / 192 / 2, 2));
+    let doubled = b"P5 192 128 255 ".iter().copied().chain(doubled).collect();
+    folder.write("all.pgm", [pgm(&plane(96, 64, 0)), pgm(&plane(96, 64, 1)), doubled].concat());
+    let found = folder.motion("all.pgm --search exhaustive");
+    assert_eq!([0, 1].map(|pair| found.vector(pair, 1, 1)), [BACKWARD; 2]);
+    assert!(folder.run("analyze all.pgm").succeeds().stderr.contains("frame 2 is 192x128"));
 
-    folder.write("out.npz", "earlier");
-    folder.run("motion all.pgm -o out.npz").fails(1, &["out.partial.npz"]);
-    assert_eq!(folder.read("out.npz"), b"earlier");
-    assert_eq!(Npz::parse(&folder.read("out.partial.npz"))["frame"].values, [1.0]);
+    folder.write("out.raw", "earlier");
+    folder.run("decode all.pgm --gray -o out.raw").fails(1, &["frame 2", "out.partial.raw"]);
+    assert_eq!(folder.read("out.raw"), b"earlier");
+    assert!(folder.read("out.partial.raw") == [plane(96, 64, 0), plane(96, 64, 1)].concat());
 
     // Not even the file that is being read is in the way.
-    folder.write("out.partial.npz", folder.read("all.pgm"));
-    folder.run("motion out.partial.npz -o out.npz").fails(1, &["went to", "out.partial-2.npz"]);
-    assert!(folder.read("out.partial.npz") == folder.read("all.pgm"));
+    folder.write("out.partial.raw", folder.read("all.pgm"));
+    folder.run("decode out.partial.raw -o out.raw").fails(1, &["went to", "out.partial-2.raw"]);
+    assert!(folder.read("out.partial.raw") == folder.read("all.pgm"));
 }
 
 #[test]

@@ -57,6 +57,7 @@ impl Array {
             between("'shape': (", ")").split_terminator(", ").map(|n| n.parse().unwrap()).collect();
         let value = |bytes: &[u8]| match &dtype[..] {
             "<f4" => f32::from_bits(number(bytes) as u32).into(),
+            "<f8" => f64::from_bits(number(bytes) as u64),
             "<i2" => (number(bytes) as i16).into(),
             "<i4" => (number(bytes) as i32).into(),
             _ => number(bytes) as f64,

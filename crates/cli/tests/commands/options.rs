@@ -200,5 +200,7 @@ fn two_outputs_cannot_meet_in_a_link_or_in_standard_output() {
             .fails(2, &["two outputs"]);
     }
     folder.run("motion clip.y4m -o /dev/null --format csv --predicted /dev/null").succeeds();
-    folder.run("motion clip.y4m -o %02d.png --predicted 1.png --residual r%d.png").succeeds();
+    folder
+        .run("motion clip.y4m -o %02d.png --predicted 1.png --residual r%d.png --frames 2")
+        .succeeds();
 }

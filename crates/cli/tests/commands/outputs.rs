@@ -30,15 +30,17 @@ fn npz_has_the_documented_arrays() {
     let found = Npz::parse(&folder.read("out.npz"));
     let arrays =
         found.0.iter().map(|(name, array)| format!("{name} {} {:?}", array.dtype, array.shape));
-    let expected = "block <i8 [2]; confidence <f4 [3, 8, 6]; cost <u4 [3, 8, 6]; frame <i8 [3]; \
+    let expected = "block <i8 [2]; confidence <f4 [3, 8, 6]; cost <u4 [3, 8, 6]; \
+        damaged |b1 [3]; frame <i8 [3]; \
         origin <i8 [2]; reference <i8 [3]; size <i8 [2]; texture <u4 [3, 8, 6]; \
-        vectors <f4 [3, 8, 6, 2]; zero_cost <u4 [3, 8, 6]";
+        time <f8 [3]; vectors <f4 [3, 8, 6, 2]; zero_cost <u4 [3, 8, 6]";
     assert_eq!(Vec::from_iter(arrays).join("; "), expected);
     assert_eq!(
         (&found["block"].values[..], &found["size"].values[..]),
         (&[16.0, 8.0][..], &[96.0, 64.0][..])
     );
     assert_eq!(found["frame"].values, [1.0, 2.0, 3.0]);
+    assert_eq!(found["time"].values, [0.04, 0.08, 0.12]);
     assert_eq!(found.vector(2, 4, 3), BACKWARD);
     assert_eq!(folder.names(), ["clip.y4m", "out.npz"]);
 }
@@ -73,14 +75,13 @@ fn flo_is_forward_flow_for_each_pixel() {
 }
 
 #[test]
-fn one_picture_file_takes_the_first_pair_and_says_so() {
+fn one_name_for_several_pairs_is_refused() {
     let folder = Folder::with_clip();
-    let run = folder.run("motion clip.y4m -o all.png").succeeds();
-    assert_eq!(run.stderr.matches("only the first pair").count(), 1, "{}", run.stderr);
-    assert!(
-        !folder.run("motion clip.y4m --frames 2 -o two.png").succeeds().stderr.contains("warning")
-    );
-    assert_eq!(folder.read("all.png"), folder.read("two.png"));
+    for flags in ["-o all.png", "-o all.flo", "-o all.csv --predicted all.png"] {
+        folder.run(&format!("motion clip.y4m {flags}")).fails(2, &["all.", "%04d"]);
+        assert_eq!(folder.names(), ["clip.y4m"]);
+    }
+    folder.run("motion clip.y4m --frames 2 -o two.png").succeeds();
 }
 
 #[test]

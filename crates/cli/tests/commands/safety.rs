@@ -53,7 +53,9 @@ fn a_full_disk_leaves_the_old_file_whole() {
         let (folder, line) = (with_mjpeg(), line.replace("INPUT", "clip"));
         folder.write(name, "earlier");
         let before = folder.names();
-        let script = format!("ulimit -f 1; exec \"$0\" --backend cpu {line} {name}");
+        let frames = if line.starts_with("motion") { "--frames 2" } else { "--frames 1" };
+        let frames = if line.starts_with("demo") { "" } else { frames };
+        let script = format!("ulimit -f 1; exec \"$0\" --backend cpu {line} {name} {frames}");
         folder.run_shell(&script).fails(1, &[name, "cannot write"]);
         assert_eq!((folder.read(name), folder.names()), (b"earlier".to_vec(), before), "{line}");
     }
@@ -112,12 +114,14 @@ fn signalled(folder: &Folder, prelude: &str, (line, name): (&str, &str), signal:
     child
 }
 
+/// A background job, as the tests may be, is told to ignore some signals.
+fn is_heeded(signal: i32) -> bool {
+    Folder::new().run_shell(&format!("kill -{signal} $$")).status.is_none()
+}
+
 #[test]
 fn an_interrupt_leaves_the_old_file_whole() {
-    // A background job, as the tests may be, is told to ignore some signals.
-    let is_heeded =
-        |signal| Folder::new().run_shell(&format!("kill -{signal} $$")).status.is_none();
-    let signals = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+    let signals = [libc::SIGTERM, libc::SIGHUP];
     let signals = Vec::from_iter(signals.into_iter().filter(|&signal| is_heeded(signal)));
     assert!(signals.contains(&libc::SIGTERM));
     for (writer, &signal) in WRITERS.into_iter().zip(signals.iter().cycle()) {

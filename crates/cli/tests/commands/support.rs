@@ -155,6 +155,15 @@ impl Folder {
     }
 }
 
+/// Runs ffmpeg in `folder`, or returns false if there is none.
+pub fn ffmpeg(folder: &Folder, line: &str) -> bool {
+    let Some(ffmpeg) = macroblock_testkit::program("ffmpeg") else { return false };
+    let mut command = Command::new(ffmpeg);
+    command.args(["-v", "error", "-y"]).args(line.split_whitespace()).current_dir(folder.path(""));
+    assert!(command.status().unwrap().success(), "{line}");
+    true
+}
+
 pub fn finish(child: Child) -> Finished {
     let output = child.wait_with_output().unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr).into_owned();

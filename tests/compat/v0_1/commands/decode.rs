@@ -36,7 +36,7 @@ fn damage_warns_unless_it_is_refused() {
     let (desk, photo) = (Desk::new("damage"), stored("420.jpg"));
     std::fs::write(desk.0.join("cut.jpg"), &photo[..photo.len() - 100]).unwrap();
     let recovered = desk.attempt("decode cut.jpg -q -o -");
-    assert!(recovered.status.success() && !recovered.stderr.is_empty());
+    assert!(recovered.status.code() == Some(3) && !recovered.stderr.is_empty());
     assert_eq!(recovered.stdout.len(), stored("420.ppm").len());
     for refused in [
         "cut.jpg --strict",

@@ -81,7 +81,7 @@ fn the_exit_status_says_what_happened() {
         ("help decode", 0),
         ("motion absent.y4m -o out.npz", 1),
         ("motion clip.y4m --device no-such-card -o out.npz", 1),
-        ("decode clip.y4m -o out.ppm", 1),
+        ("decode motion.csv -o out.ppm", 1),
         ("motion clip.y4m --no-such-flag -o out.npz", 2),
         ("motion clip.y4m --block 0 -o out.npz", 2),
         ("motion", 2),

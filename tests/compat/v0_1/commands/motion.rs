@@ -21,7 +21,7 @@ fn assert_same(found: &[u8], name: &str, more: &[&str]) {
 #[test]
 fn fields_are_reproduced_in_each_format() {
     let desk = Desk::new("formats");
-    for format in ["npz", "csv", "flo"] {
+    for format in ["npz", "csv", "flo --frames 2"] {
         desk.run(&format!("{SEARCH} -o out.{format}"));
     }
     assert_same(&desk.read("out.npz"), "motion.npz", &[]);
@@ -100,8 +100,8 @@ fn prediction_and_residual_are_reproduced() {
     for key in ["y", "cb", "cr", "frame", "reference"] {
         assert_eq!(array(&desk.read("out.npz"), key), array(&stored("residual.npz"), key), "{key}");
     }
-    desk.run(&format!("{SEARCH} --predicted out.png --residual rest.y4m"));
-    assert_eq!(png_size(&desk.read("out.png")), [52, 36]);
+    desk.run(&format!("{SEARCH} --predicted out%d.png --residual rest.y4m"));
+    assert_eq!(png_size(&desk.read("out1.png")), [52, 36]);
     for (found, expected) in [("out.y4m", "predicted.y4m"), ("rest.y4m", "residual.y4m")] {
         let (found, expected) = (desk.read(found), stored(expected));
         let ((tags, frames), (old_tags, old_frames)) = (split_y4m(&found), split_y4m(&expected));

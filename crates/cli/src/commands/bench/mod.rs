@@ -19,7 +19,7 @@ use self::workload::Workload;
 use crate::console::Progress;
 use crate::engine::{EngineArgs, Opener};
 use crate::failure::{Failure, Outcome};
-use crate::output::Output;
+use crate::{clip, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -103,10 +103,12 @@ impl Task {
 
 pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
     let started = Instant::now();
-    let mut output = Output::create("-".as_ref(), args.input.as_deref().as_slice())?;
+    let source = args.input.as_ref().map(|path| clip::source_of(std::slice::from_ref(path)));
+    let source = source.transpose()?;
+    let mut output = output::create("-".as_ref(), source.as_slice())?;
     // Some OpenCL loaders cut their list of drivers short, in the environment itself.
     let environment: Vec<_> = std::env::vars_os().collect();
-    let [whole, part] = Workload::whole_and_part(args.input.as_deref())?;
+    let ([whole, part], damage) = Workload::whole_and_part(source.as_ref(), engine_args.strict)?;
     // `scalar` would take minutes over whole frames. It vouches for `cpu` on the part.
     let (whole, part) =
         (Task::new(whole, BackendKind::Cpu)?, Task::new(part, BackendKind::Scalar)?);
@@ -149,7 +151,7 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
         Some(Measured { device, .. }) => {
             Err(Failure::new(format!("a benchmark failed on {device}")))
         }
-        None => Ok(()),
+        None => clip::check_damage(whole.workload.name(), damage),
     }
 }
 

@@ -1,15 +1,13 @@
 //! The frames that are worked on, also as JPEG files.
 
-use std::path::Path;
-
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
+use macroblock::frame::Channels;
 use macroblock::jpeg::{self, DecodeOptions, FrameCoefficients};
-use macroblock::{BackendKind, ElementType, Engine, FrameFormat, PlaneBuf, Sample, Subsampling};
+use macroblock::video::{Damage, ReadOptions, Reader, Samples, Source};
+use macroblock::{BackendKind, Engine, FrameFormat, PlaneBuf, Subsampling};
 
 use crate::failure::{About, Failure, Outcome};
-use crate::input;
 use crate::scene::Scene;
-use crate::source::{self, FrameSource};
 
 const SCENE: Scene = Scene { width: 1920, height: 1080 };
 const GENERATED: &str = "a generated scene";
@@ -36,9 +34,11 @@ pub struct Workload {
 
 impl Workload {
     /// The frames of `input` or of the scene, and the same cut down to their middle.
-    pub fn whole_and_part(input: Option<&Path>) -> Outcome<[Self; 2]> {
-        let (size, frames) = input.map_or_else(generate, read)?;
-        let input = input.map(input::name_of);
+    pub fn whole_and_part(input: Option<&Source>, strict: bool) -> Outcome<([Self; 2], Damage)> {
+        let mut damage = Damage::default();
+        let (size, frames) =
+            input.map_or_else(generate, |input| read(input, strict, &mut damage))?;
+        let input = input.map(Source::to_string);
         let part = (size.0.min(PART.0), size.1.min(PART.1));
         let middle = |frame: &Pixels| -> Pixels {
             let rows = frame.chunks(size.0).skip((size.1 - part.1) / 2).take(part.1);
@@ -47,7 +47,7 @@ impl Workload {
         let parts: Vec<_> = frames.iter().map(middle).collect();
         let whole =
             Self::new(input.clone(), size, &frames).about(input.as_deref().unwrap_or(GENERATED))?;
-        Ok([whole, Self::new(input, part, &parts)?])
+        Ok(([whole, Self::new(input, part, &parts)?], damage))
     }
 
     fn new(
@@ -125,40 +125,27 @@ fn generate() -> Outcome<((usize, usize), Vec<Pixels>)> {
     Ok(((SCENE.width, SCENE.height), frames))
 }
 
-fn read(path: &Path) -> Outcome<((usize, usize), Vec<Pixels>)> {
-    let mut source = source::open(path, &Engine::builder().require(BackendKind::Cpu).build()?)?;
-    let format = source.header().format();
-    let frames = match format.element() {
-        ElementType::U8 => read_frames::<u8>(&mut *source)?,
-        _ => read_frames::<u16>(&mut *source)?,
-    };
+fn read(
+    input: &Source,
+    strict: bool,
+    damage: &mut Damage,
+) -> Outcome<((usize, usize), Vec<Pixels>)> {
+    let engine = Engine::builder().require(BackendKind::Cpu).build()?;
+    let options = ReadOptions::new().with_samples(Samples::YCbCr).with_frames(FRAMES as u64);
+    let mut reader = Reader::new(input, &engine, &options.with_strict(strict))?;
+    let (layout, mut frames) = (*reader.layout(), Vec::new());
+    let format = FrameFormat::new(layout.format.width(), layout.format.height(), 8)?;
+    let mut whole = layout.with_format(format).with_channels(Channels::YCbCr(Subsampling::Full));
+    whole.colour.range = layout.luma().colour.range;
+    while let Some(frame) = reader.next_frame()? {
+        let frame = frame.converted(whole)?;
+        let planes = frame.planes::<u8>()?;
+        let pixel = |at: usize| [0, 1, 2].map(|plane| planes[plane].data()[at]);
+        frames.push((0..format.width() * format.height()).map(pixel).collect());
+    }
     if frames.len() < 2 {
-        return Err(
-            Failure::new("a benchmark needs at least two frames").about(input::name_of(path))
-        );
+        return Err(Failure::new("a benchmark needs at least two frames").about(input));
     }
+    *damage = reader.damage();
     Ok(((format.width(), format.height()), frames))
-}
-
-fn read_frames<T: Sample>(source: &mut dyn FrameSource) -> Outcome<Vec<Pixels>> {
-    let header = source.header().clone();
-    let (format, (across, down)) =
-        (header.format(), header.chroma().unwrap_or(Subsampling::Full).shifts());
-    let (mut planes, mut frames) = (header.new_frame::<T>()?, Vec::new());
-    while frames.len() < FRAMES && source::read_frame(source, &mut planes)? {
-        let sample = |plane: usize, x: usize, y: usize| {
-            planes.get(plane).map_or(128, |p| {
-                (p.data()[y * p.width() + x].into() >> (format.bit_depth() - 8)) as u8
-            })
-        };
-        let pixel = |x, y| {
-            [sample(0, x, y), sample(1, x >> across, y >> down), sample(2, x >> across, y >> down)]
-        };
-        frames.push(
-            (0..format.height())
-                .flat_map(|y| (0..format.width()).map(move |x| pixel(x, y)))
-                .collect(),
-        );
-    }
-    Ok(frames)
 }

@@ -1,0 +1,40 @@
+//! Values of flags that are more than one number.
+
+/// Reads `N` numbers with commas between them.
+pub fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
+    let numbers: Option<Vec<T>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    let numbers = numbers.and_then(|numbers| numbers.try_into().ok());
+    numbers.ok_or_else(|| format!("expected {N} whole numbers with commas between them"))
+}
+
+/// Reads a time such as `90`, `1.5s`, `1:30` or `0:01:30.5`.
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
+    let parts = Vec::from_iter(text.strip_suffix('s').unwrap_or(text).split(':'));
+    let add = |sum: f64, (index, part): (usize, &&str)| {
+        let is_plain =
+            part.bytes().all(|b| b.is_ascii_digit() || b == b'.' && index + 1 == parts.len());
+        let value =
+            part.parse().ok().filter(|&value: &f64| is_plain && (index == 0 || value < 60.0));
+        Some(60.0 * sum + value?).filter(|sum| sum.is_finite() && index < 3)
+    };
+    parts
+        .iter()
+        .enumerate()
+        .try_fold(0.0, add)
+        .ok_or("expected seconds, such as 1.5, or [HH:]MM:SS")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::seconds;
+
+    #[test]
+    fn times_are_seconds_or_read_like_a_clock() {
+        let good =
+            ["90", "1.5s", "1:30", "01:00:02.25", "90:00"].map(|text| seconds(text).unwrap());
+        assert_eq!(good, [90.0, 1.5, 90.0, 3602.25, 5400.0]);
+        for bad in ["", "-1", "1,5", "nan", "1:60", "1.5:00", "0:00:01:12", "5ms"] {
+            assert!(seconds(bad).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A file or a pipe whose first bytes can be looked at before anything reads it.
+
+use std::fs::File;
+use std::io::{self, IoSliceMut, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::invalid_data;
+use super::source::is_standard_stream;
+use crate::Result;
+
+/// An unbuffered input. Its errors do not name it.
+pub(super) struct Input {
+    /// The path and length of a regular file.
+    regular: Option<(PathBuf, u64)>,
+    origin: Origin,
+    /// Bytes that were peeked at, of which `consumed` have since been read.
+    ahead: Vec<u8>,
+    consumed: usize,
+}
+
+enum Origin {
+    Stdin(io::Stdin),
+    File(File),
+}
+
+impl Input {
+    /// Opens `path`, or standard input for `-`. An empty input is an error.
+    pub fn open(path: &Path) -> Result<Self> {
+        let (regular, origin) = if is_standard_stream(path) {
+            (None, Origin::Stdin(io::stdin()))
+        } else {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            let regular = metadata.is_file().then(|| (path.to_owned(), metadata.len()));
+            (regular, Origin::File(file))
+        };
+        let mut input = Self { regular, origin, ahead: Vec::new(), consumed: 0 };
+        if input.peek(1)?.is_empty() {
+            return Err(invalid_data("it is empty"));
+        }
+        Ok(input)
+    }
+
+    /// The path of a regular file. Only those can seek; anything else may be live.
+    pub fn path(&self) -> Option<&Path> {
+        self.regular.as_ref().map(|(path, _)| path.as_path())
+    }
+
+    /// The length of a regular file.
+    pub fn file_bytes(&self) -> Option<u64> {
+        self.regular.as_ref().map(|&(_, bytes)| bytes)
+    }
+
+    /// The next `count` bytes, or fewer at the end. They will still be read.
+    pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
+        let missing = count.saturating_sub(self.unread().len());
+        self.origin.reader().take(missing as u64).read_to_end(&mut self.ahead)?;
+        Ok(&self.unread()[..count.min(self.unread().len())])
+    }
+
+    fn unread(&self) -> &[u8] {
+        &self.ahead[self.consumed..]
+    }
+}
+
+impl Origin {
+    fn reader(&mut self) -> &mut dyn Read {
+        match self {
+            Self::Stdin(stdin) => stdin,
+            Self::File(file) => file,
+        }
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.read_vectored(&mut [IoSliceMut::new(buffer)])
+    }
+
+    fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
+        if self.unread().is_empty() {
+            return self.origin.reader().read_vectored(buffers);
+        }
+        let count = self.unread().read_vectored(buffers)?;
+        self.consumed += count;
+        Ok(count)
+    }
+}
+
+impl Seek for Input {
+    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
+        let position = match position {
+            SeekFrom::Current(by) => {
+                SeekFrom::Current(by.saturating_sub(self.unread().len() as i64))
+            }
+            absolute => absolute,
+        };
+        let (Origin::File(file), Some(_)) = (&mut self.origin, &self.regular) else {
+            return Err(io::ErrorKind::NotSeekable.into());
+        };
+        let reached = file.seek(position)?;
+        self.consumed = self.ahead.len();
+        Ok(reached)
+    }
+}

@@ -1,0 +1,194 @@
+//! Frames to a file of any kind.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::ffmpeg::Encoder;
+use super::source::is_standard_stream;
+use super::{About, Numbered, Output, Reader, WriteOptions};
+use crate::formats::still;
+use crate::frame::{Channels, FrameLayout};
+use crate::{Error, Frame, Result, y4m};
+
+/// Writes frames to a file that is either whole or not there. The name chooses the format:
+///
+/// | Name | Holds |
+/// |---|---|
+/// | `.y4m`, or `-` for standard output | Uncompressed frames, at one rate |
+/// | `.png`, `.ppm` or `.pgm` with `%04d` | A file for each frame, by the frame's number |
+/// | The same without `%04d` | Images one after another; a PNG file takes only one |
+/// | Any other | What ffmpeg writes, with each frame's own time where the container can hold it |
+///
+/// Video has the layout of its first frame, to which later ones are converted.
+pub struct Writer {
+    path: PathBuf,
+    options: WriteOptions,
+    state: State,
+    written: u64,
+}
+
+enum State {
+    /// Nothing is known of the frames yet.
+    Waiting(Output, Video),
+    Y4m(y4m::Writer<Output>),
+    /// The encoder comes first, so that it is stopped before its file is removed.
+    Encoding(Box<Encoder>, Output),
+    Images(Output, Image),
+    Numbered(Numbered, Image),
+    Failed,
+}
+
+#[derive(Clone, Copy)]
+enum Video {
+    Y4m,
+    Ffmpeg,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Image {
+    Png,
+    Ppm,
+    Pgm,
+}
+
+impl Image {
+    fn write(self, output: &mut Output, frame: &Frame) -> Result<()> {
+        let format = if self == Self::Png { still::Format::Png } else { still::Format::Pnm };
+        if self == Self::Pgm && frame.layout().channels != Channels::Gray {
+            return format.write(output, &frame.converted(frame.layout().luma())?);
+        }
+        format.write(output, frame)
+    }
+}
+
+impl WriteOptions {
+    /// Video with the rate, audio, subtitles, chapters and tags of what `reader` reads, between
+    /// its start and its end. An output that would destroy that input is refused.
+    pub fn like(reader: &Reader) -> Self {
+        let (source, soundtrack) = (Some(reader.source().clone()), reader.soundtrack());
+        let (rate, threads) = (reader.frame_rate(), reader.threads());
+        Self { rate, threads, source, soundtrack, ..Self::default() }
+    }
+}
+
+impl Writer {
+    /// Opens `path`. Nothing appears under that name until [`finish`](Self::finish), apart from
+    /// numbered images.
+    ///
+    /// # Errors
+    /// The file cannot be created, would destroy the input of [`WriteOptions::like`], or needs an
+    /// ffmpeg that is not there; or a codec or a quality is set for a format that has none.
+    pub fn create(path: impl AsRef<Path>, options: &WriteOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let ending = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let image = match &*ending {
+            "png" => Some(Image::Png),
+            "ppm" | "pnm" => Some(Image::Ppm),
+            "pgm" => Some(Image::Pgm),
+            _ => None,
+        };
+        let is_y4m = ending == "y4m" || ending.is_empty() || is_standard_stream(path);
+        let refuse = |problem: &str| Err(Error::invalid(problem).context(path.display()));
+        if (is_y4m || image.is_some()) && (options.codec.is_some() || options.quality.is_some()) {
+            return refuse("this format is lossless, and has no codec or quality to choose");
+        }
+        let create = || options.check_output(path).and_then(|()| Output::create(path));
+        let state = match (Numbered::parse(path), image) {
+            (Some(names), Some(image)) => State::Numbered(names, image),
+            (Some(_), None) => return refuse("numbered files must be .png, .ppm or .pgm"),
+            (None, Some(image)) => State::Images(create()?, image),
+            (None, None) if is_y4m => State::Waiting(create()?, Video::Y4m),
+            (None, None) => {
+                Encoder::check().about(path.display())?;
+                State::Waiting(create()?, Video::Ffmpeg)
+            }
+        };
+        Ok(Self { path: path.to_owned(), options: options.clone(), state, written: 0 })
+    }
+
+    /// Writes Y4M to `output`, whatever its name.
+    pub fn y4m(output: Output, options: &WriteOptions) -> Self {
+        let (path, options) = (output.name().into(), options.clone());
+        Self { path, options, state: State::Waiting(output, Video::Y4m), written: 0 }
+    }
+
+    /// Adds a frame. A frame whose time is not after the one before it is taken to follow at the
+    /// usual rate.
+    ///
+    /// # Errors
+    /// Writing or ffmpeg fails, or memory runs out.
+    pub fn write(&mut self, frame: &Frame) -> Result<()> {
+        self.state = match std::mem::replace(&mut self.state, State::Failed) {
+            State::Waiting(output, Video::Y4m) => {
+                State::Y4m(y4m::Writer::new(output, &self.y4m_header(frame.layout()))?)
+            }
+            State::Waiting(output, Video::Ffmpeg) => {
+                let encoder = Encoder::start(&output, &self.path, frame, &self.options);
+                State::Encoding(Box::new(encoder.about(output.name())?), output)
+            }
+            started => started,
+        };
+        self.written += 1;
+        match &mut self.state {
+            State::Y4m(writer) => writer.write(frame),
+            State::Encoding(encoder, output) => encoder.write(frame).about(output.name()),
+            State::Images(output, Image::Png) if self.written > 1 && output.folder().is_some() => {
+                let advice = "it holds one frame: put %04d in the name for a file each";
+                Err(Error::invalid(advice).context(output.name()))
+            }
+            State::Images(output, image) => {
+                image.write(output, frame).and_then(|()| Ok(output.flush_if_live()?))
+            }
+            State::Numbered(names, image) => {
+                let path = names.path(frame.number);
+                self.options.check_output(&path)?;
+                let mut output = Output::create(path)?;
+                image.write(&mut output, frame).and_then(|()| output.finish())
+            }
+            State::Waiting(..) | State::Failed => Err(self.has_failed()),
+        }
+    }
+
+    fn y4m_header(&self, layout: &FrameLayout) -> y4m::Header {
+        let (frames, seconds) = self.options.rate.terms();
+        y4m::Header::for_layout(*layout).with_frame_rate(frames, seconds)
+    }
+
+    fn has_failed(&self) -> Error {
+        Error::invalid("an earlier frame could not be written").context(self.path.display())
+    }
+
+    /// Makes the file appear under its name. A writer that is dropped leaves none.
+    ///
+    /// # Errors
+    /// There was no frame, or writing or ffmpeg fails.
+    pub fn finish(self) -> Result<()> {
+        self.close()?.map_or(Ok(()), Output::finish)
+    }
+
+    /// Ends the video, and gives its output to be [finished](Output::finish) together with others.
+    /// Numbered images have none.
+    ///
+    /// # Errors
+    /// As for [`finish`](Self::finish).
+    pub fn close(self) -> Result<Option<Output>> {
+        match self.state {
+            State::Failed => Err(self.has_failed()),
+            State::Numbered(..) => Ok(None),
+            State::Y4m(writer) => Ok(Some(writer.into_inner())),
+            State::Images(output, _) if self.written > 0 => Ok(Some(output)),
+            State::Encoding(mut encoder, output) => {
+                encoder.finish().about(output.name()).map(|()| Some(output))
+            }
+            State::Waiting(output, _) | State::Images(output, _) => {
+                Err(Error::invalid("there is no frame to write").context(output.name()))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Writer({} frames to {})", self.written, self.path.display())
+    }
+}
