@@ -219,7 +219,6 @@ fn opencl() {
 
 #[cfg(feature = "wgpu")]
 #[test]
-#[ignore = "slow on a software device; scripts/sanitize runs it"]
 fn wgpu() {
     on_device(BackendKind::Wgpu);
 }
