@@ -1,11 +1,12 @@
-//! Times searches of growing size on the host and on each GPU, for the table by which `auto`
-//! chooses between them (`src/select/crossover.rs`).
+//! Times work of growing size on the host and on each GPU, for the table by which `auto`
+//! chooses between them (`src/select/work.rs`).
 
 use std::time::{Duration, Instant};
 
+use macroblock::jpeg::{DecodeOptions, Entropy};
 use macroblock::{
     BackendKind, Coefficients, DeviceType, Engine, MotionField, MotionOptions, PlaneBuf, Result,
-    Search, StreamOptions,
+    Search, StreamOptions, Subsampling,
 };
 
 const SIZES: [(usize, usize); 6] =
@@ -59,6 +60,30 @@ fn idct(engine: &Engine, (width, height): (usize, usize)) -> Result<f64> {
     microseconds(|| engine.idct(&input, &mut output.as_plane_mut()))
 }
 
+fn compensation(engine: &Engine, frames: &[PlaneBuf; 2]) -> Result<f64> {
+    let ([first, second], mut moved) =
+        (frames.each_ref().map(PlaneBuf::as_plane), frames[0].clone());
+    let field = engine.estimate_motion(&second, &first, &MotionOptions::new())?;
+    microseconds(|| engine.predict(&first, &field, Subsampling::Full, &mut moved.as_plane_mut()))
+}
+
+/// Microseconds for a picture, and for one whose Huffman codes the host decodes.
+fn jpeg(engine: &Engine, frame: &PlaneBuf) -> Result<[f64; 2]> {
+    let (width, height, mut file) = (frame.width(), frame.height(), Vec::new());
+    let colours = frame.data().iter().flat_map(|&level| [level, level / 2, 255 - level]);
+    jpeg_encoder::Encoder::new(&mut file, 85)
+        .encode(&Vec::from_iter(colours), width as u16, height as u16, jpeg_encoder::ColorType::Rgb)
+        .expect("the sizes fit");
+    let mut pixels = PlaneBuf::new(3 * width, height)?;
+    let mut time = |entropy| {
+        let options = DecodeOptions::new().with_entropy(entropy);
+        microseconds(|| {
+            engine.decode_jpeg_into(&file, &options, &mut pixels.as_plane_mut()).map(drop)
+        })
+    };
+    Ok([time(Entropy::Auto)?, time(Entropy::Host)?])
+}
+
 fn main() -> Result<()> {
     let clips = SIZES.map(|size| Ok([frame(size, 0)?, frame(size, 1)?]));
     let clips = clips.into_iter().collect::<Result<Vec<_>>>()?;
@@ -72,13 +97,17 @@ fn main() -> Result<()> {
             continue;
         };
         println!("{} starts in {:.2?}", engine.device(), started.elapsed());
-        println!("microseconds  pyramid call    stream  exhaustive call    stream  idct call");
+        println!(
+            "microseconds  pyramid call    stream  exhaustive call    stream       idct    predict       jpeg  host codes"
+        );
         for (size, frames) in SIZES.into_iter().zip(&clips) {
             let [a, b] = search(&engine, frames, &MotionOptions::new())?;
             let [c, d] =
                 search(&engine, frames, &MotionOptions::new().with_search(Search::Exhaustive))?;
             let (name, e) = (format!("{}x{}", size.0, size.1), idct(&engine, size)?);
-            println!("{name:>12} {a:13.0} {b:9.0} {c:16.0} {d:9.0} {e:10.0}");
+            let (f, [g, h]) = (compensation(&engine, frames)?, jpeg(&engine, &frames[0])?);
+            print!("{name:>12} {a:13.0} {b:9.0} {c:16.0} {d:9.0}");
+            println!(" {e:10.0} {f:10.0} {g:10.0} {h:11.0}");
         }
     }
     Ok(())

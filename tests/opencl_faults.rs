@@ -357,6 +357,32 @@ fn each_operation_is_tested_on_its_first_use() {
     }
 }
 
+#[cfg(feature = "jpeg")]
+#[test]
+fn large_compensation_and_jpeg_go_to_a_running_gpu_unasked() -> Result<()> {
+    use macroblock::jpeg::{DecodeOptions, JpegStreamOptions};
+    use macroblock::{BlockSize, MotionField, MotionVector, Subsampling};
+
+    let test = "large_compensation_and_jpeg_go_to_a_running_gpu_unasked";
+    let Some(_alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return Ok(()) };
+    let (engine, _) = listening(Engine::builder());
+    assert_eq!(engine.device().name, "Alpha");
+    let mut stream = engine.jpeg_stream(&DecodeOptions::new(), &JpegStreamOptions::new())?;
+    for (side, backend) in [(64, BackendKind::Cpu), (1024, BackendKind::OpenCl)] {
+        let (frame, mut moved) = (PlaneBuf::<u8>::new(side, side)?, PlaneBuf::new(side, side)?);
+        let vectors = vec![MotionVector::new(1, 2); (side / 16).pow(2)];
+        let field =
+            MotionField::from_vectors(frame.as_plane().format()?, BlockSize::B16X16, vectors)?;
+        engine.predict(&frame.as_plane(), &field, Subsampling::Full, &mut moved.as_plane_mut())?;
+        assert_eq!(engine.last_device().unwrap().backend, backend);
+
+        stream.push(&macroblock_testkit::flat_jpeg(side as _, side as _, 200))?;
+        assert_eq!(stream.drain()?.unwrap().data()[0], 200);
+        assert_eq!(stream.device().backend, backend);
+    }
+    Ok(())
+}
+
 #[test]
 fn a_required_device_does_not_fall_back() {
     let test = "a_required_device_does_not_fall_back";
