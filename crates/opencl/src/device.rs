@@ -69,7 +69,11 @@ impl OpenCl {
             info: info.clone(),
             limits,
             largest_buffer: sizes.buffer_bytes,
-            compiler: Compiler::new(is_nvidia, info.device_type != DeviceType::Software),
+            compiler: Compiler::new(
+                is_nvidia,
+                info.device_type != DeviceType::Software,
+                platform == "rusticl",
+            ),
             queues: Arc::clone(&queues),
         };
         let gpu = Gpu::new(device, cache)?;

@@ -21,17 +21,20 @@ pub(crate) struct Compiler {
     programs: Mutex<HashMap<String, Program>>,
     /// PoCL has a cache of its own, and takes seconds longer when asked for a binary.
     saves_binaries: bool,
+    /// Rusticl 22 gives every kernel a limit of less than 64 work-items, yet runs any group that
+    /// the device allows.
+    understates_groups: bool,
 }
 
 impl Compiler {
     /// Kernels see whether the compiler takes inline PTX as `NVIDIA`, which is 0 or 1.
-    pub(crate) fn new(takes_ptx: bool, saves_binaries: bool) -> Self {
+    pub(crate) fn new(takes_ptx: bool, saves_binaries: bool, understates_groups: bool) -> Self {
         // Without `-w`, some compilers print their count of warnings on the standard error.
         let options = match takes_ptx {
             true => c"-cl-std=CL1.2 -w -DNVIDIA=1",
             false => c"-cl-std=CL1.2 -w -DNVIDIA=0",
         };
-        Self { options, programs: Mutex::default(), saves_binaries }
+        Self { options, programs: Mutex::default(), saves_binaries, understates_groups }
     }
 
     pub(crate) fn compile(&self, context: &Context, source: &Source<'_>) -> Result<ClKernel> {
@@ -43,8 +46,13 @@ impl Compiler {
             programs.insert(source.text.to_owned(), self.build(context, source)?);
         }
         let kernel = programs[source.text].kernel(declared.name)?;
+        let stated = kernel.max_group_size()?;
         Ok(ClKernel {
-            max_group_items: kernel.max_group_size()?,
+            max_group_items: if self.understates_groups && stated < 64 {
+                usize::MAX
+            } else {
+                stated
+            },
             group: source.variant.group,
             has_tables: declared.has_tables,
             arguments: Mutex::new(Arguments { kernel, header: Vec::new(), tables: HashMap::new() }),
