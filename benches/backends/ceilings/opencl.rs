@@ -8,8 +8,13 @@ use cl3::{context, device, event, kernel, memory, platform, program};
 
 use super::{COPY_BYTES, SHAPE, best_rate, group_differences};
 
-const SOURCES: &[&str] =
-    &[include_str!("../../../kernels/motion/common.cl"), include_str!("sad.cl")];
+const SOURCES: &[&str] = &[
+    include_str!("../../../kernels/prelude.cl"),
+    // The GPU layer would generate this.
+    "typedef struct { int width, height, pitch; uint depth; } Image;\n",
+    include_str!("../../../kernels/motion/common.cl"),
+    include_str!("sad.cl"),
+];
 
 /// Measures the first device that is called `name`. The error is OpenCL's code.
 pub fn measure(name: &str) -> Result<[f64; 2], i32> {

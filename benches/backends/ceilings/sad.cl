@@ -1,6 +1,6 @@
 // Nothing but the kernels' own `add_differences`.
 
-KERNEL sad(global uint *data) {
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void sad(global uint *data) {
     uint own[WORDS], sums[8] = {0}, other = get_global_id(0);
     #pragma unroll
     for (int k = 0; k < WORDS; k++) own[k] = data[get_local_id(0) + k];
