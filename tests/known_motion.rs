@@ -178,6 +178,120 @@ fn a_flat_patch_moves_with_its_surroundings_and_is_not_trusted() {
     assert!(field.get(5, 5).unwrap().confidence > 0.8);
 }
 
+/// Adds nearly normal noise of deviation `sigma`, which is different for each `seed`.
+fn noisy(plane: &PlaneBuf, sigma: f32, mut seed: u64) -> PlaneBuf {
+    let mut uniform = || {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (seed >> 40) as f32 / (1 << 23) as f32 - 1.0
+    };
+    PlaneBuf::from_fn(plane.width(), plane.height(), |x, y| {
+        let sample = f32::from(plane.as_plane().row(y)[x]);
+        (sample + sigma * (uniform() + uniform() + uniform())).round() as u8
+    })
+    .unwrap()
+}
+
+#[test]
+fn noise_is_measured_and_is_not_motion() {
+    // The sky is flat, and the ground has little more contrast than the noise.
+    let dusk = |x, y| if y < 96 { 60 } else { 50 + landscape(4 * x as i32, 4 * y as i32) / 8 };
+    let scene = PlaneBuf::from_fn(320, 192, dusk).unwrap();
+    for sigma in [2.0, 6.0] {
+        let (current, reference) = (noisy(&scene, sigma, 1), noisy(&scene, sigma, 2));
+        let presets = PRESETS.map(|preset| MotionOptions::new().with_preset(preset));
+        for options in
+            presets.into_iter().chain([exhaustive().with_metric(Metric::Satd).with_range(2)])
+        {
+            let field = search(BackendKind::Cpu, &current, &reference, &options);
+            assert!((field.noise() / sigma - 1.0).abs() < 0.15, "{sigma}: {}", field.noise());
+            let moving = || field.blocks().filter(|block| block.vector != MotionVector::ZERO);
+            let is_short = |MotionVector { x, y }| x.abs().max(y.abs()) <= 4;
+            assert!(moving().all(|block| is_short(block.vector) || block.confidence < 0.5));
+            if options.search() == Search::Pyramid && options.preset() != Preset::Fast {
+                assert_eq!(moving().count(), 0, "{options:?}");
+                assert_eq!(field.costs(), field.zero_costs());
+            }
+        }
+    }
+    assert_eq!(search(BackendKind::Cpu, &scene, &scene, &MotionOptions::new()).noise(), 0.0);
+}
+
+#[test]
+fn motion_under_a_pixel_survives_noise() {
+    let (current, reference) = (view((320, 192), (2, -2)), view((320, 192), (0, 0)));
+    let (current, reference) = (noisy(&current, 3.0, 1), noisy(&reference, 3.0, 2));
+    let field = search(BackendKind::Cpu, &current, &reference, &MotionOptions::new());
+    assert!(share_right(&field, (2, -2), 1) > 0.95, "{:?}", field.vectors());
+}
+
+#[test]
+fn slow_motion_of_slanted_edges_is_predicted_as_well_as_by_the_best_fraction() {
+    let frame = |(dx, dy): (i32, i32)| {
+        let at = |x: i32, y: i32| landscape(x + y, (x - y) / 4);
+        PlaneBuf::from_fn(320, 192, |x, y| at(4 * x as i32 + dx, 4 * y as i32 + dy)).unwrap()
+    };
+    let total = |field: MotionField| f64::from(field.costs().iter().sum::<u32>());
+    for vector in [(3, -2), (1, 2), (-2, -3)] {
+        let (current, reference) = (frame(vector), frame((0, 0)));
+        let (planes, mut best) =
+            ((current.as_plane(), reference.as_plane()), MotionField::default());
+        let truth = [MotionVector::new(vector.0 as i16, vector.1 as i16); 20 * 12];
+        let around = exhaustive().with_range(0).with_subpel(Subpel::Quarter);
+        engine(BackendKind::Cpu)
+            .estimate_motion_into(&planes.0, &planes.1, &around, Some(&truth), &mut best)
+            .unwrap();
+        let found = search(BackendKind::Cpu, &current, &reference, &MotionOptions::new());
+        let ratio = total(found) / total(best);
+        assert!(ratio < 1.25, "{vector:?}: {ratio}");
+    }
+}
+
+#[test]
+fn a_zoom_is_followed_out_of_the_frame_and_trusted_only_inside_it() {
+    let truth = |x: i32, y: i32| ((x - 320) / 2, (y - 184) / 2);
+    let zoomed = |x: usize, y: usize| {
+        let (dx, dy) = truth(x as i32, y as i32);
+        landscape(4 * x as i32 + dx, 4 * y as i32 + dy)
+    };
+    let (current, reference) =
+        (PlaneBuf::from_fn(640, 368, zoomed).unwrap(), view((640, 368), (0, 0)));
+    let field = search(BackendKind::Cpu, &current, &reference, &MotionOptions::new());
+    let (mut hidden_errors, mut trusted) = (Vec::new(), 0);
+    for block in field.blocks() {
+        let (x, y) = (block.center().0 as i32, block.center().1 as i32);
+        let ((dx, dy), found) = (truth(x, y), block.vector.to_pixels());
+        let error = (found.0 - dx as f32 / 4.0).hypot(found.1 - dy as f32 / 4.0);
+        if !(-4..644).contains(&(x + dx / 4)) || !(-4..372).contains(&(y + dy / 4)) {
+            hidden_errors.push(error);
+            assert_eq!(block.confidence, 0.0, "{block:?}");
+        } else if block.confidence > 0.5 {
+            trusted += 1;
+            assert!(error < 3.0, "{block:?}");
+        }
+    }
+    let mean = hidden_errors.iter().sum::<f32>() / hidden_errors.len() as f32;
+    assert!(mean < 4.0 && trusted > field.grid().len() / 2, "{mean} px, {trusted} trusted");
+}
+
+#[test]
+fn deep_samples_may_use_any_part_of_their_range() {
+    let (size, vector) = ((480, 272), (-4 * 45, 4 * 21 + 2));
+    for (gain, offset) in [(257, 0), (4, 0), (1, 0), (2, 30_000)] {
+        let [current, reference] = [vector, (0, 0)].map(|vector| {
+            let bytes = view(size, vector);
+            let deep = |x: usize, y: usize| match (x % 100, y % 60) {
+                (7, 4) => u16::MAX,
+                _ => offset + gain * u16::from(bytes.as_plane().row(y)[x]),
+            };
+            PlaneBuf::from_fn(size.0, size.1, deep).unwrap()
+        });
+        let field = search(BackendKind::Cpu, &current, &reference, &MotionOptions::new());
+        let trusted = field.blocks().filter(|block| block.confidence > 0.5).count();
+        let share = share_right(&field, vector, 1);
+        assert!(share > 0.85 && trusted > field.grid().len() / 2, "{gain}: {share}, {trusted}");
+    }
+}
+
 #[test]
 fn flat_and_identical_frames_give_zero_vectors() {
     let flat = |level: u8| PlaneBuf::from_fn(70, 37, |_, _| level).unwrap();
@@ -293,7 +407,10 @@ fn a_region_gives_its_part_of_the_whole_field() {
     let part = search(BackendKind::Scalar, &current, &reference, &options);
     assert_eq!(part.grid().region(), Region::new(16, 16, 48, 48));
     for block in part.blocks() {
-        assert_eq!(Some(block), whole.get(block.region.x / 16, block.region.y / 16));
+        // Confidence also depends on the rest of the field.
+        let mut expected = whole.get(block.region.x / 16, block.region.y / 16).unwrap();
+        expected.confidence = block.confidence;
+        assert_eq!(block, expected);
     }
 }
 

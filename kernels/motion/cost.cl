@@ -1,7 +1,14 @@
 // The error of a match, at whole and fractional positions.
 //
 // With PACKED it is the SAD of 8-bit samples, STRIP words at a time. Otherwise it is either metric
-// at any depth, in 4x4 tiles.
+// at any depth, in 4x4 tiles. With HELD, the block is one strip of at most so many rows, and is
+// read from local memory.
+
+#if HELD
+typedef struct __attribute__((aligned(4 * STRIP))) {
+    uint words[STRIP];
+} HeldRow;
+#endif
 
 typedef struct {
     global const uint *current;
@@ -10,6 +17,11 @@ typedef struct {
     bool satd;
     // Whether vectors can lie between pixels. Work-items agree on it, so none waits for another.
     bool fractional;
+#if HELD
+    // The block's rows, and the y of the first.
+    local const HeldRow *held;
+    int top;
+#endif
 } Matcher;
 
 #if PACKED
@@ -38,11 +50,22 @@ INLINE void fetch(uint words[STRIP + 1], global const uint *samples, Image plane
     words[STRIP] >>= bits;
 }
 
+// The same of the block that is being matched, without the byte after it.
+INLINE void fetch_own(uint words[STRIP + 1], Matcher m, int x, int y) {
+#if HELD
+    HeldRow row = m.held[y - m.top];
+    #pragma unroll
+    for (int k = 0; k < STRIP; k++) words[k] = row.words[k];
+#else
+    fetch(words, m.current, m.plane, x, y);
+#endif
+}
+
 INLINE uint whole_strip_cost(Matcher m, int2 corner, int height, int2 from) {
     uint sum = 0;
     FOR_ROWS(y, height) {
         uint current[STRIP + 1], reference[STRIP + 1];
-        fetch(current, m.current, m.plane, corner.x, corner.y + y);
+        fetch_own(current, m, corner.x, corner.y + y);
         fetch(reference, m.reference, m.plane, from.x, from.y + y);
         #pragma unroll
         for (int k = 0; k < STRIP; k++) sum = add_differences(sum, current[k], reference[k]);
@@ -72,7 +95,7 @@ INLINE uint strip_cost(Matcher m, int2 corner, int height, int2 vector) {
     blend_row(above, m, from.x, from.y, right);
     FOR_ROWS(y, height) {
         uint current[STRIP + 1];
-        fetch(current, m.current, m.plane, corner.x, corner.y + y);
+        fetch_own(current, m, corner.x, corner.y + y);
         blend_row(below, m, from.x, from.y + y + 1, right);
         #pragma unroll
         for (int k = 0; k < STRIP; k++) {

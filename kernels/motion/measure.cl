@@ -1,5 +1,5 @@
-// The cost, zero cost, texture and inconsistency of each block. A work-item takes a strip four
-// samples wide, so neighbours read neighbouring words.
+// The cost, zero cost, texture, inconsistency and proof of each block. A work-item takes a strip
+// four samples wide, so neighbours read neighbouring words.
 
 // The zero cost and the texture of a strip.
 INLINE uint2 measure_at_rest(Matcher m, int2 corner, int height) {
@@ -39,8 +39,14 @@ KERNEL(measure) {
         bool fractional = ((vector.x | vector.y) & 3) != 0;
         Matcher m = {SLOT(currents), SLOT(references), p.plane, p.satd != 0, fractional};
         int2 own = (int2)((corner.x + inset) & ~3, corner.y);
-        strips[lane] =
-            (uint4)(strip_cost(m, own, size.y, vector), measure_at_rest(m, own, size.y), 0);
+        // The costs at the vector and, for a proof, at its opposite.
+        uint2 costs = 0;
+        int turns = p.proven >= 0 && (vector.x | vector.y) != 0 ? 2 : 1;
+        ROLLED for (int turn = 0; turn < turns; turn++) {
+            uint cost = strip_cost(m, own, size.y, turn == 0 ? vector : -vector);
+            costs = turn == 0 ? (uint2)(cost, 0) : (uint2)(costs.x, cost);
+        }
+        strips[lane] = (uint4)(costs.x, measure_at_rest(m, own, size.y), costs.y);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (!in_grid || inset != 0) return;
@@ -50,6 +56,11 @@ KERNEL(measure) {
     field[p.costs + index] = sums.x;
     field[p.zero_costs + index] = sums.y;
     field[p.textures + index] = sums.z;
+    if (p.proven >= 0) {
+        uint bar = sums.x + ((sums.x >> 2) * p.margin >> 4);
+        bool is_proven = sums.x < sums.y && (sums.w > bar || sums.y > 2 * bar);
+        field[p.proven + index] = is_proven ? pack_vector(vector) : 0;
+    }
     if (p.reverse.offset >= 0) {
         int2 back = vector_at(field, p.reverse, corner + size / 2 + (vector >> 2), (int2)0);
         field[p.inconsistencies + index] = apart(vector, -back);

@@ -1,7 +1,12 @@
 // The error of a match, at whole and fractional positions.
 //
 // With PACKED it is the SAD of 8-bit samples, STRIP words at a time. Otherwise it is either metric
-// at any depth, in 4x4 tiles.
+// at any depth, in 4x4 tiles. With HELD, the block is one strip of at most so many rows, and is
+// read from workgroup memory.
+
+// The rows of the blocks of eight teams. Row `y` of this invocation's block is at `held_at + y`.
+var<workgroup> held: array<vec4u, 8 * HELD + 1>;
+var<private> held_at: i32;
 
 struct Matcher {
     // The frame that blocks of the current one are held against.
@@ -39,6 +44,14 @@ fn fetch(frame: i32, x: i32, y: i32) -> Fetched {
     return Fetched(vec4(w[0], w[1], w[2], w[3]), vec4(w[1], w[2], w[3], w[4]));
 }
 
+// The words of a row of the block that is being matched.
+fn fetch_own(x: i32, y: i32) -> vec4u {
+    if HELD > 0 {
+        return held[held_at + y];
+    }
+    return fetch(CURRENT, x, y).words;
+}
+
 fn strip_differences(a: vec4u, b: vec4u) -> u32 {
     var sum = 0u;
     for (var k = 0; k < STRIP; k++) { // unrolled
@@ -69,7 +82,7 @@ fn packed_strip_cost(m: Matcher, corner: vec2i, height: i32, vector: vec2i) -> u
         // Narrow strips take four rows a round, so that their loads are in flight together.
         for (var top = 0; top < height; top += 4 / STRIP) {
             for (var y = 0; y < 4 / STRIP; y++) { // unrolled
-                let current = fetch(CURRENT, corner.x, corner.y + top + y).words;
+                let current = fetch_own(corner.x, corner.y + top + y);
                 sum += strip_differences(current, fetch(m.frame, moved.x, moved.y + top + y).words);
             }
         }
@@ -84,7 +97,7 @@ fn packed_strip_cost(m: Matcher, corner: vec2i, height: i32, vector: vec2i) -> u
         let even = above.even * (64 - down) + 0x00800080u + below.even * down;
         let odd = above.odd * (64 - down) + 0x00800080u + below.odd * down;
         let predicted = ((even >> vec4u(8)) & vec4(EVEN_BYTES)) | (odd & vec4(~EVEN_BYTES));
-        sum += strip_differences(fetch(CURRENT, corner.x, corner.y + y).words, predicted);
+        sum += strip_differences(fetch_own(corner.x, corner.y + y), predicted);
         above = below;
     }
     return sum >> 6;

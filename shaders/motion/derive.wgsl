@@ -4,8 +4,9 @@
 fn narrow_word(index: i32, y: i32) -> u32 {
     let row = row_start(CURRENT, y);
     if DEEP == 1 {
-        return pack_bytes(min(four_samples(CURRENT, row, 4 * index) >> vec4(p.plane.depth - 8),
-            vec4(255)));
+        let range = references[references_start];
+        let shifted = four_samples(CURRENT, row, 4 * index) >> vec4(range & 15);
+        return pack_bytes(clamp(shifted - i32(range >> 8) + 128, vec4(0), vec4(255)));
     }
     return edge_word(CURRENT, row, index);
 }
@@ -62,7 +63,9 @@ fn derive(group: vec2u, lane: u32, item: vec2u) {
         }
         let sums = vec4i(vec4(halves & vec2u(0xffff), halves >> vec2u(16)));
         let own = vec4i((vec4(rows[y + RADIUS].z) >> vec4u(0, 8, 16, 24)) & vec4u(255));
-        let detail = p.bias + ((p.center * own - sums) >> vec4(p.shift));
-        store(index, top + y, pack_bytes(clamp(detail, vec4(0), vec4(255))));
+        let above = (2 * RADIUS + 1) * (2 * RADIUS + 1) * own - sums;
+        let faint = clamp(above, vec4(-LIMIT), vec4(LIMIT));
+        let strong = clamp(above >> vec4u(SHIFT), vec4(-LIMIT), vec4(LIMIT));
+        store(index, top + y, pack_bytes(128 + faint + strong));
     }
 }

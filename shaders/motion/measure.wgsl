@@ -1,7 +1,7 @@
-// The cost, zero cost, texture and inconsistency of each block. An invocation takes a strip four
-// samples wide, so neighbours read neighbouring words.
+// The cost, zero cost, texture, inconsistency and proof of each block. An invocation takes a strip
+// four samples wide, so neighbours read neighbouring words.
 
-var<workgroup> strips: array<vec3u, GROUP>;
+var<workgroup> strips: array<vec4u, GROUP>;
 
 // The zero cost and the texture of a strip.
 fn measure_at_rest(corner: vec2i, height: i32) -> vec2u {
@@ -38,14 +38,21 @@ fn measure(group: vec2u, lane: u32, item: vec2u) {
         vector = unpack_vector(fields[cell_index(p.vectors, cell)]);
         let matcher = Matcher(REFERENCE, p.satd != 0, ((vector.x | vector.y) & 3) != 0);
         let own = (block_corner(p.vectors, cell) + vec2(inset, 0)) & vec2(~3);
-        strips[lane] = vec3(strip_cost(matcher, own, size.y, vector), measure_at_rest(own, size.y));
+        // The costs at the vector and, for a proof, at its opposite.
+        var costs = vec2u(0);
+        let turns = select(1, 2, (p.proven >= 0) & any(vector != vec2(0)));
+        for (var turn = 0; turn < turns; turn++) {
+            let found = strip_cost(matcher, own, size.y, select(-vector, vector, turn == 0));
+            costs = select(vec2(costs.x, found), vec2(found, 0), turn == 0);
+        }
+        strips[lane] = vec4(costs.x, measure_at_rest(own, size.y), costs.y);
     }
     workgroupBarrier();
     if !in_grid | (inset != 0) {
         return;
     }
 
-    var sums = vec3u(0);
+    var sums = vec4u(0);
     for (var strip = 0u; 4 * strip < u32(size.x); strip++) {
         sums += strips[lane + strip];
     }
@@ -53,6 +60,11 @@ fn measure(group: vec2u, lane: u32, item: vec2u) {
     fields[p.costs + index] = sums.x;
     fields[p.zero_costs + index] = sums.y;
     fields[p.textures + index] = sums.z;
+    if p.proven >= 0 {
+        let bar = sums.x + (((sums.x >> 2) * p.margin) >> 4);
+        let is_proven = (sums.x < sums.y) & ((sums.w > bar) | (sums.y > 2 * bar));
+        fields[p.proven + index] = select(0, pack_vector(vector), is_proven);
+    }
     if p.reverse.offset >= 0 {
         let back =
             vector_at(p.reverse, block_center(p.vectors, cell) + whole_pixels(vector), vec2(0));

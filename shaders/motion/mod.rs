@@ -8,6 +8,8 @@ const WINDOW: &str = include_str!("window.wgsl");
 
 /// Halved planes, and planes of detail.
 pub const DERIVE: &[&str] = &[COMMON, include_str!("derive.wgsl")];
+/// The range that a deep frame uses.
+pub const RANGE: &[&str] = &[COMMON, include_str!("range.wgsl")];
 /// Exhaustive search by 8-bit SAD.
 pub const TILED: &[&str] = &[include_str!("strip_bytes.wgsl"), COMMON, VECTORS, WINDOW, TILES];
 /// The same, for a device that has 16-bit floats.
@@ -17,6 +19,12 @@ pub const TILED_FLOATS: &[&str] =
 pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, COST, WINDOW, include_str!("exhaustive.wgsl")];
 /// Candidates and steps.
 pub const REFINE: &[&str] = &[COMMON, VECTORS, COST, include_str!("refine.wgsl")];
+/// Which vectors the reverse search bears out.
+pub const TRUST: &[&str] = &[VECTORS, include_str!("trust.wgsl")];
+/// Replacing the others.
+pub const MEND: &[&str] = &[VECTORS, include_str!("mend.wgsl")];
+/// Removing the motion that noise explains.
+pub const SETTLE: &[&str] = &[VECTORS, include_str!("settle.wgsl")];
 /// The measures of a field.
 pub const MEASURE: &[&str] = &[COMMON, VECTORS, COST, include_str!("measure.wgsl")];
 /// Prediction and residual.

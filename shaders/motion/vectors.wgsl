@@ -1,5 +1,8 @@
 // Vectors, and the arrays of them in the binding `fields`.
 
+// Stands for a vector that is not trusted.
+const UNTRUSTED = 0x80008000u;
+
 fn pack_vector(vector: vec2i) -> u32 {
     return (u32(vector.x) & 0xffff) | (u32(vector.y) << 16);
 }
@@ -27,6 +30,22 @@ fn block_center(blocks: Array, cell: vec2i) -> vec2i {
 // Where a cell of an array is in `fields`.
 fn cell_index(vectors: Array, cell: vec2i) -> i32 {
     return fields_start + vectors.offset + cell.y * vectors.count.x + cell.x;
+}
+
+fn is_within(at: vec2i, size: vec2i) -> bool {
+    return all(vec2u(at) < vec2u(size));
+}
+
+// One of the eight steps to a neighbouring cell, row after row.
+fn ray_step(direction: i32) -> vec2i {
+    let place = u32(direction + (direction >> 2));
+    return vec2i(vec2(place % 3, place / 3)) - 1;
+}
+
+// Where `vector` leads from the middle of the part of a block that lies in the plane.
+fn target_of(blocks: Array, cell: vec2i, vector: vec2i, plane: vec2i) -> vec2i {
+    let clipped = (block_corner(blocks, cell) + plane) >> vec2u(1);
+    return min(block_center(blocks, cell), clipped) + whole_pixels(vector);
 }
 
 // The vector `tap` cells from the one that holds `position`, scaled to the pass's level.

@@ -22,6 +22,10 @@ pub(crate) enum Content {
     Flash,
     /// Noise in all 16 bits, whatever the stated depth.
     Overflowing,
+    /// Faint texture under strong noise. Only its left part moves.
+    Grain,
+    /// The scene in a small part of the range, which grows with each frame, and a few stuck pixels.
+    Dim,
 }
 
 /// Smooth 16-bit noise, with knots `1 << bits` apart.
@@ -49,6 +53,12 @@ impl Content {
             Self::Periodic => ((x + time) / 2 + (y + 3 * time) / 3) as u32 % 2 * 0xC000,
             Self::Flat => 0x7000,
             Self::Flash => time as u32 % 2 * 0xFFFF,
+            Self::Grain => {
+                let moved = 4 * x + if x < 40 { 3 * time } else { 0 };
+                (4 * smooth(moved, 4 * y, 5) + noise) / 8
+            }
+            Self::Dim if hash(x, y, 99).is_multiple_of(50) => 0xFFFF,
+            Self::Dim => 0x1234 + Self::Scene.sample(x, y, time, 16) * (2 + time as u32) / 500,
             Self::Overflowing => return noise,
         };
         full_scale >> (16 - bit_depth)

@@ -9,7 +9,9 @@ use macroblock_core::motion::{
 use macroblock_core::{Backend, FrameFormat, Result};
 
 use crate::case::{Case, Tier, unsupported};
-use crate::content::Content::{self, Flash, Flat, Noise, Overflowing, Periodic, Scene, Speckle};
+use crate::content::Content::{
+    self, Dim, Flash, Flat, Grain, Noise, Overflowing, Periodic, Scene, Speckle,
+};
 use crate::random::Random;
 
 /// Runs forward and backward, a frame against itself, and fields out of order.
@@ -165,6 +167,8 @@ fn tiny() -> Vec<Spec> {
         // Windows inside the frame, for several blocks that share a GPU's work-group.
         exhaustive(44, 8, 4).block(BlockSize::B8X8).of(Noise).predicted(9),
         pyramid(1, 1),
+        // Wide enough for a guide that trusts some vectors and mends the others.
+        pyramid(72, 20).with(|options| options.with_range(16)),
         pyramid(21, 14)
             .block(BlockSize::B8X8)
             .deep(12)
@@ -262,6 +266,8 @@ fn pyramid_specs() -> Vec<Spec> {
             base.clone().block(BlockSize::B4X4).of(Noise),
             base.clone().deep(10),
             base.clone().satd(),
+            base.clone().of(Grain),
+            base.clone().deep(16).of(Dim),
         ]);
     }
     for boundary in [16, 32, 64, 128, 256, 512] {
@@ -276,6 +282,11 @@ fn pyramid_specs() -> Vec<Spec> {
         |options: MotionOptions| options.with_lambda(16_383).with_block(BlockSize::B64X64);
     specs.extend([
         pyramid(640, 360),
+        // Several levels of guide, with long rows of cells, in both directions.
+        pyramid(1100, 40).with(|options| options.with_consistency_check(true)),
+        pyramid(500, 20).block(BlockSize::B4X4).of(Grain),
+        pyramid(100, 60).deep(12).of(Grain).satd(),
+        pyramid(100, 60).deep(16).of(Dim).batched(),
         pyramid(100, 60).batched().predicted(16_384),
         pyramid(100, 60).with(|options| options.with_subpel(Subpel::Whole).with_lambda(0)),
         pyramid(100, 60).with(|options| options.with_subpel(Subpel::Half).with_range(3)),

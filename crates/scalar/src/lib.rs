@@ -9,6 +9,7 @@
 mod compensate;
 mod idct;
 mod matching;
+mod mend;
 mod picture;
 mod pyramid;
 mod search;

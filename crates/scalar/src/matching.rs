@@ -33,6 +33,10 @@ impl Picture {
         })
     }
 
+    pub(super) fn size(&self) -> Point {
+        (self.width, self.height)
+    }
+
     pub(super) fn at(&self, x: i32, y: i32) -> i32 {
         let (x, y) = (x.min(self.width - 1).max(0), y.min(self.height - 1).max(0));
         self.samples[(y * self.width + x) as usize]

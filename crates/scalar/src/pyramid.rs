@@ -2,14 +2,22 @@
 
 use macroblock_core::Result;
 use macroblock_core::motion::pass::{
-    DETAIL_BIAS, DETAIL_CENTER, DETAIL_RADIUS, DETAIL_SHIFT, Derived, Filter, unknown_pass,
+    DETAIL_LIMIT, DETAIL_RADIUS, DETAIL_SHIFT, Derived, Filter, RANGE_PROBES, unknown_pass,
 };
 
 use super::matching::Picture;
 
-/// Makes `plane` from `source`, whose samples have `bit_depth` bits.
-pub(super) fn derive(plane: &Derived, source: &Picture, bit_depth: u32) -> Result<Picture> {
-    let narrow = |x: i32, y: i32| (source.at(x, y) >> (bit_depth - 8)).min(255);
+/// Makes `plane` from `source`. Deep samples are narrowed by `range`.
+pub(super) fn derive(
+    plane: &Derived,
+    source: &Picture,
+    range: Option<&Picture>,
+) -> Result<Picture> {
+    let (shift, middle) = match range {
+        Some(range) => (range.at(0, 0), range.at(1, 0) + (range.at(2, 0) << 8)),
+        None => (0, 128),
+    };
+    let narrow = |x: i32, y: i32| ((source.at(x, y) >> shift) - middle + 128).clamp(0, 255);
     let square_sum = |left: i32, top: i32, side: i32| -> i32 {
         (top..top + side).flat_map(|y| (left..left + side).map(move |x| narrow(x, y))).sum()
     };
@@ -18,9 +26,31 @@ pub(super) fn derive(plane: &Derived, source: &Picture, bit_depth: u32) -> Resul
             (square_sum(2 * x, 2 * y, 2) + 2) >> 2
         }),
         Filter::Detail => Picture::from_fn(plane.width, plane.height, |x, y| {
-            let sum = square_sum(x - DETAIL_RADIUS, y - DETAIL_RADIUS, 2 * DETAIL_RADIUS + 1);
-            (DETAIL_BIAS + ((DETAIL_CENTER * narrow(x, y) - sum) >> DETAIL_SHIFT)).clamp(0, 255)
+            let side = 2 * DETAIL_RADIUS + 1;
+            let sum = square_sum(x - DETAIL_RADIUS, y - DETAIL_RADIUS, side);
+            let excess = side * side * narrow(x, y) - sum;
+            let limited = |term: i32| term.clamp(-DETAIL_LIMIT, DETAIL_LIMIT);
+            128 + limited(excess) + limited(excess >> DETAIL_SHIFT)
         }),
+        Filter::Range => {
+            let bytes = measure_range(source).to_le_bytes();
+            Picture::from_fn(plane.width, plane.height, |x, _| bytes[x as usize].into())
+        }
         _ => return Err(unknown_pass(plane)),
     })
+}
+
+fn measure_range(source: &Picture) -> i32 {
+    let places =
+        |side: i32| (0..RANGE_PROBES).map(move |i| (2 * i + 1) * side / (2 * RANGE_PROBES));
+    let ((width, height), mut least, mut greatest) = (source.size(), i32::MAX, 0);
+    for y in places(height) {
+        for x in places(width) {
+            let mut three = [x - 1, x, x + 1].map(|x| source.at(x, y));
+            three.sort_unstable();
+            (least, greatest) = (least.min(three[1]), greatest.max(three[1]));
+        }
+    }
+    let shift = (0..8).find(|shift| (greatest - least) >> shift < 256).unwrap_or(8);
+    shift + ((least + greatest) >> (shift + 1) << 8)
 }

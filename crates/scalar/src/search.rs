@@ -1,7 +1,7 @@
 //! What each pass computes for one block.
 
 use macroblock_core::motion::pass::{
-    Penalty, RELATIVE_COST_LIMIT, Refine, Vectors, Window, rate_bits,
+    Penalty, Proof, RELATIVE_COST_LIMIT, Refine, Vectors, Window, rate_bits,
 };
 use macroblock_core::motion::{BlockSize, MotionVector};
 
@@ -23,8 +23,15 @@ impl Block<'_> {
         )
     }
 
+    /// Where `vector` leads from the middle of the block's part of a plane, unless it leaves it.
+    pub(super) fn target(&self, vector: Point, (width, height): Point) -> Option<Point> {
+        let x = self.center().0.min((self.corner.0 + width) >> 1) + (vector.0 >> 2);
+        let y = self.center().1.min((self.corner.1 + height) >> 1) + (vector.1 >> 2);
+        ((0..width).contains(&x) && (0..height).contains(&y)).then_some((x, y))
+    }
+
     /// The vector `tap` cells from the one that holds `position`, scaled to this block's level.
-    fn vector_at(&self, array: &Vectors, position: Point, tap: Point) -> Point {
+    pub(super) fn vector_at(&self, array: &Vectors, position: Point, tap: Point) -> Point {
         let (up, grid) = (array.level - self.level, array.grid);
         let (column, row) = grid.cell_at(position.0 >> up, position.1 >> up);
         let column = (column as i32 + tap.0).clamp(0, grid.columns as i32 - 1) as usize;
@@ -83,7 +90,10 @@ impl Block<'_> {
         let mut best = (u32::MAX, (0, 0));
         let consider = |best: &mut (u32, Point), (x, y): Point| {
             let vector = (x.clamp(-pass.limit, pass.limit), y.clamp(-pass.limit, pass.limit));
-            let score = score(vector).max(pass.floor);
+            let is_first = best.0 == u32::MAX;
+            let is_spared = is_first && self.target(vector, matcher.current.size()).is_none();
+            let shift = if is_spared { pass.leaving_shift } else { 0 };
+            let score = (score(vector) >> shift).max(pass.floor);
             if score < best.0 {
                 *best = (score, vector);
             }
@@ -107,6 +117,13 @@ impl Block<'_> {
         itself.cost(self.corner, self.size, (4, 0)) + itself.cost(self.corner, self.size, (0, 4))
     }
 
+    pub(super) fn is_proven(&self, (x, y): Point, proof: &Proof, matcher: Matcher<'_>) -> bool {
+        let [cost, zero, opposite] =
+            [(x, y), (0, 0), (-x, -y)].map(|vector| matcher.cost(self.corner, self.size, vector));
+        let bar = cost + (((cost >> 2) * proof.margin) >> 4);
+        cost < zero && (opposite > bar || zero > 2 * bar)
+    }
+
     pub(super) fn inconsistency(&self, vector: Point, reverse: &Vectors) -> u32 {
         let (x, y) = self.center();
         let back = self.vector_at(reverse, (x + (vector.0 >> 2), y + (vector.1 >> 2)), (0, 0));
@@ -114,7 +131,7 @@ impl Block<'_> {
     }
 }
 
-fn apart(a: Point, b: Point) -> u32 {
+pub(super) fn apart(a: Point, b: Point) -> u32 {
     a.0.abs_diff(b.0) + a.1.abs_diff(b.1)
 }
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use macroblock_core::Result;
 use macroblock_core::memory::{Planes, zeroed};
-use macroblock_core::motion::pass::{Comparison, Measure, Pass, PlaneId, Vectors, unknown_pass};
+use macroblock_core::motion::pass::{
+    Comparison, Measure, Pass, PlaneId, Settle, Vectors, unknown_pass,
+};
 use macroblock_core::motion::{
     Compensation, Guarded, MotionEstimator, MotionVector, Pair, Plan, Searcher,
 };
@@ -66,10 +68,28 @@ fn measure(words: &mut [u32], pass: &Measure, matcher: Matcher<'_>) {
     store(words, vectors, output.costs, |block| cost(block, block.own_vector(vectors)));
     store(words, vectors, output.zero_costs, |block| cost(block, (0, 0)));
     store(words, vectors, output.textures, |block| block.texture(matcher));
+    if let Some(proof) = &pass.proof {
+        store_vectors(words, &proof.proven, |block| {
+            let vector = block.own_vector(vectors);
+            if block.is_proven(vector, proof, matcher) { vector } else { (0, 0) }
+        });
+    }
     if let (Some(offset), Some(reverse)) = (output.inconsistencies, &pass.reverse) {
         store(words, vectors, offset, |block| {
             block.inconsistency(block.own_vector(vectors), reverse)
         });
+    }
+}
+
+fn settle(words: &mut [u32], pass: &Settle) {
+    let (found, output) = (pass.found, pass.output);
+    store_vectors(words, &output.vectors, |block| {
+        if block.moves(pass) { block.own_vector(&found.vectors) } else { (0, 0) }
+    });
+    for index in 0..output.vectors.grid.len() {
+        let is_still = words[output.vectors.offset + index] == 0;
+        let costs = if is_still { found.zero_costs } else { found.costs };
+        words[output.costs + index] = words[costs + index];
     }
 }
 
@@ -95,6 +115,12 @@ fn run(pass: &Pass, current: &[Picture], reference: &[Picture], words: &mut [u32
                 block.refine(pass, matcher(&pass.comparison))
             });
         }
+        Pass::Trust(pass) => {
+            let plane = select(current, pass.plane).size();
+            store_vectors(words, &pass.output, |block| block.trust(pass, plane));
+        }
+        Pass::Mend(pass) => store_vectors(words, &pass.output, |block| block.mend(pass)),
+        Pass::Settle(pass) => settle(words, pass),
         Pass::Measure(pass) => {
             let (current, reference) = (&current[0], &reference[0]);
             measure(words, pass, Matcher { current, reference, metric: pass.metric });
@@ -109,9 +135,8 @@ impl Searcher for ScalarSearcher {
         for &slot in slots {
             let mut frame = vec![picture(frames, slot)?];
             for plane in self.plan.derived() {
-                let deep = plane.from == PlaneId::Source;
-                let bit_depth = if deep { self.plan.format().bit_depth() } else { 8 };
-                frame.push(pyramid::derive(plane, select(&frame, plane.from), bit_depth)?);
+                let range = plane.range.map(|index| select(&frame, PlaneId::Derived(index)));
+                frame.push(pyramid::derive(plane, select(&frame, plane.from), range)?);
             }
             self.frames[slot] = frame;
         }

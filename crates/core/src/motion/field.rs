@@ -1,6 +1,7 @@
 //! The result of a search.
 
-use super::{BlockSize, Grid, MotionVector, Output, Region};
+use super::confidence::{Scale, roughness};
+use super::{BlockSize, Grid, Metric, MotionVector, Output, Region};
 use crate::memory::{refill, zeroed};
 use crate::{Error, FrameFormat, Result};
 
@@ -16,6 +17,7 @@ pub struct MotionField {
     zero_costs: Vec<u32>,
     textures: Vec<u32>,
     inconsistencies: Vec<u32>,
+    scale: Scale,
 }
 
 /// All that a field says about one block.
@@ -34,8 +36,11 @@ pub struct BlockMotion {
     pub texture: u32,
     /// See [`MotionField::inconsistencies`].
     pub inconsistency: Option<u32>,
-    /// How far to trust the vector, from 0 to 1. It is 0 on a flat block, and falls as the cost
-    /// nears the texture and as the reverse search disagrees. A release may improve the formula.
+    /// How far to trust the vector, from 0 to 1. Above 0.5, at least nine in ten are right.
+    ///
+    /// It is 0 where the block has no more texture than the noise gives it, or its match is outside
+    /// the frame. It falls as the cost nears the texture, and as the neighbours or the reverse
+    /// search disagree. A release may improve the formula.
     pub confidence: f32,
 }
 
@@ -73,6 +78,7 @@ impl MotionField {
             zero_costs: zeroed(grid.len())?,
             textures: zeroed(grid.len())?,
             inconsistencies: Vec::new(),
+            scale: Scale::default(),
         })
     }
 
@@ -80,6 +86,7 @@ impl MotionField {
     pub(super) fn unpack(
         &mut self,
         format: FrameFormat,
+        metric: Metric,
         output: &Output,
         words: &[u32],
     ) -> Result<()> {
@@ -96,6 +103,8 @@ impl MotionField {
         fill(&mut field.zero_costs, Some(output.zero_costs))?;
         fill(&mut field.textures, Some(output.textures))?;
         fill(&mut field.inconsistencies, output.inconsistencies)?;
+        let measures = [&field.costs[..], &field.textures];
+        field.scale = Scale::measure(field.grid, metric, &field.vectors, measures);
         *self = field;
         Ok(())
     }
@@ -125,7 +134,7 @@ impl MotionField {
         &self.vectors
     }
 
-    /// The vectors, to edit before compensating. The measures do not follow.
+    /// The vectors, to edit before compensating. The costs do not follow.
     pub fn vectors_mut(&mut self) -> &mut [MotionVector] {
         &mut self.vectors
     }
@@ -152,6 +161,15 @@ impl MotionField {
         (!self.inconsistencies.is_empty()).then_some(&self.inconsistencies)
     }
 
+    /// The standard deviation of the noise in one frame, in the units of its samples.
+    ///
+    /// It is measured on the blocks that match best, so it also holds any change there that block
+    /// motion cannot predict. It is 0 for frames that match exactly, and for a field that no search
+    /// made. A release may improve the estimate.
+    pub fn noise(&self) -> f32 {
+        self.scale.sigma()
+    }
+
     /// One block, or `None` outside the grid.
     pub fn get(&self, column: usize, row: usize) -> Option<BlockMotion> {
         (column < self.columns() && row < self.rows()).then(|| self.block(column, row))
@@ -169,21 +187,26 @@ impl MotionField {
         let ((x, y), size) = (self.grid.corner(column, row), self.grid.block);
         let (cost, texture) = (self.costs[index], self.textures[index]);
         let inconsistency = self.inconsistencies.get(index).copied();
+        let vector = self.vectors[index];
 
-        // Texture of under one 8-bit level a pixel is as likely to be noise.
-        let depth_shift = self.format.map_or(0, |format| format.bit_depth() - 8);
-        let noise = (size.area() << depth_shift) as f32;
-        let (signal, doubt) = (texture as f32, cost as f32 + noise);
-        let distinct = signal * signal / (signal * signal + doubt * doubt);
-        let disagreement = inconsistency.unwrap_or(0) as f32 / 8.0;
+        let stays = |corner: usize, block: usize, frame: usize, motion: i16| {
+            let middle = (corner + block / 2).min(corner.midpoint(frame));
+            middle.wrapping_add_signed(isize::from(motion >> 2)) < frame
+        };
+        let is_seen = self.format.is_some_and(|format| {
+            stays(x, size.width(), format.width(), vector.x)
+                && stays(y, size.height(), format.height(), vector.y)
+        });
+        let measures = [cost, texture, inconsistency.unwrap_or(0)];
+        let roughness = roughness(self.grid, &self.vectors, column, row);
         BlockMotion {
             region: Region::new(x, y, size.width(), size.height()),
-            vector: self.vectors[index],
+            vector,
             cost,
             zero_cost: self.zero_costs[index],
             texture,
             inconsistency,
-            confidence: distinct / (1.0 + disagreement * disagreement),
+            confidence: if is_seen { self.scale.confidence(measures, roughness) } else { 0.0 },
         }
     }
 }

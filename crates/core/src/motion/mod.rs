@@ -3,6 +3,7 @@
 //! [`MotionOptions`] become a [`Plan`]: a list of passes that is the same for every backend. A
 //! backend supplies memory and one kernel for each kind of pass, through [`Searcher`].
 
+mod confidence;
 mod estimator;
 mod field;
 mod geometry;

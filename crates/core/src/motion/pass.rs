@@ -9,10 +9,12 @@
 //! vectors are in quarter pixels of the plane that they were found on. No pass reads what it
 //! writes, so its blocks may run in any order.
 
+mod derived;
+mod mend;
 mod refine;
 
 #[doc(hidden)]
-pub use self::refine::*;
+pub use self::{derived::*, mend::*, refine::*};
 use super::{Grid, Metric, Subpel};
 use crate::{Error, ErrorKind};
 
@@ -86,6 +88,9 @@ pub struct Measure {
     /// The result of the reversed search, if the output has inconsistencies. A block is held
     /// against the cell that holds its centre plus its vector shifted right by 2.
     pub reverse: Option<Vectors>,
+    /// See [`Proof`]. Only the pyramid search has one.
+    #[doc(hidden)]
+    pub proof: Option<Proof>,
 }
 
 /// One step of the search of a pair of frames.
@@ -103,6 +108,15 @@ pub enum Pass {
     /// See [`Refine`].
     #[doc(hidden)]
     Refine(Refine),
+    /// See [`Trust`].
+    #[doc(hidden)]
+    Trust(Trust),
+    /// See [`Mend`].
+    #[doc(hidden)]
+    Mend(Mend),
+    /// See [`Settle`].
+    #[doc(hidden)]
+    Settle(Settle),
     /// See [`Measure`].
     Measure(Measure),
 }

@@ -2,7 +2,8 @@
 
 use super::pass::{Derived, Filter, Pass, PlaneId, Vectors};
 use super::{
-    BlockSize, Grid, MotionField, MotionOptions, MotionVector, Partitions, Region, Search, schedule,
+    BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Partitions, Region, Search,
+    schedule,
 };
 use crate::limits::MAX_MOTION;
 use crate::memory::{PlaneShape, refill};
@@ -27,10 +28,11 @@ pub struct Output {
 /// Everything that a backend needs to know to search frames of one format.
 ///
 /// Each field is a row of 32-bit words: first the outputs, then the predictors, then the arrays
-/// between passes. A pass writes only words that no other pass writes.
+/// between passes. No pass reads a word that it writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Plan {
     format: FrameFormat,
+    metric: Metric,
     derived: Vec<Derived>,
     passes: Vec<Pass>,
     outputs: Vec<Output>,
@@ -51,7 +53,7 @@ impl Plan {
             Search::Hardware => Grid::covering(grid.region(), BlockSize::B16X16),
             _ => grid,
         };
-        let mut plan = Self::empty(format, &[grid], predictor_grid, options.consistency_check());
+        let mut plan = Self::empty(format, &[grid], predictor_grid, options);
         schedule::search(&mut plan, options, hardware && format.bit_depth() == 8);
         Ok(plan)
     }
@@ -67,7 +69,7 @@ impl Plan {
         let macroblocks = Grid::covering(checked_region(format, &options)?, BlockSize::B16X16);
         let grids = [BlockSize::B16X16, BlockSize::B16X8, BlockSize::B8X16, BlockSize::B8X8]
             .map(|block| Grid::covering(macroblocks.region(), block));
-        let mut plan = Self::empty(format, &grids, macroblocks, options.consistency_check());
+        let mut plan = Self::empty(format, &grids, macroblocks, &options);
         schedule::partitions(&mut plan, &options);
         Ok(plan)
     }
@@ -79,7 +81,7 @@ impl Plan {
     #[doc(hidden)]
     pub fn holding(field: &MotionField) -> Result<Self> {
         let format = field.format().ok_or_else(|| Error::invalid("the motion field is empty"))?;
-        Ok(Self::empty(format, &[field.grid()], field.grid(), false))
+        Ok(Self::empty(format, &[field.grid()], field.grid(), &MotionOptions::new()))
     }
 
     /// The same memory with nothing to run, for compensating with vectors from elsewhere.
@@ -89,9 +91,15 @@ impl Plan {
         Self { derived: Vec::new(), passes: Vec::new(), ..self }
     }
 
-    fn empty(format: FrameFormat, grids: &[Grid], predictors: Grid, checked: bool) -> Self {
+    fn empty(
+        format: FrameFormat,
+        grids: &[Grid],
+        predictors: Grid,
+        options: &MotionOptions,
+    ) -> Self {
         let mut plan = Self {
             format,
+            metric: options.metric(),
             derived: Vec::new(),
             passes: Vec::new(),
             outputs: Vec::new(),
@@ -105,7 +113,7 @@ impl Plan {
                 costs: array().offset,
                 zero_costs: array().offset,
                 textures: array().offset,
-                inconsistencies: checked.then(|| array().offset),
+                inconsistencies: options.consistency_check().then(|| array().offset),
             };
             plan.outputs.push(output);
         }
@@ -121,15 +129,26 @@ impl Plan {
 
     /// Adds a derived plane, unless the plan has it already.
     pub(super) fn derive(&mut self, from: PlaneId, filter: Filter) -> PlaneId {
+        PlaneId::Derived(self.derive_at(from, filter))
+    }
+
+    /// The same, which gives its place in [`derived`](Self::derived).
+    fn derive_at(&mut self, from: PlaneId, filter: Filter) -> usize {
         let PlaneShape { width, height, .. } = self.shape(from);
-        let divisor = if filter == Filter::Halve { 2 } else { 1 };
-        let (width, height) = (width.div_ceil(divisor), height.div_ceil(divisor));
-        let plane = Derived { from, filter, width, height };
+        let (width, height) = match filter {
+            Filter::Halve => (width.div_ceil(2), height.div_ceil(2)),
+            Filter::Detail => (width, height),
+            Filter::Range => (size_of::<u32>(), 1),
+        };
+        let is_deep = from == PlaneId::Source && self.format.bit_depth() > 8;
+        let range =
+            (is_deep && filter != Filter::Range).then(|| self.derive_at(from, Filter::Range));
+        let plane = Derived { from, range, filter, width, height };
         let known = self.derived.iter().position(|other| *other == plane);
-        PlaneId::Derived(known.unwrap_or_else(|| {
+        known.unwrap_or_else(|| {
             self.derived.push(plane);
             self.derived.len() - 1
-        }))
+        })
     }
 
     pub(super) fn add_pass(&mut self, pass: Pass) {
@@ -209,7 +228,7 @@ impl Plan {
     /// Fills `field` from the first output in the words that a searcher read.
     #[doc(hidden)]
     pub fn unpack(&self, words: &[u32], field: &mut MotionField) -> Result<()> {
-        field.unpack(self.format, &self.outputs[0], words)
+        field.unpack(self.format, self.metric, &self.outputs[0], words)
     }
 
     /// Fills `partitions` from the words that a searcher of [`Plan::partitions`] read.
@@ -217,7 +236,7 @@ impl Plan {
     pub fn unpack_partitions(&self, words: &[u32], partitions: &mut Partitions) -> Result<()> {
         let Partitions { p16x16, p16x8, p8x16, p8x8 } = partitions;
         for (field, output) in [p16x16, p16x8, p8x16, p8x8].into_iter().zip(&self.outputs) {
-            field.unpack(self.format, output, words)?;
+            field.unpack(self.format, self.metric, output, words)?;
         }
         Ok(())
     }

@@ -11,12 +11,23 @@ use super::kernels::Lanes;
 /// A position in pixels, or a vector in quarter pixels, as (x, y).
 pub(super) type Point = (i32, i32);
 
+#[inline(always)]
+pub(super) fn unpacked(word: u32) -> Point {
+    let MotionVector { x, y } = MotionVector::from_bits(word);
+    (x.into(), y.into())
+}
+
 /// Relaxed atomics cost nothing here, and let rows be written without splitting each array. The
 /// pool orders one pass after another.
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a>(pub(super) &'a [AtomicU32]);
 
 impl Field<'_> {
+    #[inline(always)]
+    pub(super) fn get(self, offset: usize) -> u32 {
+        self.0[offset].load(Relaxed)
+    }
+
     #[inline(always)]
     pub(super) fn set(self, offset: usize, word: u32) {
         self.0[offset].store(word, Relaxed);
@@ -30,9 +41,7 @@ impl Field<'_> {
 
     #[inline(always)]
     pub(super) fn vector(self, array: &Vectors, (column, row): (usize, usize)) -> Point {
-        let word = self.0[array.offset + row * array.grid.columns + column].load(Relaxed);
-        let MotionVector { x, y } = MotionVector::from_bits(word);
-        (x.into(), y.into())
+        unpacked(self.get(array.offset + row * array.grid.columns + column))
     }
 
     #[inline(always)]

@@ -3,8 +3,8 @@
 //! Passes take all lanes through each candidate together. So their bookkeeping is vector
 //! arithmetic, and no block waits for its own last result.
 
-use macroblock_core::motion::MotionVector;
 use macroblock_core::motion::pass::Vectors;
+use macroblock_core::motion::{BlockSize, MotionVector};
 
 use super::field::{Field, Point};
 use super::kernels::{Kernels, LANES, Lanes, Words};
@@ -54,7 +54,7 @@ pub(super) struct Group<'a> {
     pub(super) len: usize,
     /// Of the first block.
     center: Point,
-    block_width: usize,
+    block: BlockSize,
 }
 
 impl<'a> Group<'a> {
@@ -70,7 +70,7 @@ impl<'a> Group<'a> {
             let ((x, y), block) = (grid.corner(first, row), grid.block);
             let center = ((x + block.width() / 2) as i32, (y + block.height() / 2) as i32);
             let (index, len) = (row * grid.columns + first, LANES.min(grid.columns - first));
-            Self { field, level, index, len, center, block_width: block.width() }
+            Self { field, level, index, len, center, block }
         })
     }
 
@@ -82,14 +82,27 @@ impl<'a> Group<'a> {
 
     #[inline(always)]
     pub(super) fn center(&self, lane: usize) -> Point {
-        (self.center.0 + (lane * self.block_width) as i32, self.center.1)
+        (self.center.0 + (lane * self.block.width()) as i32, self.center.1)
     }
 
     /// The x of each block's centre.
     #[inline(always)]
     pub(super) fn centers<K: Kernels>(&self, kernels: K) -> K::Words {
-        let offsets = kernels.words(LANE_NUMBERS).shift_left(self.block_width.ilog2());
+        let offsets = kernels.words(LANE_NUMBERS).shift_left(self.block.width().ilog2());
         offsets.add(kernels.all(self.center.0 as u32))
+    }
+
+    /// A mask of the lanes whose vector leads to a target inside a plane of this size.
+    #[inline(always)]
+    pub(super) fn stay<K: Kernels>(&self, kernels: K, vectors: K::Words, plane: Point) -> K::Words {
+        let (width, height) = (self.block.width() as i32, self.block.height() as i32);
+        let centers = self.centers(kernels);
+        let x = centers.min(centers.add(kernels.all((plane.0 - width / 2) as u32)).shift_right(1));
+        let y = self.center.1.min((self.center.1 - height / 2 + plane.1) >> 1);
+        let x = x.add(vectors.shift_left(16).signed_shift_right(18));
+        let y = kernels.all(y as u32).add(vectors.signed_shift_right(18));
+        // Taken as unsigned, a negative position is too large.
+        kernels.all(plane.0 as u32 - 1).at_least(x).and(kernels.all(plane.1 as u32 - 1).at_least(y))
     }
 
     /// The vectors of `array` at `tap` from each block's own cell, scaled to the blocks' level.

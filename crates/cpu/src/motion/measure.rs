@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use macroblock_core::motion::pass::{Measure, PlaneId, Refine, Vectors};
-use macroblock_core::motion::{MotionVector, Output};
+use macroblock_core::motion::MotionVector;
+use macroblock_core::motion::pass::{Measure, PlaneId, Proof, Refine, Vectors};
 
 use super::field::Field;
 use super::kernels::{Job, Kernels, LANES, Lanes, STRIP, Words};
@@ -54,15 +54,33 @@ fn still_costs<K: Kernels>(
     costs
 }
 
-/// Stores the `costs` of the group that `scorer` has selected, with its zero costs and textures.
+/// The vectors that gain more than noise explains, and zero for the others.
+#[inline(always)]
+fn proven<K: Kernels>(
+    kernels: K,
+    scorer: &mut Scorer<'_>,
+    lanes: u32,
+    proof: &Proof,
+    [vectors, costs, zero_costs]: [K::Words; 3],
+) -> K::Words {
+    let bars = costs.add(costs.shift_right(2).mul(kernels.all(proof.margin)).shift_right(4));
+    let (no_gain, in_doubt) = (costs.at_least(zero_costs), bars.add(bars).at_least(zero_costs));
+    let opposites = vectors.mul_pairs(all_vectors(kernels, (-1, -1)));
+    let lanes = lanes & in_doubt.bits() & !no_gain.bits();
+    let as_good = bars.at_least(scorer.costs(kernels, Against::Reference, opposites, lanes));
+    no_gain.or(in_doubt.and(as_good)).select(kernels.all(0), vectors)
+}
+
+/// Stores the measures of the group that `scorer` has selected, given its vectors and their costs.
 #[inline(always)]
 pub(super) fn measure<K: Kernels>(
     kernels: K,
     scorer: &mut Scorer<'_>,
     group: &Group<'_>,
-    output: &Output,
-    costs: K::Words,
+    pass: &Measure,
+    [vectors, costs]: [K::Words; 2],
 ) {
+    let output = &pass.output;
     let block = output.vectors.grid.block;
     let [zero_costs, textures] = match (scorer.byte_planes(), block.width(), block.height()) {
         (Some(planes), 16, height @ (8 | 16)) => still_costs(kernels, planes, group, (16, height)),
@@ -80,6 +98,11 @@ pub(super) fn measure<K: Kernels>(
     group.store(output.costs, &costs.to_array());
     group.store(output.zero_costs, &zero_costs);
     group.store(output.textures, &textures);
+    if let Some(proof) = &pass.proof {
+        let measures = [vectors, costs, kernels.words(zero_costs)];
+        let proven = proven(kernels, scorer, group.lanes(), proof, measures);
+        group.store(proof.proven.offset, &proven.to_array());
+    }
 }
 
 fn inconsistencies(
@@ -107,13 +130,13 @@ pub(super) struct MeasureRows<'a, 'b> {
 impl Job for MeasureRows<'_, '_> {
     #[inline(always)]
     fn run<K: Kernels>(self, kernels: K) {
-        let Self { pass: Measure { output, reverse, .. }, scorer, field, rows } = self;
+        let Self { pass: pass @ Measure { output, reverse, .. }, scorer, field, rows } = self;
         for row in rows {
             for group in Group::of_row(field, &output.vectors, row) {
                 let vectors = group.gather(kernels, &output.vectors, (0, 0), false);
                 scorer.select(kernels, &group);
                 let costs = scorer.costs(kernels, Against::Reference, vectors, group.lanes());
-                measure(kernels, scorer, &group, output, costs);
+                measure(kernels, scorer, &group, pass, [vectors, costs]);
                 if let (Some(offset), Some(reverse)) = (output.inconsistencies, reverse) {
                     let vectors = vectors.to_array();
                     group.store(offset, &inconsistencies(field, &group, &vectors, reverse));

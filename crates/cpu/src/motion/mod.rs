@@ -6,6 +6,7 @@ mod general;
 mod kernels;
 mod lanes;
 mod measure;
+mod mend;
 mod padded;
 mod passes;
 mod pruned;

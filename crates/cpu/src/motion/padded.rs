@@ -26,6 +26,12 @@ pub(super) struct Frame {
 }
 
 impl Frame {
+    /// The width and the height of the plane itself.
+    #[inline(always)]
+    pub(super) fn size(self) -> (i32, i32) {
+        (self.width, self.height)
+    }
+
     /// Where the samples at (`x`, `y`) are, which may be anywhere. Up to a margin's width and height
     /// of them may be read: further out the plane no longer changes, so the position is clamped.
     #[inline(always)]

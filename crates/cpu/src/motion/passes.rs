@@ -10,6 +10,7 @@ use macroblock_core::motion::{BlockSize, Grid, Metric, Plan};
 use super::field::Field;
 use super::kernels::{dispatch, dispatch_strips};
 use super::measure::{self, MeasureRows};
+use super::mend;
 use super::padded::Padded;
 use super::pruned::{self, PrunedArea};
 use super::refine::RefineRows;
@@ -60,6 +61,12 @@ impl PairSearch<'_> {
     /// Each task has memory to clear, so few threads get long ones.
     fn least_rows(&self, grid: &Grid) -> usize {
         grid.rows.div_ceil(TASKS_A_THREAD * self.cpu.threads().count())
+    }
+
+    /// Works on the rows of `blocks`, where a block takes little time.
+    fn judge_rows(&self, blocks: &Vectors, work: &(dyn Fn(Range<usize>) + Sync)) {
+        let batch = (8 * TASK_BLOCKS).div_ceil(blocks.grid.columns);
+        self.for_each_range(blocks.grid.rows, batch, work);
     }
 
     /// Works on the rows of `blocks`, with at least `task_blocks` of them for each scorer.
@@ -150,6 +157,17 @@ impl PairSearch<'_> {
                 self.score_rows(scoring, &pass.output, TASK_BLOCKS, &|scorer, rows| {
                     dispatch(level, RefineRows { pass, measure, scorer, field, rows });
                 });
+            }
+            Pass::Trust(pass) => {
+                let shape = self.plan.shape(pass.plane);
+                let plane = (shape.width as i32, shape.height as i32);
+                self.judge_rows(&pass.output, &|rows| mend::trust(field, pass, plane, rows));
+            }
+            Pass::Mend(pass) => {
+                self.judge_rows(&pass.output, &|rows| mend::mend(field, pass, rows))
+            }
+            Pass::Settle(pass) => {
+                self.judge_rows(&pass.proven, &|rows| mend::settle(field, pass, rows));
             }
             Pass::Measure(pass) => {
                 let blocks = &pass.output.vectors;

@@ -164,6 +164,12 @@ impl<'a, K: Kernels> Search<'a, K> {
             if index == 0 || index + 1 == seeds {
                 self.judge(scorer);
             }
+            if index == 0 {
+                let spared =
+                    self.scores.shift_right(pass.leaving_shift).max(kernels.all(pass.floor));
+                let stay = group.stay(kernels, self.vectors, scorer.frame.size());
+                self.scores = stay.select(self.scores, spared);
+            }
         }
         for step in &pass.steps {
             (self.judged, self.count) = (0, 0);
@@ -194,7 +200,7 @@ impl Job for RefineRows<'_, '_> {
                 search.run(self.scorer, &group);
                 group.store(self.pass.output.offset, &search.vectors.to_array());
                 if let Some(pass) = self.measure {
-                    measure(kernels, self.scorer, &group, &pass.output, search.costs);
+                    measure(kernels, self.scorer, &group, pass, [search.vectors, search.costs]);
                 }
             }
         }

@@ -67,7 +67,7 @@ impl Trial {
 pub(super) struct Scorer<'a> {
     level: SimdLevel,
     planes: Planes<'a>,
-    frame: Frame,
+    pub(super) frame: Frame,
     size: BlockSize,
     metric: Metric,
     lefts: Lanes<u32>,

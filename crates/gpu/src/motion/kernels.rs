@@ -13,16 +13,29 @@ pub(super) const REFINE_TEAM: usize = STEP_DIRECTIONS.len();
 /// The rows that a work-item of [`DERIVE`] makes.
 pub(super) const DERIVE_ROWS: usize = 4;
 
-const SEARCH_BINDINGS: &[Binding] =
+pub(super) const SEARCH_BINDINGS: &[Binding] =
     &[Binding::read("currents"), Binding::read("references"), Binding::write("fields")];
+const DERIVE_BINDINGS: &[Binding] =
+    &[Binding::read("currents"), Binding::read("references"), Binding::write("targets")];
 
 // Only parameters bound these kernels' loops, and they clamp the positions that a field gives.
 
-/// Makes a derived plane. Both of the planes that it reads are the source.
+/// Makes a derived plane from `currents`. If that is deep, `references` is its range.
 pub(super) static DERIVE: Kernel<Derive> = Kernel::new("derive", opencl::DERIVE, wgsl::DERIVE)
-    .bindings(&[Binding::read("currents"), Binding::read("references"), Binding::write("targets")])
+    .bindings(DERIVE_BINDINGS)
     .group(16, 4)
-    .constants(&[("ROWS", DERIVE_ROWS as i64), ("RADIUS", pass::DETAIL_RADIUS as i64)])
+    .constants(&[
+        ("ROWS", DERIVE_ROWS as i64),
+        ("RADIUS", pass::DETAIL_RADIUS as i64),
+        ("SHIFT", pass::DETAIL_SHIFT as i64),
+        ("LIMIT", pass::DETAIL_LIMIT as i64),
+    ])
+    .trusted();
+
+/// See [`pass::Filter::Range`].
+pub(super) static RANGE: Kernel<Range> = Kernel::new("measure_range", opencl::RANGE, wgsl::RANGE)
+    .bindings(DERIVE_BINDINGS)
+    .constants(&[("PROBES", pass::RANGE_PROBES as i64)])
     .trusted();
 
 /// Exhaustive search by 8-bit SAD, from windows in local memory.
@@ -37,7 +50,7 @@ pub(super) static TILED_FLOATS: Kernel<Tiled> =
 pub(super) static EXHAUSTIVE: Kernel<Exhaustive> =
     Kernel::new("exhaustive", opencl::EXHAUSTIVE, wgsl::EXHAUSTIVE)
         .bindings(SEARCH_BINDINGS)
-        .constants(&[("PACKED", 0), ("STRIP", 1)])
+        .constants(&[("PACKED", 0), ("STRIP", 1), ("HELD", 0)])
         .trusted();
 
 /// See [`pass::Refine`].
@@ -50,7 +63,7 @@ pub(super) static REFINE: Kernel<Refine> = Kernel::new("refine", opencl::REFINE,
 /// See [`pass::Measure`].
 pub(super) static MEASURE: Kernel<Measure> = Kernel::new("measure", opencl::MEASURE, wgsl::MEASURE)
     .bindings(SEARCH_BINDINGS)
-    .constants(&[("STRIP", 1)])
+    .constants(&[("STRIP", 1), ("HELD", 0)])
     .trusted();
 
 crate::parameters! {
@@ -72,9 +85,10 @@ crate::parameters! {
         plane: Image,
         made: Image,
         detail: bool,
-        center: i32,
-        shift: u32,
-        bias: i32,
+    }
+
+    pub(super) struct Range {
+        plane: Image,
     }
 
     /// What both exhaustive kernels search.
@@ -152,6 +166,7 @@ crate::parameters! {
         relative: u32,
         cap: u32,
         cost_limit: u32,
+        leaving_shift: u32,
         least_score: u32,
     }
 
@@ -163,6 +178,9 @@ crate::parameters! {
         zero_costs: i32,
         textures: i32,
         inconsistencies: i32,
+        /// It is negative where no proof is asked for.
+        proven: i32,
+        margin: u32,
         satd: bool,
     }
 }

@@ -5,6 +5,7 @@ mod exhaustive;
 mod fields;
 mod hardware;
 mod kernels;
+mod mend;
 mod passes;
 mod searcher;
 mod stage;

@@ -7,15 +7,22 @@ use macroblock_core::motion::pass::{
 use macroblock_core::motion::{Metric, MotionVector, Plan};
 use macroblock_core::{ElementType, Result};
 
-use super::exhaustive;
-use super::kernels::{self, Array, DERIVE, DERIVE_ROWS, MEASURE, REFINE, REFINE_TEAM, image};
+use super::kernels::{
+    self, Array, DERIVE, DERIVE_ROWS, MEASURE, RANGE, REFINE, REFINE_TEAM, image,
+};
 use super::stage::{Stage, UNPACKED_WORK, is_packed};
+use super::{exhaustive, mend};
 use crate::executor::Extent;
 use crate::gpu::Gpu;
 use crate::planes::Image;
 
 /// The launch that makes `plane`, which is one of the plan's.
 pub(super) fn derive(gpu: &Gpu, plan: &Plan, plane: &Derived) -> Result<Stage> {
+    if plane.filter == Filter::Range {
+        let parameters = kernels::Range { plane: image(plan, plane.from) };
+        let program = gpu.compile(&RANGE, &[])?;
+        return Ok(Stage::new(program, parameters, Extent::groups(1, 1), plane.from, false));
+    }
     // The kernel reads one word on each side of those that it writes.
     const { assert!(pass::DETAIL_RADIUS <= 4) };
     let parameters = kernels::Derive {
@@ -26,9 +33,6 @@ pub(super) fn derive(gpu: &Gpu, plan: &Plan, plane: &Derived) -> Result<Stage> {
             Filter::Detail => true,
             _ => return Err(unknown_pass(plane)),
         },
-        center: pass::DETAIL_CENTER,
-        shift: pass::DETAIL_SHIFT,
-        bias: pass::DETAIL_BIAS,
     };
     let program = gpu.compile(&DERIVE, &[("DEEP", (parameters.plane.depth > 8).into())])?;
     let extent =
@@ -47,6 +51,9 @@ pub(super) fn stages(gpu: &Gpu, plan: &Plan, pass: &Pass, predicted: bool) -> Re
         Pass::Exhaustive(window, output) => search(*window, std::slice::from_ref(output)),
         Pass::Partitions(window, outputs) => search(*window, outputs),
         Pass::Refine(pass) => Ok(vec![refine(gpu, plan, pass)?]),
+        Pass::Trust(pass) => Ok(vec![mend::trust(gpu, plan, pass)?]),
+        Pass::Mend(pass) => Ok(vec![mend::mend(gpu, pass)?]),
+        Pass::Settle(pass) => Ok(vec![mend::settle(gpu, pass)?]),
         Pass::Measure(pass) => Ok(vec![measure(gpu, plan, pass)?]),
         _ => Err(unknown_pass(pass)),
     }
@@ -93,11 +100,15 @@ fn refine(gpu: &Gpu, plan: &Plan, pass: &pass::Refine) -> Result<Stage> {
         relative,
         cap,
         cost_limit: pass::RELATIVE_COST_LIMIT,
+        leaving_shift: pass.leaving_shift,
         least_score: pass.floor,
     };
     let packed = is_packed(&parameters.plane, comparison.metric);
     let strip = if packed { (pass.support.width() / 4).min(4) } else { 1 };
-    let program = gpu.compile(&REFINE, &[("PACKED", packed.into()), ("STRIP", strip as i64)])?;
+    // A block that is one strip wide is held in local memory, which has room for the tallest.
+    let held = if packed && pass.support.width() <= 16 { 8 * strip } else { 0 };
+    let constants = [("PACKED", packed.into()), ("STRIP", strip as i64), ("HELD", held as i64)];
+    let program = gpu.compile(&REFINE, &constants)?;
     let differences = pass.support.area() * (2 + pass.steps.len());
     let extent = Extent::items(&program, grid.columns * REFINE_TEAM, grid.rows)
         .item_work(differences as u64 * work(packed));
@@ -114,12 +125,14 @@ fn measure(gpu: &Gpu, plan: &Plan, pass: &pass::Measure) -> Result<Stage> {
         zero_costs: output.zero_costs as i32,
         textures: output.textures as i32,
         inconsistencies: output.inconsistencies.unwrap_or(0) as i32,
+        proven: pass.proof.map_or(-1, |proof| proof.proven.offset as i32),
+        margin: pass.proof.map_or(0, |proof| proof.margin),
         satd: pass.metric == Metric::Satd,
     };
     let packed = is_packed(&parameters.plane, pass.metric);
     let program = gpu.compile(&MEASURE, &[("PACKED", packed.into())])?;
-    // A work-item compares a strip four samples wide four times.
+    // A work-item compares a strip four samples wide five times.
     let extent = Extent::items(&program, grid.columns * grid.block.width() / 4, grid.rows)
-        .item_work(16 * grid.block.height() as u64 * work(packed));
+        .item_work(20 * grid.block.height() as u64 * work(packed));
     Ok(Stage::new(program, parameters, extent, PlaneId::Source, false))
 }

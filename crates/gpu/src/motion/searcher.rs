@@ -125,10 +125,11 @@ impl Searcher for GpuSearcher {
     fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {
         let frames = GpuPlanes::on(&self.fields.gpu, frames)?.slots();
         self.fields.gpu.run(|launches| {
-            for (stage, target) in &self.derived {
+            for ((stage, target), plane) in self.derived.iter().zip(self.fields.plan.derived()) {
                 let source = self.plane(stage.plane, frames);
+                let range = plane.range.map_or(source, |index| &self.derived[index].1);
                 for run in slots.chunk_by(|a, b| a + 1 == *b) {
-                    let views = [source, source, target].map(|slots| slots.from(run[0]));
+                    let views = [source, range, target].map(|slots| slots.from(run[0]));
                     (stage.record)(launches, run.len(), &views)?;
                 }
             }

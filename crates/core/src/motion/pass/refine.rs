@@ -1,55 +1,9 @@
-//! The passes and planes behind the pyramid search and sub-pixel refinement.
+//! The pass behind the pyramid search and sub-pixel refinement.
 //!
-//! They are internal: a release may change them to improve the search.
+//! It is internal: a release may change it to improve the search.
 
 use super::{Comparison, Vectors};
 use crate::motion::BlockSize;
-
-/// One of the planes that exist for each frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum PlaneId {
-    /// The caller's frame, at its own depth.
-    Source,
-    /// The 8-bit plane that this entry of [`Plan::derived`](crate::motion::Plan::derived) makes.
-    Derived(usize),
-}
-
-/// An 8-bit plane made from another plane of the same frame.
-///
-/// A deep sample is first narrowed: shifted right by its depth less 8, and limited to 255.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Derived {
-    /// The plane that is read. It comes earlier in the plan.
-    pub from: PlaneId,
-    /// How samples are made.
-    pub filter: Filter,
-    /// Samples in a row of the result.
-    pub width: usize,
-    /// Rows of the result.
-    pub height: usize,
-}
-
-/// How the samples of a [`Derived`] plane are made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Filter {
-    /// Half the size: the sum of 2x2 samples, plus 2, shifted right by 2.
-    Halve,
-    /// The same size with the local brightness removed:
-    /// `DETAIL_BIAS + (DETAIL_CENTER * sample - sum) >> DETAIL_SHIFT`, limited to 0..=255, where
-    /// `sum` covers the square that reaches [`DETAIL_RADIUS`] each way.
-    Detail,
-}
-
-/// See [`Filter::Detail`].
-pub const DETAIL_RADIUS: i32 = 2;
-/// See [`Filter::Detail`].
-pub const DETAIL_CENTER: i32 = 25;
-/// See [`Filter::Detail`].
-pub const DETAIL_SHIFT: u32 = 3;
-/// See [`Filter::Detail`].
-pub const DETAIL_BIAS: i32 = 128;
 
 /// What [`Refine`] adds to a vector's cost to make its score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,17 +18,21 @@ pub enum Penalty {
     /// above and below the block's own, of |x| + |y| of the difference, each limited to `cap`.
     /// The weight is `lambda + ((min(cost, RELATIVE_COST_LIMIT) * relative) >> 8)`.
     Smoothness {
-        /// The fixed part of the weight; at most 2^22.
+        /// The fixed part of the weight; at most [`MAX_PULL`].
         lambda: u32,
-        /// The part of the weight that grows with the cost; at most 1023.
+        /// The part of the weight that grows with the cost; at most [`MAX_RELATIVE_PULL`].
         relative: u32,
-        /// The most that one neighbour adds to the distance; at most 64.
+        /// The most that one neighbour adds to the distance; at most 256.
         cap: u32,
     },
 }
 
 /// Keeps the arithmetic of [`Penalty::Smoothness`] inside 32 bits.
-pub const RELATIVE_COST_LIMIT: u32 = 1 << 21;
+pub const RELATIVE_COST_LIMIT: u32 = 1 << 20;
+/// So does this.
+pub const MAX_PULL: u32 = 1 << 20;
+/// And this.
+pub const MAX_RELATIVE_PULL: u32 = 767;
 
 /// The most [`Refine::taps`].
 pub const MAX_TAPS: usize = 13;
@@ -111,6 +69,10 @@ impl Step {
 /// in order: the `seeds` at each of `taps`, then `hints`, then zero if `try_zero`. Each component
 /// is rounded to `precision` as `(v + precision / 2) & -precision`. Every candidate, stepped ones
 /// too, is limited to `limit`. A later candidate wins only with a lower score.
+///
+/// A vector's target is the middle of the part of the block that lies in the plane, plus the vector
+/// shifted right by 2. Along each axis that middle is the lesser of the block's centre and
+/// `(corner + side of the plane) >> 1`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Refine {
@@ -136,6 +98,9 @@ pub struct Refine {
     pub limit: i32,
     /// What is added to the cost.
     pub penalty: Penalty,
+    /// The first candidate's score is shifted right by this if its target is outside the plane.
+    /// Its match cannot be seen, so only a very good one should replace it.
+    pub leaving_shift: u32,
     /// A lower score counts as this, so a match that is good enough ends the search.
     pub floor: u32,
     /// The rounds that follow the candidates.

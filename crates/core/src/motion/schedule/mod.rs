@@ -1,7 +1,9 @@
 //! Which passes each search runs. This is written once, for all backends.
 
+mod guide;
 mod presets;
 mod pyramid;
+mod rounds;
 
 use super::pass::{Comparison, Measure, Pass, Penalty, PlaneId, Refine, Step, Vectors, Window};
 use super::{MotionOptions, Plan, Search, Subpel};
@@ -11,19 +13,18 @@ const UNLIMITED: i32 = 32_000;
 
 /// Adds the passes of the search that `options` ask for.
 pub(super) fn search(plan: &mut Plan, options: &MotionOptions, hardware: bool) {
+    if options.search() == Search::Pyramid {
+        return pyramid::add_passes(plan, options);
+    }
     both_directions(plan, options, |plan, reversed, outputs| {
         let output = outputs[0];
         let window = window(plan, options, reversed);
-        match options.search() {
-            Search::Pyramid => pyramid::add_passes(plan, options, reversed, output),
-            Search::Hardware if hardware => {
-                plan.add_pass(Pass::Hardware(window, options.subpel(), output));
-            }
-            Search::Exhaustive | Search::Hardware => {
-                let whole = whole_pixel_array(plan, options, output);
-                plan.add_pass(Pass::Exhaustive(window, whole));
-                add_subpel_pass(plan, options, &window, whole, output);
-            }
+        if hardware && options.search() == Search::Hardware {
+            plan.add_pass(Pass::Hardware(window, options.subpel(), output));
+        } else {
+            let whole = whole_pixel_array(plan, options, output);
+            plan.add_pass(Pass::Exhaustive(window, whole));
+            add_subpel_pass(plan, options, &window, whole, output);
         }
     });
 }
@@ -55,8 +56,8 @@ fn both_directions(
         add_search(plan, true, &reverse);
     }
     for (index, output) in outputs.into_iter().enumerate() {
-        let reverse = reverse.get(index).copied();
-        plan.add_pass(Pass::Measure(Measure { metric: options.metric(), output, reverse }));
+        let (metric, reverse) = (options.metric(), reverse.get(index).copied());
+        plan.add_pass(Pass::Measure(Measure { metric, output, reverse, proof: None }));
     }
 }
 
@@ -108,6 +109,7 @@ fn add_subpel_pass(
         precision,
         limit: UNLIMITED,
         penalty: Penalty::Rate { lambda: window.lambda },
+        leaving_shift: 0,
         floor: 0,
         steps: sizes.map(|size| Step { size, directions: 0xFF }).collect(),
     }));

@@ -17,16 +17,26 @@ const OWN: Taps = ALL_TAPS.split_at(1).0;
 const CROSS: Taps = ALL_TAPS.split_at(5).0;
 /// Distant taps carry a good vector across an object in few passes.
 const FAR: Taps = ALL_TAPS.split_at(9).0;
+const CORNERS: Taps = &[(0, 0), (-2, -2), (2, -2), (-2, 2), (2, 2)];
+const WIDE_CROSS: Taps = &[(0, 0), (-3, 0), (3, 0), (0, -3), (0, 3)];
 const SQUARE: Taps =
     &[(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, -1), (-1, 1), (1, 1)];
 
 /// A step across and then one down reach the diagonals with half the candidates of a square.
-const fn across(size: i32) -> Step {
+pub(super) const fn across(size: i32) -> Step {
     Step { size, directions: 0b0011 }
 }
 
-const fn down(size: i32) -> Step {
+pub(super) const fn down(size: i32) -> Step {
     Step { size, directions: 0b1100 }
+}
+
+const fn cross(size: i32) -> Step {
+    Step { size, directions: 0b1111 }
+}
+
+const fn diagonals(size: i32) -> Step {
+    Step { size, directions: 0b1111_0000 }
 }
 
 const fn square(size: i32) -> Step {
@@ -36,8 +46,7 @@ const fn square(size: i32) -> Step {
 const TO_QUARTERS: &[Step] = &[across(4), down(4), across(2), down(2), across(1), down(1)];
 const TO_HALVES: &[Step] = TO_QUARTERS.split_at(4).0;
 const WHOLE: &[Step] = TO_QUARTERS.split_at(2).0;
-const HALVES: &[Step] = TO_HALVES.split_at(2).1;
-const QUARTERS: &[Step] = TO_QUARTERS.split_at(4).1;
+const FRACTIONS: &[Step] = TO_QUARTERS.split_at(2).1;
 
 /// One refinement pass.
 #[derive(Clone, Copy)]
@@ -103,59 +112,67 @@ const FAST: Levels = [
     level(12, [4, 12, 32], &[round(CROSS, 4, &[square(4)]).on_detail()]),
 ];
 
-const COARSE: Level = level(
+/// Every level of the guide. Its cells are 4x4, so it compares overlapping patches of 8x8.
+pub(super) const GUIDE: Level = level(
     12,
-    [4, 12, 32],
-    &[round(CROSS, 4, &[square(4)]).on_detail(), round(FAR, 4, HALVES).on_detail()],
+    [30, 0, 48],
+    &[
+        round(CROSS, 4, &[cross(4)]).on_detail().widened(),
+        round(WIDE_CROSS, 4, &[cross(4)]).on_detail().widened(),
+        round(CROSS, 4, &[cross(2)]).on_detail().widened(),
+    ],
 );
 
+const CROSSES: &[Step] = &[cross(4), cross(2)];
+const COARSE: Level = level(12, [4, 16, 64], &[round(CROSS, 2, CROSSES).on_detail()]);
+
+/// Steps along the axes stall beside a slanted edge, which costs most when the motion is under a
+/// pixel. So each block then tries the fractions that its neighbours found, and the diagonals.
+const POLISH: Round = round(CROSS, 1, &[diagonals(1)]);
+
+/// On the fine levels the cap is high, so that only a much better match leads a block far from the
+/// guide.
 const BALANCED: Levels = [
-    level(0, [2, 48, 32], &[round(FAR, 4, TO_QUARTERS)]),
-    level(0, [4, 32, 64], &[round(FAR, 4, WHOLE)]),
-    level(12, [4, 12, 32], &[round(CROSS, 2, TO_HALVES).on_detail()]),
+    level(0, [2, 48, 256], &[round(CORNERS, 2, FRACTIONS), POLISH]),
+    level(0, [4, 32, 256], &[round(CROSS, 2, CROSSES)]),
+    COARSE,
     COARSE,
 ];
 
-/// Small blocks are asked for to follow the edges of objects, which takes more rounds.
+/// Small blocks are asked for to follow the edges of objects, which takes more candidates.
 const BALANCED_SMALL: Levels = [
-    level(0, [2, 48, 32], &[round(ALL_TAPS, 2, TO_HALVES), round(SQUARE, 2, QUARTERS)]),
-    level(0, [4, 32, 64], &[round(FAR, 4, WHOLE), round(ALL_TAPS, 4, TO_HALVES)]),
-    level(
-        12,
-        [4, 12, 32],
-        &[round(CROSS, 2, TO_HALVES).on_detail(), round(ALL_TAPS, 2, &[]).on_detail()],
-    ),
+    level(0, [2, 48, 256], &[round(FAR, 2, FRACTIONS), POLISH]),
+    level(0, [4, 32, 256], &[round(FAR, 2, CROSSES)]),
+    COARSE,
     COARSE,
 ];
+
+const THOROUGH: Level = level(
+    16,
+    [4, 16, 64],
+    &[
+        round(FAR, 2, TO_HALVES).on_detail(),
+        round(ALL_TAPS, 2, &[]).on_detail(),
+        round(FAR, 2, TO_HALVES).on_detail(),
+    ],
+);
 
 const ACCURATE: Levels = [
     level(
         0,
-        [2, 64, 64],
+        [2, 64, 256],
         &[
             round(ALL_TAPS, 4, &[square(4)]).on_detail(),
             round(OWN, 4, &[square(2), square(1)]).on_detail().widened(),
             round(ALL_TAPS, 1, &[]),
-            round(SQUARE, 1, QUARTERS),
+            round(SQUARE, 1, &[square(1)]),
         ],
     ),
     level(
         0,
-        [8, 48, 64],
-        &[round(FAR, 2, TO_HALVES), round(ALL_TAPS, 2, &[]), round(FAR, 2, TO_HALVES)],
+        [4, 32, 256],
+        &[round(FAR, 2, TO_HALVES).on_detail(), round(ALL_TAPS, 2, &[]), round(FAR, 2, TO_HALVES)],
     ),
-    level(
-        16,
-        [8, 12, 64],
-        &[
-            round(FAR, 2, TO_HALVES).on_detail(),
-            round(ALL_TAPS, 2, &[]).on_detail(),
-            round(FAR, 2, TO_HALVES).on_detail(),
-        ],
-    ),
-    level(
-        16,
-        [8, 12, 64],
-        &[round(FAR, 2, TO_HALVES).on_detail(), round(FAR, 2, HALVES).on_detail()],
-    ),
+    THOROUGH,
+    THOROUGH,
 ];

@@ -1,16 +1,19 @@
 //! The passes of the pyramid search.
 //!
-//! A wide search of large blocks on the top level finds the main motion. Each level below starts
-//! from the vectors of the one above, and refines them in the rounds that the preset lists.
+//! The guide finds the main motion, or in the fast preset a wide search of large blocks does. Each
+//! level below starts from the vectors of the one above, and refines them in the rounds that the
+//! preset lists. At the end, motion that noise explains is removed.
 
-use super::presets::{self, Level, Round};
-use crate::motion::pass::{Comparison, Filter, Pass, Penalty, PlaneId, Refine, Vectors, Window};
-use crate::motion::{BlockSize, Grid, Metric, MotionOptions, Plan, Region};
+use super::guide::Guide;
+use super::presets;
+use super::rounds::Builder;
+use crate::motion::pass::{Measure, Pass, Proof, Settle, Vectors};
+use crate::motion::{BlockSize, Grid, MotionOptions, Output, Plan, Preset, Region};
 
-/// The range of the search on the top level, in its pixels.
+/// The range of the fast preset's search on the top level, in its pixels.
 const TOP_RANGE: u32 = 16;
-/// The cost of a bit in the exhaustive passes: just enough to keep flat areas at zero.
-const SCOUT_LAMBDA: u32 = 1;
+/// [`Proof::margin`] for a block of one sample. Luck falls with the root of the area.
+const MARGIN: usize = 448;
 
 /// The level whose search reaches furthest: 256 pixels at 1080p, and twice that at 4K.
 fn top_level(plan: &Plan, options: &MotionOptions) -> u32 {
@@ -22,131 +25,74 @@ fn top_level(plan: &Plan, options: &MotionOptions) -> u32 {
     (2..=6).take_while(|&level| useful(level)).last().unwrap_or(1)
 }
 
-struct Builder<'a> {
-    plan: &'a mut Plan,
-    options: &'a MotionOptions,
-    reversed: bool,
-    output: Vectors,
+/// Square blocks on an upper level that cover `output`: of `side`, or as large as the output's.
+fn upper_grid(output: Grid, level: u32, side: usize) -> Grid {
+    let (Region { x, y, width, height }, block) = (output.region(), output.block);
+    let shrink = |start: usize, len: usize| (start + len).div_ceil(1 << level) - (start >> level);
+    let region = Region::new(x >> level, y >> level, shrink(x, width), shrink(y, height));
+    let block = match side.max(block.width().min(block.height()) >> level) {
+        ..=8 => BlockSize::B8X8,
+        9..=16 => BlockSize::B16X16,
+        _ => BlockSize::B32X32,
+    };
+    Grid::covering(region, block)
 }
 
-pub(super) fn add_passes(
-    plan: &mut Plan,
-    options: &MotionOptions,
-    reversed: bool,
-    output: Vectors,
-) {
-    let top = top_level(plan, options);
-    let mut builder = Builder { plan, options, reversed, output };
-    let mut seeds = builder.scout(top, 16, TOP_RANGE);
-    for number in (0..top).rev() {
-        let level = &presets::levels(options.preset(), options.block())[number.min(3) as usize];
-        let mut hints = match (number, level.scout) {
-            (0, _) => Some(builder.plan.predictors()),
-            (_, 0) => None,
-            (_, range) => Some(builder.scout(number, 8, range)),
-        };
-        for (index, round) in level.rounds.iter().enumerate() {
-            let target = match (number, index + 1 == level.rounds.len()) {
-                (0, true) => output,
-                (0, false) => builder.plan.add_vectors(output.grid, 0),
-                _ => builder.array(number, 8),
-            };
-            builder.refine(level, round, seeds, hints.take(), target);
-            seeds = target;
-        }
+pub(super) fn add_passes(plan: &mut Plan, options: &MotionOptions) {
+    let (output, metric) = (plan.outputs()[0], options.metric());
+    let (is_fast, is_checked) = (options.preset() == Preset::Fast, options.consistency_check());
+    let mut builder = Builder { plan, options, reversed: false };
+    let guides = if is_fast { Vec::new() } else { builder.guides() };
+
+    builder.reversed = false;
+    match guides.first() {
+        Some(&guide) => builder.search_and_settle(guide, output),
+        None => builder.search(None, output.vectors),
+    }
+    let reverse = is_checked.then(|| {
+        let reverse = builder.plan.add_vectors(output.vectors.grid, 0);
+        builder.reversed = true;
+        builder.search(guides.get(1).copied(), reverse);
+        reverse
+    });
+    if is_fast || is_checked {
+        plan.add_pass(Pass::Measure(Measure { metric, output, reverse, proof: None }));
     }
 }
 
 impl Builder<'_> {
-    /// Room for square blocks on an upper level: of `side`, or as large as the output's.
-    fn array(&mut self, level: u32, side: usize) -> Vectors {
-        let (Region { x, y, width, height }, block) =
-            (self.output.grid.region(), self.output.grid.block);
-        let shrink =
-            |start: usize, len: usize| (start + len).div_ceil(1 << level) - (start >> level);
-        let region = Region::new(x >> level, y >> level, shrink(x, width), shrink(y, height));
-        let block = match side.max(block.width().min(block.height()) >> level) {
-            ..=8 => BlockSize::B8X8,
-            9..=16 => BlockSize::B16X16,
-            _ => BlockSize::B32X32,
+    fn search(&mut self, guide: Option<Guide>, output: Vectors) {
+        let (mut seeds, first) = match guide {
+            // Level 2 always runs, for its scout.
+            Some(Guide { mended, .. }) => (mended, (mended.level - 1).max(2)),
+            None => {
+                let top = top_level(self.plan, self.options);
+                (self.scout(upper_grid(output.grid, top, 16), top, TOP_RANGE), top - 1)
+            }
         };
-        self.plan.add_vectors(Grid::covering(region, block), level)
-    }
-
-    fn comparison(&mut self, level: u32, detail: bool) -> Comparison {
-        let mut plane =
-            (0..level).fold(PlaneId::Source, |plane, _| self.plan.derive(plane, Filter::Halve));
-        if detail {
-            plane = self.plan.derive(plane, Filter::Detail);
+        let levels = presets::levels(self.options.preset(), self.options.block());
+        for number in (1..=first).rev() {
+            let (level, grid) =
+                (&levels[number.min(3) as usize], upper_grid(output.grid, number, 8));
+            let hints = match level.scout {
+                0 => guide.map(|guide| guide.matched),
+                range => Some(self.scout(grid, number, range)),
+            };
+            let target = self.plan.add_vectors(grid, number);
+            self.rounds(level, seeds, hints, false, target);
+            seeds = target;
         }
-        let metric = if plane == PlaneId::Source { self.options.metric() } else { Metric::Sad };
-        Comparison { plane, reversed: self.reversed, metric }
+        self.rounds(&levels[0], seeds, Some(self.plan.predictors()), true, output);
     }
 
-    /// The longest vector on a level, in its pixels.
-    fn reach(&self, level: u32) -> u32 {
-        self.options.range().div_ceil(1 << level)
-    }
-
-    /// Adds an exhaustive search around zero.
-    fn scout(&mut self, level: u32, side: usize, range: u32) -> Vectors {
-        let (comparison, range) = (self.comparison(level, true), range.min(self.reach(level)));
-        let window = Window {
-            comparison,
-            range_x: range,
-            range_y: range,
-            lambda: SCOUT_LAMBDA,
-            predictors: None,
-        };
-        let output = self.array(level, side);
-        self.plan.add_pass(Pass::Exhaustive(window, output));
-        output
-    }
-
-    fn refine(
-        &mut self,
-        level: &Level,
-        round: &Round,
-        seeds: Vectors,
-        hints: Option<Vectors>,
-        output: Vectors,
-    ) {
-        let (block, comparison) = (output.grid.block, self.comparison(output.level, round.detail));
-        let support = match round.widened && block.area() <= 64 {
-            true => BlockSize::new(2 * block.width(), 2 * block.height()).unwrap_or(block),
-            false => block,
-        };
-        // Costs grow with the area and the depth. A larger block is also less easily fooled, so it
-        // needs less of the pull that grows with its cost.
-        let deep = comparison.plane == PlaneId::Source;
-        let depth_shift = if deep { self.plan.format().bit_depth() - 8 } else { 0 };
-        let percent = u64::from(self.options.lambda());
-        let lambda = (u64::from(level.lambda << depth_shift) * support.area() as u64 * percent)
-            .div_ceil(6400);
-        let relative =
-            u64::from(level.relative) * percent * 64 / (100 * block.area().clamp(32, 512) as u64);
-        let penalty = Penalty::Smoothness {
-            lambda: lambda.min(1 << 22) as u32,
-            relative: relative.min(1023) as u32,
-            cap: level.cap,
-        };
-        let finest = if output.level == 0 { self.options.subpel().step() } else { 1 };
-        let is_predicted = output.level == 0 && hints.is_some();
-        let pass = Refine {
-            comparison,
-            output,
-            support,
-            seeds,
-            taps: round.taps,
-            hints,
-            negate_hints: is_predicted && self.reversed,
-            try_zero: is_predicted,
-            precision: round.precision.max(finest),
-            limit: 4 * self.reach(output.level) as i32,
-            penalty,
-            floor: (level.floor << depth_shift) * support.area() as u32 / 64,
-            steps: round.steps.iter().copied().filter(|step| step.size >= finest).collect(),
-        };
-        self.plan.add_pass(Pass::Refine(pass));
+    fn search_and_settle(&mut self, guide: Guide, output: Output) {
+        let grid = output.vectors.grid;
+        let [vectors, costs, proven] = [(); 3].map(|()| self.plan.add_vectors(grid, 0));
+        let found = Output { vectors, costs: costs.offset, inconsistencies: None, ..output };
+        self.search(Some(guide), vectors);
+        let proof = Some(Proof { proven, margin: (MARGIN / grid.block.area().isqrt()) as u32 });
+        let metric = self.options.metric();
+        self.plan.add_pass(Pass::Measure(Measure { metric, output: found, reverse: None, proof }));
+        self.plan.add_pass(Pass::Settle(Settle { found, proven, output }));
     }
 }
