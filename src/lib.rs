@@ -47,6 +47,7 @@ mod device_planes;
 pub mod draw;
 mod drivers;
 mod engine;
+pub mod filter;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod idct;

@@ -18,6 +18,6 @@ mod window;
 pub(crate) use operation::{Batch, Description, Operation};
 pub use options::{Direction, StreamOptions};
 pub use ring::FrameDetails;
-pub(crate) use ring::Ring;
+pub(crate) use ring::{Place, Ring};
 pub use running::Stream;
 pub use window::Window;

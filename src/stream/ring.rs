@@ -30,10 +30,29 @@ impl FrameDetails {
     }
 }
 
+/// Where a frame stands among the others that a filter is given.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place {
+    /// The number of cuts before it.
+    pub(crate) shot: u64,
+    /// In seconds. It is later than that of the frame before.
+    pub(crate) time: f64,
+    pub(crate) damaged: bool,
+}
+
+impl Place {
+    /// Whether a filter may put samples of both frames into one.
+    #[allow(dead_code)]
+    pub(crate) fn may_mix_with(self, other: Self) -> bool {
+        self.shot == other.shot && !self.damaged && !other.damaged
+    }
+}
+
 /// What stays on the host with each frame.
 #[derive(Clone, Default)]
 struct Entry {
     details: Option<FrameDetails>,
+    place: Place,
     predictors: Vec<u32>,
 }
 
@@ -107,6 +126,16 @@ impl Ring {
     /// They are known if the frame came as a [`Frame`].
     pub(crate) fn details(&self, frame: u64) -> Option<&FrameDetails> {
         self.entries[self.slot(frame)].details.as_ref()
+    }
+
+    /// It is known if the frame came from a filter.
+    #[allow(dead_code)]
+    pub(crate) fn place(&self, frame: u64) -> Place {
+        self.entries[self.slot(frame)].place
+    }
+
+    pub(super) fn set_place(&mut self, slot: usize, place: Place) {
+        self.entries[slot].place = place;
     }
 
     /// The packed predictors that were set when `frame` came. No words mean all zero.

@@ -14,7 +14,7 @@ use macroblock_core::{
 use super::compressed::CompressedFrames;
 use super::operation::{Batch, Description, Operation};
 use super::options::StreamOptions;
-use super::ring::{FrameDetails, Ring};
+use super::ring::{FrameDetails, Place, Ring};
 use super::window::Window;
 use crate::Engine;
 use crate::device_planes::check_size;
@@ -198,6 +198,18 @@ impl<R: 'static> Stream<R> {
     pub fn drain_window(&mut self) -> Result<Option<Window<'_, R>>> {
         self.has_ended = self.description.every_frame;
         self.next(0, true)
+    }
+
+    /// Adds the next frame of a filter.
+    pub(crate) fn push_placed(&mut self, frame: &Frame, place: Place) -> Result<()> {
+        self.ring.set_place(self.free_slot()?, place);
+        self.push_frame(frame)
+    }
+
+    /// [`drain`](Self::drain) or [`pull`](Self::pull), for a caller that takes the result's memory.
+    pub(crate) fn next_mut(&mut self, drains: bool) -> Result<Option<&mut R>> {
+        let is_found = if drains { self.drain()?.is_some() } else { self.pull()?.is_some() };
+        Ok(is_found.then_some(&mut self.result))
     }
 
     /// The predictors that go with the frames to come, and the operation `O` that packs them.

@@ -6,6 +6,8 @@ mod console;
 mod engine;
 mod export;
 mod failure;
+#[allow(dead_code)]
+mod filter;
 mod interrupt;
 mod memory;
 mod output;

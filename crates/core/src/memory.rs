@@ -73,6 +73,17 @@ pub trait Planes: Any + Send + Sync {
 
     /// Waits for the work that writes `slot`, and copies the plane to the host.
     fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()>;
+
+    /// Starts the copy that the next [`collect`](Self::collect) of `slot` waits for, if the device
+    /// gains from that. The slot must not be written in between.
+    fn prefetch(&mut self, _slot: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// Like [`download`](Self::download), after a [`prefetch`](Self::prefetch).
+    fn collect(&mut self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
+        self.download(slot, target)
+    }
 }
 
 impl dyn Planes {

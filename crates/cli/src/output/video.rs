@@ -47,7 +47,17 @@ impl VideoArgs {
         inputs: &[Source],
         reader: &Reader,
     ) -> Outcome<Writer> {
-        let options = WriteOptions::like(reader);
+        self.create_with(path, is_y4m, inputs, WriteOptions::like(reader))
+    }
+
+    /// The same, with other `options`.
+    pub fn create_with(
+        &self,
+        path: &Path,
+        is_y4m: bool,
+        inputs: &[Source],
+        options: WriteOptions,
+    ) -> Outcome<Writer> {
         if is_y4m {
             return Ok(Writer::y4m(super::create_binary(path, inputs)?, &options));
         }
