@@ -23,4 +23,5 @@ pub const BLOCKS: &str = include_str!("blocks.cl");
 /// What comes before and after Intel's built-in motion estimation.
 pub const VME: &str = include_str!("vme.cl");
 
+pub mod flow;
 pub mod motion;

@@ -44,20 +44,14 @@ impl Engine {
         height: usize,
         slots: usize,
     ) -> Result<DevicePlanes<T>> {
-        let shape = PlaneShape::new(width, height, T::TYPE);
-        shape.check_set(slots)?;
+        PlaneShape::new(width, height, T::TYPE).check_set(slots)?;
         let backend = self.shared.selector.resident();
-        let planes = backend.planes(shape, slots)?;
+        let planes = DevicePlanes::on(self, &backend, (width, height), slots)?;
         let mut used = self.resident_backends();
         if !used.iter().any(|other| Arc::ptr_eq(other, &backend)) {
             used.push(Arc::clone(&backend));
         }
-        Ok(DevicePlanes {
-            backend,
-            planes,
-            threads: self.shared.threads.clone(),
-            element: PhantomData,
-        })
+        Ok(planes)
     }
 
     /// Waits for all work that has been started on resident planes and fields.
@@ -78,6 +72,17 @@ impl Engine {
 }
 
 impl<T: Element> DevicePlanes<T> {
+    pub(crate) fn on(
+        engine: &Engine,
+        backend: &Arc<dyn Backend>,
+        (width, height): (usize, usize),
+        slots: usize,
+    ) -> Result<Self> {
+        let planes = backend.planes(PlaneShape::new(width, height, T::TYPE), slots)?;
+        let (backend, threads) = (Arc::clone(backend), engine.shared.threads.clone());
+        Ok(Self { backend, planes, threads, element: PhantomData })
+    }
+
     /// Elements in a row.
     pub fn width(&self) -> usize {
         self.planes.shape().width

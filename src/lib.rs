@@ -48,6 +48,7 @@ pub mod draw;
 mod drivers;
 mod engine;
 pub mod filter;
+mod flow;
 #[cfg(feature = "formats")]
 pub mod formats;
 mod idct;
@@ -65,9 +66,11 @@ pub mod video;
 pub use device_planes::DevicePlanes;
 pub use drivers::Isolation;
 pub use engine::{Engine, EngineBuilder};
+pub use flow::{DeviceWarp, FlowSearch, FlowStream, PairFlow, Warp};
 #[doc(inline)]
 pub use macroblock_conformance as conformance;
 pub use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
+pub use macroblock_core::flow::{Flow, FlowOptions};
 #[doc(inline)]
 pub use macroblock_core::frame::{self, Frame};
 pub use macroblock_core::idct::{Coefficients, QuantTable};

@@ -6,6 +6,7 @@ use macroblock::{
     BackendKind, BlockSize, Engine, Metric, MotionField, MotionOptions, MotionVector, PlaneBuf,
     Preset, Region, Sample, Search, Subpel, Subsampling,
 };
+use macroblock_testkit::landscape;
 
 const PRESETS: [Preset; 3] = [Preset::Fast, Preset::Balanced, Preset::Accurate];
 
@@ -24,21 +25,6 @@ fn search<T: Sample>(
     options: &MotionOptions,
 ) -> MotionField {
     engine(on).estimate_motion(&current.as_plane(), &reference.as_plane(), options).unwrap()
-}
-
-/// An endless picture with detail at every scale, at a position in quarter pixels.
-fn landscape(x: i32, y: i32) -> u8 {
-    let octave = |bits: u32| {
-        let knot = |dx: i32, dy: i32| {
-            let seed = ((x >> bits) + dx).wrapping_mul(73_856_093)
-                ^ ((y >> bits) + dy).wrapping_mul(19_349_663);
-            let mixed = (seed as u32 ^ bits).wrapping_mul(0x9E37_79B1);
-            ((mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B) >> 24) as i32
-        };
-        let mix = |a: i32, b: i32, at: i32| a + (((b - a) * (at & ((1 << bits) - 1))) >> bits);
-        mix(mix(knot(0, 0), knot(1, 0), x), mix(knot(0, 1), knot(1, 1), x), y)
-    };
-    ((octave(4) + octave(6) + octave(8)) / 3) as u8
 }
 
 /// The landscape, seen from `vector` quarter pixels further on.

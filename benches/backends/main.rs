@@ -10,6 +10,7 @@
 
 mod ceilings;
 mod clip;
+mod flow;
 mod jpeg;
 mod motion;
 
@@ -164,7 +165,8 @@ fn main() {
     let is_patient = std::env::var_os("MACROBLOCK_BENCH_SLOW").is_some();
     let [scalar, cpu] = [BackendKind::Scalar, BackendKind::Cpu]
         .map(|backend| Engine::builder().require(backend).build().unwrap());
-    let benchmarks: Vec<_> = motion::benchmarks().into_iter().chain(jpeg::benchmarks()).collect();
+    let benchmarks = [motion::benchmarks(), flow::benchmarks(), jpeg::benchmarks()];
+    let benchmarks = Vec::from_iter(benchmarks.into_iter().flatten());
     let (devices, source, mut figures) = (devices(), Source::new(&cpu), Vec::new());
     for (size_name, size) in SIZES {
         // Nothing is read, checked or uploaded for the benchmarks that a filter leaves out.

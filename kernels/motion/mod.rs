@@ -1,6 +1,6 @@
 //! The motion kernels. The `motion` module of `macroblock-gpu` declares them.
 
-const COMMON: &str = include_str!("common.cl");
+const COMMON: &str = concat!(include_str!("../bytes.cl"), include_str!("common.cl"));
 const COST: &str = include_str!("cost.cl");
 const VECTORS: &str = include_str!("vectors.cl");
 const WINDOW: &str = include_str!("window.cl");

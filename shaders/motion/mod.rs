@@ -1,6 +1,6 @@
 //! The motion shaders. The `motion` module of `macroblock-gpu` declares them.
 
-const COMMON: &str = include_str!("common.wgsl");
+const COMMON: &str = concat!(include_str!("../bytes.wgsl"), include_str!("common.wgsl"));
 const COST: &str = include_str!("cost.wgsl");
 const TILES: &str = include_str!("tiled.wgsl");
 const VECTORS: &str = include_str!("vectors.wgsl");

@@ -20,6 +20,7 @@
 
 mod arrows;
 mod canvas;
+mod flow;
 mod font;
 mod legend;
 mod palette;
@@ -113,11 +114,7 @@ impl Painter {
         reference: &Plane<'_, T>,
     ) -> Result<&Picture> {
         let shift = check_frames(field, current, reference)?.bit_depth() - 8;
-        if let Some(scale) = self.options.scale.filter(|scale| !(*scale > 0.0 && scale.is_finite()))
-        {
-            let message = format!("a picture's scale must be positive, not {scale}");
-            return Err(Error::invalid(message));
-        }
+        self.check_scale()?;
         let greys = current.rows().flatten().map(|&sample| (sample.into() >> shift).min(255) as u8);
         let size = (current.width(), current.height());
         let sign = if self.options.direction == Direction::Backward { -1.0 } else { 1.0 };
@@ -172,6 +169,15 @@ impl Painter {
             }
         }
         Ok(&self.picture)
+    }
+
+    fn check_scale(&self) -> Result<()> {
+        if let Some(scale) = self.options.scale.filter(|scale| !(*scale > 0.0 && scale.is_finite()))
+        {
+            let message = format!("a picture's scale must be positive, not {scale}");
+            return Err(Error::invalid(message));
+        }
+        Ok(())
     }
 
     fn scale(&mut self, values: impl Iterator<Item = f32>, least: f32, overshoot: f32) -> f32 {

@@ -55,7 +55,7 @@ impl Engine {
     ) -> Result<MotionStream> {
         options.validate()?;
         let description = Description::pairs(format, search_work(format, options));
-        let (options, direction) = (options.clone(), stream.direction);
+        let (options, direction) = (options.clone(), stream.direction.unwrap_or_default());
         self.stream(description, stream, move |engine, backend, slots| {
             let plan = plan_for(engine, &**backend, format, &options)?;
             Ok(Box::new(PairSearch {

@@ -57,6 +57,24 @@ pub(crate) const COMPENSATION: WorkKind = WorkKind {
     wgpu: [Cost(400e3, 0.3); 2],
 };
 
+/// Its size is in pixels, weighted by the effort. A GPU's time is mostly that of the download.
+pub(crate) const FLOW: WorkKind = WorkKind {
+    tests: &["flow"],
+    wants_vme: false,
+    thread: Cost(0.0, 15.0),
+    opencl: [Cost(250e3, 0.5), Cost(1e6, 0.8)],
+    wgpu: [Cost(400e3, 0.6), Cost(2e6, 1.0)],
+};
+
+/// Its size is in samples. A GPU's time is an estimate of the copies, of six bytes a sample.
+pub(crate) const WARP: WorkKind = WorkKind {
+    tests: &["warp"],
+    wants_vme: false,
+    thread: Cost(0.0, 2.0),
+    opencl: [Cost(100e3, 0.7); 2],
+    wgpu: [Cost(400e3, 0.9); 2],
+};
+
 /// Its size is in samples. Copying three bytes a sample takes about as long as transforming them.
 pub(crate) const IDCT: WorkKind = WorkKind {
     tests: &["idct"],

@@ -1,6 +1,6 @@
 //! What a caller may say about any stream.
 
-/// Which of two neighbouring frames is cut into blocks.
+/// Which of two neighbouring frames gets the vectors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Direction {
@@ -24,21 +24,22 @@ impl Direction {
 /// The options of a [`Stream`](crate::Stream).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct StreamOptions {
-    pub(crate) direction: Direction,
+    /// Each kind of stream has its own default.
+    pub(crate) direction: Option<Direction>,
     pub(super) delay: Option<usize>,
     pub(super) expected_frames: Option<u64>,
 }
 
 impl StreamOptions {
-    /// Backward fields, with the delay that keeps the device busy.
+    /// Backward fields or forward flow, with the delay that keeps the device busy.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Chooses which frame of each pair is cut into blocks.
+    /// Chooses which frame of each pair gets the vectors.
     #[must_use]
     pub fn with_direction(self, direction: Direction) -> Self {
-        Self { direction, ..self }
+        Self { direction: Some(direction), ..self }
     }
 
     /// Sets how many results [`pull`](crate::Stream::pull) leaves in flight. 0 gives each at once,

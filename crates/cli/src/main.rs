@@ -30,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   macroblock demo                             a generated scene with known motion
   macroblock motion clip.mp4 -o motion.npz    vectors for numpy
+  macroblock flow a.png b.png -o flow.flo     dense optical flow
   macroblock analyze clip.mp4                 camera motion and scene cuts
   macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
   macroblock devices                          every device found or missed, and why

@@ -1,4 +1,4 @@
-//! Values of flags that are more than one number.
+//! Values of flags that need more than a plain parse.
 
 /// Reads `N` numbers with commas between them.
 pub fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
@@ -22,6 +22,12 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
         .enumerate()
         .try_fold(0.0, add)
         .ok_or("expected seconds, such as 1.5, or [HH:]MM:SS")
+}
+
+/// Reads the value at the end of a picture's legend.
+pub fn legend_scale(text: &str) -> Result<f32, &'static str> {
+    let scale = text.parse().ok().filter(|scale| (0.01..=65_536.0).contains(scale));
+    scale.ok_or("expected a number from 0.01 to 65536")
 }
 
 #[cfg(test)]

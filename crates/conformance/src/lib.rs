@@ -20,6 +20,7 @@ mod compensation;
 mod content;
 mod encoder;
 mod entropy;
+mod flow;
 mod idct;
 mod motion;
 mod picture;
@@ -36,6 +37,7 @@ pub fn cases() -> Vec<Case> {
     motion::add_cases(&mut cases);
     vme::add_cases(&mut cases);
     compensation::add_cases(&mut cases);
+    flow::add_cases(&mut cases);
     picture::add_cases(&mut cases);
     entropy::add_cases(&mut cases);
     cases

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 
 use crate::Result;
+use crate::flow::FlowEstimator;
 use crate::idct::Idct;
 use crate::memory::{HostPlanes, PlaneShape, Planes};
 use crate::motion::MotionEstimator;
@@ -129,6 +130,12 @@ pub trait Backend: Any + Send + Sync {
 
     /// Motion estimation and compensation, if the backend has them.
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        None
+    }
+
+    /// Dense flow and warping, if the backend has them.
+    #[doc(hidden)]
+    fn flow(&self) -> Option<&dyn FlowEstimator> {
         None
     }
 

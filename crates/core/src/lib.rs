@@ -31,6 +31,7 @@ mod backend;
 #[doc(hidden)]
 pub mod discovery;
 mod error;
+pub mod flow;
 mod format;
 pub mod frame;
 pub mod idct;

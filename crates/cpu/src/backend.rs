@@ -1,5 +1,6 @@
 //! The `cpu` backend.
 
+use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::motion::MotionEstimator;
@@ -53,6 +54,10 @@ impl Backend for Cpu {
     }
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+
+    fn flow(&self) -> Option<&dyn FlowEstimator> {
         Some(self)
     }
 

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
 use macroblock_core::memory::{PlaneShape, Planes};
 use macroblock_core::motion::MotionEstimator;
@@ -47,6 +48,10 @@ impl Backend for GpuBackend {
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
         Some(&self.motion)
+    }
+
+    fn flow(&self) -> Option<&dyn FlowEstimator> {
+        Some(&self.gpu)
     }
 
     fn pictures(&self) -> Option<&dyn Pictures> {

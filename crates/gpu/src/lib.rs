@@ -14,6 +14,7 @@ mod copies;
 pub mod device;
 pub mod entropy;
 mod executor;
+mod flow;
 mod gpu;
 mod idct;
 pub mod kernel;

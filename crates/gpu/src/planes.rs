@@ -1,12 +1,14 @@
 //! Planes in device memory.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use macroblock_core::memory::{PlaneShape, Planes};
 use macroblock_core::{Error, Plane, PlaneMut, Result};
 
 use crate::device::Staging;
 use crate::gpu::Gpu;
+use crate::lock::lock;
 use crate::slots::{DeviceRows, Slots, View};
 use crate::ticket::Ticket;
 
@@ -18,6 +20,7 @@ pub fn row_pitch(shape: PlaneShape) -> usize {
 
 crate::parameters! {
     /// A plane's shape, for kernels.
+    #[derive(Default)]
     pub struct Image {
         /// Elements in a row.
         width: i32,
@@ -45,6 +48,8 @@ pub struct GpuPlanes {
     slots: Slots,
     /// Each is allocated on first use.
     staging: Vec<Option<Box<dyn Staging>>>,
+    /// The lock only makes the planes `Sync`.
+    prefetched: Mutex<Vec<Option<Ticket>>>,
 }
 
 impl GpuPlanes {
@@ -52,7 +57,9 @@ impl GpuPlanes {
     pub fn new(gpu: &Gpu, shape: PlaneShape, count: usize) -> Result<Self> {
         shape.check_set(count)?;
         let slots = gpu.slots(row_pitch(shape) * shape.height, count)?;
-        Ok(Self { gpu: gpu.clone(), shape, slots, staging: (0..count).map(|_| None).collect() })
+        let staging = (0..count).map(|_| None).collect();
+        let prefetched = Mutex::new((0..count).map(|_| None).collect());
+        Ok(Self { gpu: gpu.clone(), shape, slots, staging, prefetched })
     }
 
     /// Recovers this type from planes that must be on `gpu`.
@@ -128,5 +135,16 @@ impl Planes for GpuPlanes {
 
     fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
         target.copy_from(&self.plane_in(self.start_download(slot)?.bytes()?)?)
+    }
+
+    fn prefetch(&mut self, slot: usize) -> Result<()> {
+        lock(&self.prefetched)[slot] = Some(self.start_download(slot)?);
+        Ok(())
+    }
+
+    fn collect(&mut self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
+        let started = lock(&self.prefetched)[slot].take();
+        let mut ticket = started.map_or_else(|| self.start_download(slot), Ok)?;
+        target.copy_from(&self.plane_in(ticket.bytes()?)?)
     }
 }

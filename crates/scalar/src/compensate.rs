@@ -35,6 +35,15 @@ pub(super) fn compensate(
         let predicted = reference.interpolated(position, vector, (2 + across, 2 + down));
         current.as_ref().map_or(predicted, |current| current.at(position.0, position.1) - predicted)
     };
+    store(target, slot, value)
+}
+
+/// Fills a plane of any type.
+pub(super) fn store(
+    target: &mut dyn Planes,
+    slot: usize,
+    value: impl Fn(usize, usize) -> i32,
+) -> Result<()> {
     let element = target.shape().element;
     let target = target.downcast_mut::<HostPlanes>()?.slot_mut(slot);
     match element {

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod compensate;
+mod flow;
 mod idct;
 mod matching;
 mod mend;
@@ -15,6 +16,7 @@ mod pyramid;
 mod search;
 mod searcher;
 
+use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
 use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
@@ -42,6 +44,10 @@ impl Backend for Scalar {
     }
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+
+    fn flow(&self) -> Option<&dyn FlowEstimator> {
         Some(self)
     }
 

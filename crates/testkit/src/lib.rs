@@ -3,6 +3,7 @@
 mod driver;
 mod figures;
 mod jpeg;
+mod scenes;
 mod usage;
 
 use std::io::Write;
@@ -12,6 +13,7 @@ use std::{env, io};
 pub use driver::Machine;
 pub use figures::record;
 pub use jpeg::{USUAL_JPEG, benchmark_jpegs, benchmark_mjpeg, filter, flat_jpeg};
+pub use scenes::landscape;
 pub use usage::{Counting, Usage, alone, kilobytes};
 
 /// Says that the running test is skipped, where the test harness does not hide it.

@@ -6,6 +6,7 @@ mod completions;
 mod decode;
 mod demo;
 mod devices;
+mod flow;
 mod motion;
 mod verify;
 
@@ -18,6 +19,8 @@ pub enum Command {
     Demo(demo::Args),
     /// Find the motion in a video or between two images
     Motion(Box<motion::Args>),
+    /// Find dense optical flow: a vector for every pixel
+    Flow(flow::Args),
     /// Decode a JPEG file or a Motion-JPEG stream
     Decode(decode::Args),
     /// Report camera motion and scene cuts
@@ -37,6 +40,7 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(&args, engine),
             Self::Motion(args) => motion::run(&args, engine),
+            Self::Flow(args) => flow::run(&args, engine),
             Self::Decode(args) => decode::run(&args, engine),
             Self::Analyze(args) => analyze::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),

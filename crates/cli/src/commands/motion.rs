@@ -16,6 +16,7 @@ use crate::pipeline::{self, Job, Keep};
 use crate::predictors::Predictors;
 use crate::relay::Relay;
 use crate::search_args::{Direction, SearchArgs, Style, set};
+use crate::values::legend_scale;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,7 +43,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     style: Option<Style>,
     /// The end of a picture's legend, in pixels or 8-bit levels [default: follows the clip]
-    #[arg(long, value_name = "N", value_parser = parse_scale)]
+    #[arg(long, value_name = "N", value_parser = legend_scale)]
     scale: Option<f32>,
     /// Also write each frame as the vectors predict it (.y4m .png .mp4 ...)
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -63,11 +64,6 @@ pub struct Args {
     /// Search every 16x16, 16x8, 8x16 and 8x8 partition exhaustively (.npz .csv)
     #[arg(long)]
     partitions: bool,
-}
-
-fn parse_scale(text: &str) -> Result<f32, &'static str> {
-    let scale = text.parse().ok().filter(|scale| (0.01..=65_536.0).contains(scale));
-    scale.ok_or("expected a number from 0.01 to 65536")
 }
 
 pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {

@@ -1,12 +1,14 @@
-//! The files that `macroblock motion` writes.
+//! The files that `macroblock motion` and `macroblock flow` write.
 
 mod compensated;
 mod fields;
+mod flow;
 
 use macroblock::draw::{Painter, Picture};
 use macroblock::frame::{FrameLayout, PixelOrder};
 use macroblock::{Engine, Frame, Plane, Sample};
 
+pub use self::flow::FlowExport;
 use crate::failure::{Failure, Outcome};
 use crate::output::Target;
 use crate::pipeline::{Consumer, Step};
@@ -53,13 +55,9 @@ impl Consumer for Exports {
                 Content::Fields => fields::write(step, target),
                 Content::Painted(painter) => {
                     let (current, reference) = (step.current.luma()?, step.reference.luma()?);
-                    let mut frame =
-                        frame_of(painter.paint(step.fields[0], &current, &reference)?)?;
-                    let mut layout = *frame.layout();
-                    layout.aspect = self.layout.aspect.or(layout.aspect);
-                    frame.set_layout(layout)?;
-                    (frame.number, frame.time) = (step.current.number, step.current.time);
-                    target.write_picture(frame)
+                    let picture = painter.paint(step.fields[0], &current, &reference)?;
+                    let place = (step.current.number, step.current.time);
+                    target.write_picture(painted_frame(picture, &self.layout, place)?)
                 }
                 Content::Prediction => compensated::write_prediction(&self.engine, step, target),
                 Content::Residual => compensated::write_residual(&self.engine, step, target),
@@ -73,6 +71,16 @@ pub fn frame_of(picture: &Picture) -> macroblock::Result<Frame> {
     let pixels =
         Plane::new(picture.pixels().as_flattened(), 3 * picture.width(), picture.height())?;
     Frame::from_pixels(&pixels, PixelOrder::Rgb)
+}
+
+/// A picture of a frame of `clip`, with that frame's aspect, number and time.
+fn painted_frame(picture: &Picture, clip: &FrameLayout, place: (u64, f64)) -> Outcome<Frame> {
+    let mut frame = frame_of(picture)?;
+    let mut layout = *frame.layout();
+    layout.aspect = clip.aspect.or(layout.aspect);
+    frame.set_layout(layout)?;
+    (frame.number, frame.time) = place;
+    Ok(frame)
 }
 
 /// The arguments are checked first, so this is a fault in the program.

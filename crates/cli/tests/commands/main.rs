@@ -2,6 +2,7 @@
 
 mod analyze;
 mod ffmpeg;
+mod flow;
 mod frames;
 mod images;
 #[cfg(target_os = "linux")]

@@ -43,6 +43,19 @@ pub enum Siting {
     TopLeft,
 }
 
+impl Siting {
+    /// Where the first sample of a plane lies, in luma samples from the first of those.
+    pub fn origin(self, plane: Subsampling) -> [f64; 2] {
+        let (across, down) = plane.shifts();
+        let middle = |shift: u32| f64::from((1 << shift) - 1) / 2.0;
+        match self {
+            Self::Centre => [middle(across), middle(down)],
+            Self::Left => [0.0, middle(down)],
+            Self::TopLeft => [0.0; 2],
+        }
+    }
+}
+
 /// Whether a frame's rows are two fields, taken one after the other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

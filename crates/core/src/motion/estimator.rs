@@ -25,6 +25,12 @@ impl Pair {
     pub const fn new(current: usize, reference: usize, field: usize) -> Self {
         Self { current, reference, field }
     }
+
+    /// Whether each slot of `next` is one more, so that one launch can serve both pairs.
+    #[doc(hidden)]
+    pub fn precedes(&self, next: &Self) -> bool {
+        *next == Self::new(self.current + 1, self.reference + 1, self.field + 1)
+    }
 }
 
 /// One plane to predict from a field of the plan's first output.

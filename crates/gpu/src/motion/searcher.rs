@@ -109,11 +109,6 @@ impl GpuSearcher {
     }
 }
 
-/// Whether one launch can serve both pairs.
-fn follows(a: &Pair, b: &Pair) -> bool {
-    *b == Pair::new(a.current + 1, a.reference + 1, a.field + 1)
-}
-
 /// Whether writing `words` at `offset` of a field may leave a predictor that is not zero.
 fn writes_predictors(plan: &Plan, offset: usize, words: &[u32]) -> bool {
     let predictors = plan.predictors();
@@ -148,7 +143,7 @@ impl Searcher for GpuSearcher {
         gpu.run(|launches| {
             for stage in &self.stages {
                 let plane = self.plane(stage.plane, frames);
-                for run in pairs.chunk_by(follows) {
+                for run in pairs.chunk_by(Pair::precedes) {
                     let Pair { current, reference, field, .. } = run[0];
                     let mut views =
                         [plane.from(current), plane.from(reference), fields.from(field)];

@@ -1,0 +1,71 @@
+//! Dense flow as numbers, in `.npz` and `.flo`, or as pictures.
+
+use std::io::Write;
+
+use macroblock::draw::Painter;
+use macroblock::formats::flo;
+use macroblock::formats::numpy::Archive;
+use macroblock::frame::FrameLayout;
+use macroblock::video::PairedFrame;
+use macroblock::{ElementType, Flow, Result};
+
+use super::painted_frame;
+use crate::failure::{About, Outcome};
+use crate::output::Target;
+
+/// The output of `macroblock flow`.
+pub struct FlowExport {
+    pub target: Target,
+    pub painter: Painter,
+    /// That of the clip's frames.
+    pub layout: FrameLayout,
+}
+
+impl FlowExport {
+    /// Writes the flow from the first of the `frames` to the second.
+    pub fn write(&mut self, flow: &Flow, frames: [PairedFrame<'_>; 2]) -> Outcome {
+        let current = &frames[0];
+        match &mut self.target {
+            Target::Npz(archive, output) => write_npz(flow, &frames, archive).about(output.name()),
+            Target::Flo(files) => {
+                files.write(current.details.number, |file| Ok(write_flo(flow, file)?))
+            }
+            target => {
+                let picture = match self.layout.format.element() {
+                    ElementType::U8 => self.painter.paint_flow(flow, &current.luma::<u8>()?),
+                    _ => self.painter.paint_flow(flow, &current.luma::<u16>()?),
+                };
+                let place = (current.details.number, current.details.time);
+                target.write_picture(painted_frame(picture?, &self.layout, place)?)
+            }
+        }
+    }
+}
+
+fn write_npz(flow: &Flow, frames: &[PairedFrame<'_>; 2], archive: &mut Archive) -> Result<()> {
+    let (width, height) = (flow.width(), flow.height());
+    let directions = [("", flow)].into_iter().chain(flow.reverse().map(|flow| ("reverse_", flow)));
+    for (prefix, flow) in directions {
+        let components = flow.vectors().as_flattened().iter();
+        let pixels = components.map(|&units| f32::from(units) / Flow::UNITS as f32);
+        archive.append(&format!("{prefix}flow"), &[height, width, 2], pixels)?;
+        let confidence = flow.confidence().iter().map(|&level| f32::from(level) / 255.0);
+        archive.append(&format!("{prefix}confidence"), &[height, width], confidence)?;
+        if let Some(mask) = flow.occlusion() {
+            let hidden = mask.iter().map(|&level| level != 0);
+            archive.append(&format!("{prefix}occlusion"), &[height, width], hidden)?;
+        }
+    }
+    let [current, reference] = frames.map(|frame| frame.details);
+    archive.append("time", &[], [current.time])?;
+    archive.append("damaged", &[], [current.damaged || reference.damaged])?;
+    archive.append("frame", &[], [current.number as i64])?;
+    archive.append("reference", &[], [reference.number as i64])
+}
+
+fn write_flo(flow: &Flow, file: impl Write) -> Result<()> {
+    let mut pixels = flow.pixels();
+    flo::write(file, flow.width(), flow.height(), |_, row| {
+        row.iter_mut().zip(&mut pixels).for_each(|(written, vector)| *written = vector);
+    })
+}

@@ -1,0 +1,10 @@
+//! Dense optical flow at the three levels of the API, and warping.
+
+mod pair;
+mod resident;
+mod stream;
+mod warp;
+
+pub use resident::FlowSearch;
+pub use stream::{FlowStream, PairFlow};
+pub use warp::{DeviceWarp, Warp};
