@@ -28,6 +28,7 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod constants;
 #[doc(hidden)]
 pub mod discovery;
 mod error;

@@ -8,6 +8,7 @@
 
 mod compensate;
 mod flow;
+mod grid;
 mod idct;
 mod matching;
 mod mend;

@@ -4,13 +4,7 @@
 //! the 8x8 pixels around it. A cell's vector is in whole pixels while it is being matched, and in
 //! eighths after that. Dense vectors are in 256ths, and their corrections in 1024ths.
 
-macro_rules! constants {
-    ($($(#[$comment:meta])* $name:ident = $value:expr;)*) => {
-        $($(#[$comment])* pub const $name: i32 = $value;)*
-        /// Each constant with its name.
-        pub const ALL: &[(&str, i64)] = &[$((stringify!($name), $name as i64)),*];
-    };
-}
+use crate::constants::constants;
 
 constants! {
     /// What a sample of average contrast is moved from 128 by.

@@ -7,8 +7,8 @@ use macroblock_core::{Plane, PlaneMut};
 
 use super::grid::{Band, Coarse, Grid, fill_plane, fill_row};
 use super::patch::{CONFIDENCE, Inputs, NOISE, Xy};
-use super::simd::{Sads, Simd, with_simd};
 use crate::Cpu;
+use crate::simd::{Sads, Simd, with_simd};
 
 pub(super) fn densify(cpu: &Cpu, inputs: Inputs<'_>, chosen: &mut Grid, dense: &mut Grid) {
     chosen.fill(cpu.threads(), |band| {

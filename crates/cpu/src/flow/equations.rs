@@ -7,8 +7,8 @@ use macroblock_core::flow::constants::{
 
 use super::grid::{Grid, MARGIN, padded, repeat_ends};
 use super::patch::{Inputs, NOISE};
-use super::simd::{Ints, Simd};
 use super::warp::bicubic;
+use crate::simd::{Ints, Simd};
 
 /// The words of a pixel's equation: the packed shares of the left and right neighbours, and of the
 /// upper and lower ones; the packed rows of the matrix; and for each component the correction

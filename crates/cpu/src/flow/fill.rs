@@ -7,8 +7,8 @@ use macroblock_core::flow::constants::{
 
 use super::grid::{Band, Grid};
 use super::patch::{Inputs, TRUST, Xy};
-use super::simd::{Ints, Simd, with_simd};
 use crate::Cpu;
+use crate::simd::{Ints, Simd, with_simd};
 
 /// A lane whose weight is 0 has no sample.
 #[derive(Clone, Copy)]

@@ -6,35 +6,35 @@ use macroblock_core::memory::zeroed;
 use macroblock_core::{PlaneMut, Result};
 use macroblock_threads::Threads;
 
-use super::simd::{Ints, Lane, MAX_LANES, Simd};
+use crate::simd::{Ints, Lane, MAX_LANES, Simd};
 
 /// Values on each side of a row that repeat its ends. The longest ray of a fill stays inside them.
-pub(super) const MARGIN: usize = 48;
+pub(crate) const MARGIN: usize = 48;
 /// A band is not worth a thread with fewer rows than this.
 const LEAST_ROWS: usize = 4;
 
 /// Rows of one or more layers. Each row can be read and written in whole pairs of registers.
 #[derive(Default)]
-pub(super) struct Grid<T = i32> {
-    pub(super) data: Vec<T>,
-    pub(super) width: i32,
-    pub(super) height: i32,
+pub(crate) struct Grid<T = i32> {
+    pub(crate) data: Vec<T>,
+    pub(crate) width: i32,
+    pub(crate) height: i32,
     /// From a value to the same one of the next layer.
-    pub(super) layer: usize,
+    pub(crate) layer: usize,
     /// From a value to the one below it.
-    pub(super) stride: usize,
+    pub(crate) stride: usize,
     /// Rows above and below that repeat the first and the last.
     border: usize,
 }
 
 /// The length of a row of `width` values with its margins.
-pub(super) fn padded(width: i32) -> usize {
+pub(crate) fn padded(width: i32) -> usize {
     (width as usize).next_multiple_of(2 * MAX_LANES) + 2 * MARGIN + MAX_LANES
 }
 
 /// Fills the margins of such a row.
 #[inline(always)]
-pub(super) fn repeat_ends<T: Copy>(row: &mut [T], width: i32) {
+pub(crate) fn repeat_ends<T: Copy>(row: &mut [T], width: i32) {
     let end = MARGIN + width as usize;
     let (first, last) = (row[MARGIN], row[end - 1]);
     row[..MARGIN].fill(first);
@@ -47,10 +47,10 @@ fn band_rows(threads: &Threads, height: usize, least: usize) -> usize {
 }
 
 /// Some rows of a [`Grid`], to write.
-pub(super) struct Band<'a, T = i32> {
-    pub(super) rows: Range<i32>,
-    pub(super) width: i32,
-    pub(super) layer: usize,
+pub(crate) struct Band<'a, T = i32> {
+    pub(crate) rows: Range<i32>,
+    pub(crate) width: i32,
+    pub(crate) layer: usize,
     stride: usize,
     data: &'a mut [T],
 }
@@ -58,13 +58,13 @@ pub(super) struct Band<'a, T = i32> {
 impl<T> Band<'_, T> {
     /// All layers of row `y`, from its first value on.
     #[inline(always)]
-    pub(super) fn row(&mut self, y: i32) -> &mut [T] {
+    pub(crate) fn row(&mut self, y: i32) -> &mut [T] {
         &mut self.data[(y - self.rows.start) as usize * self.stride..][MARGIN..self.stride]
     }
 }
 
 impl<T: Lane> Grid<T> {
-    pub(super) fn new(
+    pub(crate) fn new(
         (width, height): (usize, usize),
         layers: usize,
         border: usize,
@@ -76,23 +76,23 @@ impl<T: Lane> Grid<T> {
 
     /// Where a value of the first layer is. It may lie in the margins or the border.
     #[inline(always)]
-    pub(super) fn index(&self, x: i32, y: i32) -> usize {
+    pub(crate) fn index(&self, x: i32, y: i32) -> usize {
         (y + self.border as i32) as usize * self.stride + (x + MARGIN as i32) as usize
     }
 
     /// The same, in the row nearest to `y`.
     #[inline(always)]
-    pub(super) fn nearest(&self, x: i32, y: i32) -> usize {
+    pub(crate) fn nearest(&self, x: i32, y: i32) -> usize {
         self.index(x, y.max(0).min(self.height - 1))
     }
 
     /// Lets `work` write all rows, in bands side by side, and then repeats the edges.
-    pub(super) fn fill(&mut self, threads: &Threads, work: impl Fn(&mut Band<'_, T>) + Sync) {
+    pub(crate) fn fill(&mut self, threads: &Threads, work: impl Fn(&mut Band<'_, T>) + Sync) {
         self.fill_bands(threads, LEAST_ROWS, work);
     }
 
     /// The same, for work that is wasteful on bands of fewer than `least` rows.
-    pub(super) fn fill_bands(
+    pub(crate) fn fill_bands(
         &mut self,
         threads: &Threads,
         least: usize,
@@ -120,7 +120,7 @@ impl<T: Lane> Grid<T> {
 }
 
 /// Calls `work` with the number of each row of `plane` and its values, in bands side by side.
-pub(super) fn fill_plane<T: Lane + macroblock_core::Element>(
+pub(crate) fn fill_plane<T: Lane + macroblock_core::Element>(
     threads: &Threads,
     mut plane: PlaneMut<'_, T>,
     work: impl Fn(i32, &mut [T]) + Sync,
@@ -136,7 +136,7 @@ pub(super) fn fill_plane<T: Lane + macroblock_core::Element>(
 
 /// Fills a row that has no room after its end. `lanes` gives the values from a column on.
 #[inline(always)]
-pub(super) fn fill_row<S: Simd, T: Lane>(row: &mut [T], lanes: impl Fn(i32) -> Ints<S>) {
+pub(crate) fn fill_row<S: Simd, T: Lane>(row: &mut [T], lanes: impl Fn(i32) -> Ints<S>) {
     for (x, part) in (0..).step_by(S::LANES).zip(row.chunks_mut(S::LANES)) {
         let lanes = lanes(x);
         if part.len() == S::LANES {
@@ -150,7 +150,7 @@ pub(super) fn fill_row<S: Simd, T: Lane>(row: &mut [T], lanes: impl Fn(i32) -> I
 }
 
 /// Where a register of points lies in a grid that is `1 << shift` times as coarse.
-pub(super) struct Coarse<'a, S: Simd> {
+pub(crate) struct Coarse<'a, S: Simd> {
     grid: &'a Grid,
     shift: i32,
     /// The index of the first value that is needed, in the rows above and below.
@@ -162,7 +162,7 @@ pub(super) struct Coarse<'a, S: Simd> {
 
 impl<'a, S: Simd> Coarse<'a, S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, grid: &'a Grid, shift: i32, x: i32, y: i32) -> Self {
+    pub(crate) fn new(simd: S, grid: &'a Grid, shift: i32, x: i32, y: i32) -> Self {
         let (offset, bits, mask) = (1 - (1 << shift), shift + 1, (2 << shift) - 1);
         let (across, down) = ((simd.count_from(x) << 1) + offset, 2 * y + offset);
         let (first, above) = ((2 * x + offset) >> bits, down >> bits);
@@ -178,14 +178,14 @@ impl<'a, S: Simd> Coarse<'a, S> {
 
     /// The four values around each point. The shift is not 0.
     #[inline(always)]
-    pub(super) fn corners(&self, layer: usize) -> [Ints<S>; 4] {
+    pub(crate) fn corners(&self, layer: usize) -> [Ints<S>; 4] {
         let ([above, below], left, right) = (self.load(layer), self.left, self.left + 1);
         [above.permute(left), above.permute(right), below.permute(left), below.permute(right)]
     }
 
     /// Their bilinear blend, with `2 * shift + 2` more fraction bits.
     #[inline(always)]
-    pub(super) fn blend(&self, layer: usize) -> Ints<S> {
+    pub(crate) fn blend(&self, layer: usize) -> Ints<S> {
         let ([above, below], bits) = (self.load(layer), self.shift + 1);
         let row = (above << bits) + (below - above) * self.far.1;
         // With no shift the last lane's right neighbour is a wrong one, and has no weight.

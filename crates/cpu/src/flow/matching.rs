@@ -5,8 +5,8 @@ use macroblock_core::flow::plan::Start;
 
 use super::grid::{Band, Grid};
 use super::patch::{Inputs, Patch, Xy};
-use super::simd::{Sads, with_simd};
 use crate::Cpu;
+use crate::simd::{Sads, with_simd};
 
 /// The cheapest vector so far. A later one must be cheaper to replace it.
 #[derive(Clone, Copy)]

@@ -3,12 +3,11 @@
 mod dense;
 mod equations;
 mod fill;
-mod grid;
+pub(crate) mod grid;
 mod matching;
 mod patch;
 mod pyramid;
 mod refine;
-mod simd;
 mod trust;
 mod warp;
 mod workspace;

@@ -6,7 +6,7 @@ use macroblock_core::flow::constants::{FARTHEST, OUTSIDE_COST, STILL_PARENT};
 
 use super::grid::Grid;
 use super::pyramid::CONTRAST_BORDER;
-use super::simd::{Ints, Sads};
+use crate::simd::{Ints, Sads};
 
 /// A cell's vector, or a place.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

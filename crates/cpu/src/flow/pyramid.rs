@@ -4,8 +4,8 @@ use macroblock_core::flow::constants::{CONTRAST_FLOOR, CONTRAST_GAIN};
 use macroblock_core::{Element, Plane};
 
 use super::grid::{Band, Grid, MARGIN, padded, repeat_ends};
-use super::simd::{Ints, Simd, with_simd};
 use crate::Cpu;
+use crate::simd::{Ints, Simd, with_simd};
 
 /// Rows above and below a level's samples. A patch that lies wholly outside fits in them.
 pub(super) const SAMPLE_BORDER: usize = 10;

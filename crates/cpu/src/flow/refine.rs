@@ -7,8 +7,8 @@ use macroblock_core::flow::constants::{HALF_SWEEPS, LONGEST_STEP, RELAXATION};
 
 use super::equations::{Equations, Problem, WORDS};
 use super::grid::{Band, Grid};
-use super::simd::{MAX_LANES, Simd, with_simd};
 use crate::Cpu;
+use crate::simd::{MAX_LANES, Simd, with_simd};
 
 /// The rows around a band that its result depends on.
 const HALO: i32 = HALF_SWEEPS - 1;

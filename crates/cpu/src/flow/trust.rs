@@ -7,8 +7,8 @@ use macroblock_core::flow::constants::{
 
 use super::grid::{Band, Grid};
 use super::patch::{CONFIDENCE, Inputs, Patch, TRUST, VECTOR, Xy};
-use super::simd::{Sads, Simd, with_simd};
 use crate::Cpu;
+use crate::simd::{Sads, Simd, with_simd};
 
 // A grade counts as one in the low four bits if it is at least weak, and in the next four if it is
 // strong. So one sum counts both kinds of support.

@@ -5,8 +5,8 @@ use macroblock_core::memory::{HostPlanes, Planes};
 use macroblock_core::{ElementType, Plane, Result, Sample};
 
 use super::grid::{Grid, fill_plane, fill_row};
-use super::simd::{Ints, Lane, MAX_LANES, Simd, with_simd};
 use crate::Cpu;
+use crate::simd::{Ints, Lane, MAX_LANES, Simd, with_simd};
 
 /// Samples are held less this, so that 16 bits fit a signed multiplication.
 const BIAS: i32 = 1 << 15;

@@ -6,9 +6,9 @@ use macroblock_core::flow::constants::{
 use macroblock_core::flow::plan::FlowPlan;
 
 use super::Found;
-use super::grid::{Grid, Vector, ZERO, coarse_position, neighbours, points, rounded, xy};
 use super::matching::{Patches, centre};
 use super::trust::Verdict;
+use crate::grid::{Grid, Vector, ZERO, coarse_position, neighbours, points, rounded, xy};
 
 /// A cell's last vector and its mean error. A fit goes over thin and fast things, so the match
 /// stays where it predicts the samples far better.

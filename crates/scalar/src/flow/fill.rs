@@ -5,9 +5,9 @@ use macroblock_core::flow::constants::{
     STILL_FIT, WEAK_STEPS,
 };
 
-use super::grid::{Grid, Vector, ZERO, neighbours, xy};
 use super::matching::Patches;
 use super::trust::Verdict;
+use crate::grid::{Grid, Vector, ZERO, neighbours, xy};
 
 #[derive(Clone, Copy)]
 struct Sample {

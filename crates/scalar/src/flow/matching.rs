@@ -4,7 +4,7 @@ use macroblock_core::flow::constants::{FARTHEST, OUTSIDE_COST, SMOOTHNESS, STILL
 use macroblock_core::flow::plan::Start;
 
 use super::Side;
-use super::grid::{Grid, Vector, ZERO, neighbours, points, xy};
+use crate::grid::{Grid, Vector, ZERO, neighbours, points, xy};
 
 /// The cells of one side of a level.
 pub(super) struct Patches<'a> {

@@ -2,7 +2,6 @@
 
 mod dense;
 mod fill;
-mod grid;
 mod matching;
 mod pyramid;
 mod refine;
@@ -17,11 +16,11 @@ use macroblock_core::flow::{FlowEstimator, FlowSession, FlowTargets, WarpJob};
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::Pair;
 
-use self::grid::{Grid, Vector};
 use self::matching::Patches;
 use self::refine::Refinement;
 use self::trust::Verdict;
 use crate::Scalar;
+use crate::grid::{Grid, Vector};
 
 /// What is known about one side of one level.
 #[derive(Clone, Default)]

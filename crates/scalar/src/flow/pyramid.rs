@@ -2,7 +2,7 @@
 
 use macroblock_core::flow::constants::{CONTRAST_FLOOR, CONTRAST_GAIN};
 
-use super::grid::{Grid, Vector, ZERO, points, rounded, xy};
+use crate::grid::{Grid, Vector, ZERO, points, rounded, xy};
 
 /// Both frames, scaled so that the bits which they really use become twelve. Cameras often put ten
 /// bits in a 16-bit file.

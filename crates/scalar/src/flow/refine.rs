@@ -7,8 +7,8 @@ use macroblock_core::flow::constants::{
 };
 
 use super::Side;
-use super::grid::{Grid, Vector, ZERO, neighbours, rounded, xy};
 use super::warp::bicubic;
+use crate::grid::{Grid, Vector, ZERO, neighbours, rounded, xy};
 
 /// A symmetric 2x2 matrix.
 #[derive(Clone, Copy, Default)]

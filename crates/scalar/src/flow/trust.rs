@@ -5,8 +5,8 @@ use macroblock_core::flow::constants::{
     TRUSTED_MARGIN, WEAK_SUPPORT,
 };
 
-use super::grid::{Grid, Vector, ZERO, neighbours, points, xy};
 use super::matching::{Patches, centre};
+use crate::grid::{Grid, Vector, ZERO, neighbours, points, xy};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Grade {

@@ -4,7 +4,7 @@ use macroblock_core::Result;
 use macroblock_core::flow::{FixedMatrix, Mapping, WarpJob};
 use macroblock_core::memory::Planes;
 
-use super::grid::{Grid, Vector, ZERO, points, rounded, xy};
+use crate::grid::{Grid, Vector, ZERO, points, rounded, xy};
 
 /// Catmull-Rom weights in 128ths, for a fraction in 64ths. The outer ones are rounded, and the
 /// inner ones then chosen so that a ramp comes out exactly.

@@ -11,15 +11,15 @@ use crate::SimdLevel;
 use crate::level::Isa;
 
 #[derive(Clone, Copy)]
-pub(in crate::flow) struct Avx2(());
+pub(crate) struct Avx2(());
 
 impl Avx2 {
-    pub(in crate::flow) fn new(level: SimdLevel) -> Option<Self> {
+    pub(crate) fn new(level: SimdLevel) -> Option<Self> {
         (level.isa() == Isa::Avx2).then_some(Self(()))
     }
 
     /// Runs `work`, which is compiled with these instructions if it is inlined.
-    pub(in crate::flow) fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn enter<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn with_features<R>(work: impl FnOnce() -> R) -> R {
             work()

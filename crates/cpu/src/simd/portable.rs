@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::{Sads, Simd};
 
 #[derive(Clone, Copy)]
-pub(in crate::flow) struct Portable;
+pub(crate) struct Portable;
 
 type Raw = [i32; 8];
 

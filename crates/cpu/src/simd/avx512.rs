@@ -11,15 +11,15 @@ use super::avx2::{binary, intrinsics, rows_of_four};
 use crate::SimdLevel;
 
 #[derive(Clone, Copy)]
-pub(in crate::flow) struct Avx512(());
+pub(crate) struct Avx512(());
 
 impl Avx512 {
-    pub(in crate::flow) fn new(level: SimdLevel) -> Option<Self> {
+    pub(crate) fn new(level: SimdLevel) -> Option<Self> {
         level.has_avx512().then_some(Self(()))
     }
 
     /// Runs `work`, which is compiled with these instructions if it is inlined.
-    pub(in crate::flow) fn enter<R>(self, work: impl FnOnce() -> R) -> R {
+    pub(crate) fn enter<R>(self, work: impl FnOnce() -> R) -> R {
         #[target_feature(enable = "avx512f,avx512bw,bmi1,bmi2,lzcnt,popcnt")]
         fn with_features<R>(work: impl FnOnce() -> R) -> R {
             work()

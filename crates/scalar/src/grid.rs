@@ -8,62 +8,62 @@ use macroblock_core::{Element, ElementType, Result};
 
 /// A place, or the way from one to another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Vector {
-    pub(super) x: i32,
-    pub(super) y: i32,
+pub(crate) struct Vector {
+    pub(crate) x: i32,
+    pub(crate) y: i32,
 }
 
-pub(super) const fn xy(x: i32, y: i32) -> Vector {
+pub(crate) const fn xy(x: i32, y: i32) -> Vector {
     Vector { x, y }
 }
 
-pub(super) const ZERO: Vector = xy(0, 0);
+pub(crate) const ZERO: Vector = xy(0, 0);
 
 /// The points of a rectangle, row after row.
-pub(super) fn points(first: Vector, last: Vector) -> impl Iterator<Item = Vector> + Clone {
+pub(crate) fn points(first: Vector, last: Vector) -> impl Iterator<Item = Vector> + Clone {
     (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| xy(x, y)))
 }
 
-pub(super) fn neighbours() -> [Vector; 8] {
+pub(crate) fn neighbours() -> [Vector; 8] {
     macroblock_core::flow::constants::NEIGHBOURS.map(|(x, y)| xy(x, y))
 }
 
 /// `value` over 2 to the `bits`, with halves rounded up.
-pub(super) fn rounded(value: i32, bits: usize) -> i32 {
+pub(crate) fn rounded(value: i32, bits: usize) -> i32 {
     (value + (1 << bits >> 1)) >> bits
 }
 
 impl Vector {
     /// The sum of the components' sizes.
-    pub(super) fn length(self) -> i32 {
+    pub(crate) fn length(self) -> i32 {
         self.x.abs() + self.y.abs()
     }
 
-    pub(super) fn map(self, change: impl Fn(i32) -> i32) -> Self {
+    pub(crate) fn map(self, change: impl Fn(i32) -> i32) -> Self {
         xy(change(self.x), change(self.y))
     }
 
-    pub(super) fn rounded(self, bits: usize) -> Self {
+    pub(crate) fn rounded(self, bits: usize) -> Self {
         self.map(|component| rounded(component, bits))
     }
 
-    pub(super) fn limited(self, limit: i32) -> Self {
+    pub(crate) fn limited(self, limit: i32) -> Self {
         self.map(|component| component.clamp(-limit, limit))
     }
 
-    pub(super) fn dot(self, other: Self) -> i32 {
+    pub(crate) fn dot(self, other: Self) -> i32 {
         self.x * other.x + self.y * other.y
     }
 
-    pub(super) fn is_within(self, first: Self, last: Self) -> bool {
+    pub(crate) fn is_within(self, first: Self, last: Self) -> bool {
         (first.x..=last.x).contains(&self.x) && (first.y..=last.y).contains(&self.y)
     }
 
-    pub(super) fn packed(self) -> i32 {
+    pub(crate) fn packed(self) -> i32 {
         self.x & 0xffff | self.y << 16
     }
 
-    pub(super) fn unpacked(word: i32) -> Self {
+    pub(crate) fn unpacked(word: i32) -> Self {
         xy((word as i16).into(), word >> 16)
     }
 }
@@ -108,49 +108,49 @@ impl Sum for Vector {
 
 /// A value for each point from `first` to `last`.
 #[derive(Clone, Default)]
-pub(super) struct Grid<T> {
+pub(crate) struct Grid<T> {
     first: Vector,
-    pub(super) last: Vector,
+    pub(crate) last: Vector,
     values: Vec<T>,
 }
 
 impl<T: Copy> Grid<T> {
-    pub(super) fn new(first: Vector, last: Vector, value: impl Fn(Vector) -> T) -> Self {
+    pub(crate) fn new(first: Vector, last: Vector, value: impl Fn(Vector) -> T) -> Self {
         Self { first, last, values: points(first, last).map(value).collect() }
     }
 
-    pub(super) fn sized((width, height): (usize, usize), value: impl Fn(Vector) -> T) -> Self {
+    pub(crate) fn sized((width, height): (usize, usize), value: impl Fn(Vector) -> T) -> Self {
         Self::new(ZERO, xy(width as i32 - 1, height as i32 - 1), value)
     }
 
-    pub(super) fn map<U: Copy>(&self, value: impl Fn(Vector, T) -> U) -> Grid<U> {
+    pub(crate) fn map<U: Copy>(&self, value: impl Fn(Vector, T) -> U) -> Grid<U> {
         Grid::new(self.first, self.last, |at| value(at, self.at(at)))
     }
 
-    pub(super) fn contains(&self, at: Vector) -> bool {
+    pub(crate) fn contains(&self, at: Vector) -> bool {
         at.is_within(self.first, self.last)
     }
 
     /// The value at the nearest point.
-    pub(super) fn at(&self, at: Vector) -> T {
+    pub(crate) fn at(&self, at: Vector) -> T {
         let (first, last) = (self.first, self.last);
         let (x, y) = (at.x.min(last.x).max(first.x), at.y.min(last.y).max(first.y));
         self.values[((y - first.y) * (last.x - first.x + 1) + x - first.x) as usize]
     }
 
-    pub(super) fn values(&self) -> &[T] {
+    pub(crate) fn values(&self) -> &[T] {
         &self.values
     }
 
     /// The four values around `position`, which has `bits` fraction bits.
-    pub(super) fn corners(&self, position: Vector, bits: usize) -> [T; 4] {
+    pub(crate) fn corners(&self, position: Vector, bits: usize) -> [T; 4] {
         [xy(0, 0), xy(1, 0), xy(0, 1), xy(1, 1)].map(|corner| self.at((position >> bits) + corner))
     }
 }
 
 impl<T: Copy + Add<Output = T> + Mul<i32, Output = T>> Grid<T> {
     /// Bilinear interpolation, with twice `bits` more fraction bits than the values have.
-    pub(super) fn bilinear(&self, position: Vector, bits: usize) -> T {
+    pub(crate) fn bilinear(&self, position: Vector, bits: usize) -> T {
         let far = position.map(|component| component & ((1 << bits) - 1));
         let near = far.map(|weight| (1 << bits) - weight);
         let [a, b, c, d] = self.corners(position, bits);
@@ -159,18 +159,18 @@ impl<T: Copy + Add<Output = T> + Mul<i32, Output = T>> Grid<T> {
 
     /// The value at a point of a grid that is `1 << shift` times as fine, with `2 * shift + 2` more
     /// fraction bits.
-    pub(super) fn enlarged(&self, shift: usize, at: Vector) -> T {
+    pub(crate) fn enlarged(&self, shift: usize, at: Vector) -> T {
         self.bilinear(coarse_position(shift, at), shift + 1)
     }
 }
 
 /// Where a point's centre lies in a grid `1 << shift` times as coarse, with `shift + 1` fraction bits.
-pub(super) fn coarse_position(shift: usize, at: Vector) -> Vector {
+pub(crate) fn coarse_position(shift: usize, at: Vector) -> Vector {
     at.map(|component| 2 * component + 1 - (1 << shift))
 }
 
 impl Grid<i32> {
-    pub(super) fn read(planes: &dyn Planes, slot: usize) -> Result<Self> {
+    pub(crate) fn read(planes: &dyn Planes, slot: usize) -> Result<Self> {
         fn widen<T: Element>(plane: &HostPlane) -> Result<Grid<i32>> {
             let plane = plane.plane::<T>()?;
             Ok(Grid::sized((plane.width(), plane.height()), |at| plane.clamped(at.x, at.y).into()))
@@ -183,7 +183,7 @@ impl Grid<i32> {
         }
     }
 
-    pub(super) fn write(&self, planes: &mut dyn Planes, slot: usize) -> Result<()> {
+    pub(crate) fn write(&self, planes: &mut dyn Planes, slot: usize) -> Result<()> {
         let value = |x: usize, y: usize| self.at(xy(x as i32, y as i32));
         crate::compensate::store(planes, slot, value)
     }

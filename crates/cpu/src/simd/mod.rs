@@ -4,42 +4,42 @@
 //! compiled for each instruction set. So all of it, closures too, must be `#[inline(always)]`.
 
 #[cfg(target_arch = "x86_64")]
-pub(super) mod avx2;
+pub(crate) mod avx2;
 #[cfg(target_arch = "x86_64")]
-pub(super) mod avx512;
-pub(super) mod portable;
+pub(crate) mod avx512;
+pub(crate) mod portable;
 
 use std::ops::{Add, BitAnd, BitOr, Mul, Neg, Shl, Shr, Sub};
 
 /// The most lanes of any [`Simd`].
-pub(super) const MAX_LANES: usize = 16;
+pub(crate) const MAX_LANES: usize = 16;
 
 /// Evaluates `$body` with `$simd` as the widest [`Simd`] of a level, or with `eight` as its [`Sads`].
 macro_rules! with_simd {
     ($level:expr, |$simd:ident| $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
-        let wide = $crate::flow::simd::avx512::Avx512::new($level)
+        let wide = $crate::simd::avx512::Avx512::new($level)
             .map(|$simd| $simd.enter(#[inline(always)] || $body));
         #[cfg(not(target_arch = "x86_64"))]
         let wide = None;
-        wide.unwrap_or_else(|| $crate::flow::simd::with_simd!(eight $level, |$simd| $body))
+        wide.unwrap_or_else(|| $crate::simd::with_simd!(eight $level, |$simd| $body))
     }};
     (eight $level:expr, |$simd:ident| $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
-        let done = $crate::flow::simd::avx2::Avx2::new($level)
+        let done = $crate::simd::avx2::Avx2::new($level)
             .map(|$simd| $simd.enter(#[inline(always)] || $body));
         #[cfg(not(target_arch = "x86_64"))]
         let (done, _) = (None, $level);
         done.unwrap_or_else(|| {
-            let $simd = $crate::flow::simd::portable::Portable;
+            let $simd = $crate::simd::portable::Portable;
             $body
         })
     }};
 }
-pub(super) use with_simd;
+pub(crate) use with_simd;
 
 /// A set of instructions. A value of an implementing type proves that the processor has them.
-pub(super) trait Simd: Copy {
+pub(crate) trait Simd: Copy {
     /// One register.
     type Raw: bytemuck::Pod;
     const LANES: usize = size_of::<Self::Raw>() / 4;
@@ -102,7 +102,7 @@ pub(super) trait Simd: Copy {
 
 /// Eight lanes, and the sums of absolute differences of 8x8 bytes. A patch is two rows of eight
 /// words, each of which holds a column of four bytes.
-pub(super) trait Sads: Simd {
+pub(crate) trait Sads: Simd {
     fn sad(self, patch: [Self::Raw; 2], other: [&[i32; 8]; 2]) -> i32;
     /// The sums with the patches that start at each of the first eight words.
     fn eight_sads(self, patch: [Self::Raw; 2], other: [&[i32; 15]; 2]) -> Self::Raw;
@@ -112,10 +112,10 @@ pub(super) trait Sads: Simd {
 
 /// A number in each lane. A mask has all of a lane's bits set or clear.
 #[derive(Clone, Copy)]
-pub(super) struct Ints<S: Simd>(pub(super) S::Raw, pub(super) S);
+pub(crate) struct Ints<S: Simd>(pub(crate) S::Raw, pub(crate) S);
 
 /// Lanes, or one number for all of them.
-pub(super) trait Operand<S: Simd>: Copy {
+pub(crate) trait Operand<S: Simd>: Copy {
     fn raw(self, simd: S) -> S::Raw;
 }
 
@@ -160,7 +160,7 @@ macro_rules! methods {
     ($($(#[$comment:meta])* $method:ident,)*) => {$(
         $(#[$comment])*
         #[inline(always)]
-        pub(super) fn $method(self, other: impl Operand<S>) -> Self {
+        pub(crate) fn $method(self, other: impl Operand<S>) -> Self {
             Self(self.1.$method(self.0, other.raw(self.1)), self.1)
         }
     )*};
@@ -183,76 +183,76 @@ impl<S: Simd> Ints<S> {
     }
 
     #[inline(always)]
-    pub(super) fn abs(self) -> Self {
+    pub(crate) fn abs(self) -> Self {
         Self(self.1.abs(self.0), self.1)
     }
 
     /// A mask.
     #[inline(always)]
-    pub(super) fn greater(self, other: impl Operand<S>) -> Self {
+    pub(crate) fn greater(self, other: impl Operand<S>) -> Self {
         Self(self.1.less(other.raw(self.1), self.0), self.1)
     }
 
     /// A mask of the lanes from `first` to `last`.
     #[inline(always)]
-    pub(super) fn is_within(self, first: i32, last: i32) -> Self {
+    pub(crate) fn is_within(self, first: i32, last: i32) -> Self {
         self.greater(first - 1) & self.less(last + 1)
     }
 
     /// `a` where this mask is set, and `b` elsewhere.
     #[inline(always)]
-    pub(super) fn select(self, a: impl Operand<S>, b: impl Operand<S>) -> Self {
+    pub(crate) fn select(self, a: impl Operand<S>, b: impl Operand<S>) -> Self {
         Self(self.1.select(self.0, a.raw(self.1), b.raw(self.1)), self.1)
     }
 
     /// A bit for each lane of a mask.
     #[inline(always)]
-    pub(super) fn bits(self) -> u32 {
+    pub(crate) fn bits(self) -> u32 {
         self.1.bits(self.0)
     }
 
     #[inline(always)]
-    pub(super) fn limited(self, limit: i32) -> Self {
+    pub(crate) fn limited(self, limit: i32) -> Self {
         self.max(-limit).min(limit)
     }
 
     /// Shifts right, rounding halves up.
     #[inline(always)]
-    pub(super) fn rounded(self, bits: i32) -> Self {
+    pub(crate) fn rounded(self, bits: i32) -> Self {
         (self + (1 << bits >> 1)) >> bits
     }
 
     /// The low half of this, below that of `high`.
     #[inline(always)]
-    pub(super) fn pack(self, high: Self) -> Self {
+    pub(crate) fn pack(self, high: Self) -> Self {
         (self & 0xffff) | (high << 16)
     }
 
     #[inline(always)]
-    pub(super) fn unpack(self) -> [Self; 2] {
+    pub(crate) fn unpack(self) -> [Self; 2] {
         [self << 16 >> 16, self >> 16]
     }
 
     #[inline(always)]
-    pub(super) fn unzip(self, next: Self) -> [Self; 2] {
+    pub(crate) fn unzip(self, next: Self) -> [Self; 2] {
         let [even, odd] = self.1.unzip(self.0, next.0);
         [Self(even, self.1), Self(odd, self.1)]
     }
 
     #[inline(always)]
-    pub(super) fn zip(self, odd: Self) -> [Self; 2] {
+    pub(crate) fn zip(self, odd: Self) -> [Self; 2] {
         let [first, second] = self.1.zip(self.0, odd.0);
         [Self(first, self.1), Self(second, self.1)]
     }
 
     #[inline(always)]
-    pub(super) fn store<T: Lane>(self, target: &mut [T], at: usize) {
+    pub(crate) fn store<T: Lane>(self, target: &mut [T], at: usize) {
         T::store(self, &mut target[at..at + S::LANES]);
     }
 }
 
 /// What lanes can be stored as.
-pub(super) trait Lane: bytemuck::Pod + Send + Sync {
+pub(crate) trait Lane: bytemuck::Pod + Send + Sync {
     fn store<S: Simd>(lanes: Ints<S>, target: &mut [Self]);
 }
 
