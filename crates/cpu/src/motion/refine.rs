@@ -131,6 +131,13 @@ impl<'a, K: Kernels> Search<'a, K> {
         self.judged = self.count;
     }
 
+    /// Drops the lanes that no candidate can improve, and says whether that was all of them.
+    #[inline(always)]
+    fn is_finished(&mut self) -> bool {
+        self.lanes &= !self.kernels.all(self.pass.floor).at_least(self.scores).bits();
+        self.lanes == 0
+    }
+
     #[inline(always)]
     fn run(&mut self, scorer: &mut Scorer<'_>, group: &Group<'_>) {
         let (kernels, pass) = (self.kernels, self.pass);
@@ -169,9 +176,15 @@ impl<'a, K: Kernels> Search<'a, K> {
                     self.scores.shift_right(pass.leaving_shift).max(kernels.all(pass.floor));
                 let stay = group.stay(kernels, self.vectors, scorer.frame.size());
                 self.scores = stay.select(self.scores, spared);
+                if self.is_finished() {
+                    return;
+                }
             }
         }
         for step in &pass.steps {
+            if self.is_finished() {
+                return;
+            }
             (self.judged, self.count) = (0, 0);
             for offset in step.offsets() {
                 self.propose(scorer, self.vectors.add_pairs(all_vectors(kernels, offset)), false);
