@@ -85,6 +85,24 @@ fn refinement_finds_every_fraction() {
 }
 
 #[test]
+fn a_shift_by_whole_pixels_is_found_exactly() {
+    let size = (160, 96);
+    // Its finest detail is a pixel wide, which the half-size level cannot show.
+    let sharp = |(dx, dy): (i32, i32)| {
+        let at = |x: i32, y: i32| landscape(12 * (x + dx), 12 * (y + dy));
+        PlaneBuf::from_fn(size.0, size.1, |x, y| at(x as i32, y as i32)).unwrap()
+    };
+    let reference = sharp((0, 0));
+    for block in [BlockSize::B16X16, BlockSize::B8X8] {
+        for (dx, dy) in [(-3, -1), (1, 3), (13, -5), (-7, 4), (2, -1)] {
+            let options = MotionOptions::new().with_block(block);
+            let field = search(BackendKind::Cpu, &sharp((dx, dy)), &reference, &options);
+            assert_eq!(share_right(&field, (4 * dx, 4 * dy), 0), 1.0, "{block} ({dx}, {dy})");
+        }
+    }
+}
+
+#[test]
 fn vectors_keep_to_the_precision_and_the_range() {
     let (current, reference) = (view((96, 64), (37, -21)), view((96, 64), (0, 0)));
     for preset in PRESETS {

@@ -19,8 +19,7 @@ KERNEL(refine) {
     local uint2 offers[GROUP];
     // Two candidates for each work-item, and for each team a bit for those that repeat none before.
     local uint candidates[2 * GROUP], fresh[GROUP / TEAM];
-    Matcher matcher =
-        {SLOT(currents), SLOT(references), p->plane, p->satd != 0, p->fractional != 0};
+    Matcher matcher = {SLOT(currents), SLOT(references), p->plane, p->satd != 0, p->unit < 4};
     global uint *field = SLOT(fields);
     uint lane = LANE, member = lane % TEAM, team = lane / TEAM;
     int2 cell = (int2)(ITEM_X / TEAM, GROUP_Y);
@@ -63,6 +62,7 @@ KERNEL(refine) {
         // The candidates that are left, or the directions of this round's step, as bits.
         int2 size_and_mask = (int2)(0, waiting);
         if (turn >= first_step) size_and_mask = unpack_vector(p->steps[turn - first_step]);
+        matcher.fractional |= (size_and_mask.x & 3) != 0;
         uint mask = size_and_mask.y, count = popcount(mask);
         // Bands are at least four rows high.
         uint shift = min(count > TEAM / 2 ? 0 : count > TEAM / 4 ? 1 : 2, support.y >> 3);

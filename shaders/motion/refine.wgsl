@@ -20,7 +20,7 @@ fn candidate(center: vec2i, hint: vec2i, index: i32) -> vec2i {
 }
 
 fn refine(group: vec2u, lane: u32, item: vec2u) {
-    let matcher = Matcher(REFERENCE, p.satd != 0, p.fractional != 0);
+    var matcher = Matcher(REFERENCE, p.satd != 0, p.unit < 4);
     let member = lane % TEAM;
     let team = i32(lane / TEAM);
     let cell = vec2i(vec2(item.x / TEAM, item.y));
@@ -68,6 +68,7 @@ fn refine(group: vec2u, lane: u32, item: vec2u) {
             let index = turn - first_step;
             size_and_mask = unpack_vector(p.steps[index >> 2][index & 3]);
         }
+        matcher.fractional |= (size_and_mask.x & 3) != 0;
         var mask = u32(size_and_mask.y);
         let count = countOneBits(mask);
         // Bands are at least four rows high.

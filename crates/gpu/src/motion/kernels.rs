@@ -156,8 +156,6 @@ crate::parameters! {
         hint_sign: i32,
         support: [i32; 2],
         satd: bool,
-        /// Whether any vector can lie between pixels.
-        fractional: bool,
         /// The precision, which is a reserved word in WGSL.
         unit: i32,
         limit: i32,

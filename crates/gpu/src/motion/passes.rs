@@ -92,7 +92,6 @@ fn refine(gpu: &Gpu, plan: &Plan, pass: &pass::Refine) -> Result<Stage> {
         hint_sign: if pass.negate_hints { -1 } else { 1 },
         support: [pass.support.width() as i32, pass.support.height() as i32],
         satd: comparison.metric == Metric::Satd,
-        fractional: pass.precision < 4 || pass.steps.iter().any(|step| step.size % 4 != 0),
         unit: pass.precision,
         limit: pass.limit,
         smoothness,

@@ -35,10 +35,6 @@ const fn cross(size: i32) -> Step {
     Step { size, directions: 0b1111 }
 }
 
-const fn diagonals(size: i32) -> Step {
-    Step { size, directions: 0b1111_0000 }
-}
-
 const fn square(size: i32) -> Step {
     Step { size, directions: 0xFF }
 }
@@ -46,7 +42,6 @@ const fn square(size: i32) -> Step {
 const TO_QUARTERS: &[Step] = &[across(4), down(4), across(2), down(2), across(1), down(1)];
 const TO_HALVES: &[Step] = TO_QUARTERS.split_at(4).0;
 const WHOLE: &[Step] = TO_QUARTERS.split_at(2).0;
-const FRACTIONS: &[Step] = TO_QUARTERS.split_at(2).1;
 
 /// One refinement pass.
 #[derive(Clone, Copy)]
@@ -123,26 +118,25 @@ pub(super) const GUIDE: Level = level(
     ],
 );
 
-const CROSSES: &[Step] = &[cross(4), cross(2)];
-const COARSE: Level = level(12, [4, 16, 64], &[round(CROSS, 2, CROSSES).on_detail()]);
+const COARSE: Level = level(12, [4, 16, 64], &[round(CROSS, 2, &[cross(4), cross(2)]).on_detail()]);
 
-/// Steps along the axes stall beside a slanted edge, which costs most when the motion is under a
-/// pixel. So each block then tries the fractions that its neighbours found, and the diagonals.
-const POLISH: Round = round(CROSS, 1, &[diagonals(1)]);
+/// One step along each axis stalls beside a slanted edge, which costs most when the motion is under
+/// a pixel. So each block tries the fractions that its neighbours found, and steps across twice.
+const POLISH: Round = round(CROSS, 1, &[across(1), down(1), across(1)]);
 
 /// On the fine levels the cap is high, so that only a much better match leads a block far from the
-/// guide.
+/// guide. Interpolation blurs, so a level can be a pixel out, and the next begins with whole steps.
 const BALANCED: Levels = [
-    level(0, [2, 48, 256], &[round(CORNERS, 2, FRACTIONS), POLISH]),
-    level(0, [4, 32, 256], &[round(CROSS, 2, CROSSES)]),
+    level(0, [2, 48, 256], &[round(CORNERS, 4, TO_HALVES), POLISH]),
+    level(0, [4, 32, 256], &[round(CROSS, 2, TO_HALVES)]),
     COARSE,
     COARSE,
 ];
 
 /// Small blocks are asked for to follow the edges of objects, which takes more candidates.
 const BALANCED_SMALL: Levels = [
-    level(0, [2, 48, 256], &[round(FAR, 2, FRACTIONS), POLISH]),
-    level(0, [4, 32, 256], &[round(FAR, 2, CROSSES)]),
+    level(0, [2, 48, 256], &[round(FAR, 4, TO_HALVES), POLISH]),
+    level(0, [4, 32, 256], &[round(FAR, 2, TO_HALVES)]),
     COARSE,
     COARSE,
 ];
