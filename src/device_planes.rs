@@ -1,11 +1,12 @@
 //! Planes that stay on a device.
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, MutexGuard, PoisonError};
 
 use macroblock_core::limits::check_slot;
-use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::{Backend, Element, Error, Plane, PlaneMut, Result};
 use macroblock_threads::Threads;
 
@@ -144,8 +145,13 @@ pub(crate) fn upload<T: Element>(
     slot: usize,
     plane: &Plane<'_, T>,
 ) -> Result<()> {
-    threads.copy_plane(&plane.as_bytes(), &mut planes.staging(slot)?)?;
+    let is_on_host = is_on_host(planes);
+    threads.stage_plane(&plane.as_bytes(), &mut planes.staging(slot)?, is_on_host)?;
     planes.upload(slot)
+}
+
+pub(crate) fn is_on_host(planes: &dyn Planes) -> bool {
+    (planes as &dyn Any).is::<HostPlanes>()
 }
 
 pub(crate) fn check_size(found: (usize, usize), expected: (usize, usize)) -> Result<()> {

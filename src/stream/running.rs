@@ -17,7 +17,7 @@ use super::options::StreamOptions;
 use super::ring::{FrameDetails, Place, Ring};
 use super::window::Window;
 use crate::Engine;
-use crate::device_planes::check_size;
+use crate::device_planes::{check_size, is_on_host};
 
 /// Opens an operation on a backend, for a ring of so many slots.
 type Open<R> = dyn Fn(&Engine, &Arc<dyn Backend>, usize) -> Result<Box<dyn Operation<R>>> + Send;
@@ -257,7 +257,8 @@ impl<R: 'static> Stream<R> {
 
     fn stage(&mut self, index: usize, plane: &Plane<'_>) -> Result<()> {
         let threads = self.engine.shared.threads.clone();
-        threads.copy_plane(plane, &mut self.staging(index)?)
+        let is_on_host = is_on_host(self.ring.planes(index));
+        threads.stage_plane(plane, &mut self.staging(index)?, is_on_host)
     }
 
     /// Adds the frame that is in staging memory.

@@ -5,10 +5,9 @@
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
-#![forbid(unsafe_code)]
-
 mod pool;
 mod queue;
+mod uncached;
 
 pub use pool::{COPY_PIECE_BYTES, Threads};
 pub use queue::{Job, Queue};

@@ -7,6 +7,8 @@ use macroblock_core::{Plane, PlaneMut, Result};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::uncached::copy_uncached;
+
 /// A thread copies about this many bytes at a time.
 pub const COPY_PIECE_BYTES: usize = 64 << 10;
 /// A copy wakes a thread for each of this many pieces; fewer are not worth the wait.
@@ -119,6 +121,33 @@ impl Threads {
     /// # Errors
     /// The sizes differ.
     pub fn copy_plane(&self, source: &Plane<'_>, target: &mut PlaneMut<'_>) -> Result<()> {
+        self.copy_rows(source, target, <[u8]>::copy_from_slice)
+    }
+
+    /// Copies a plane to staging memory. Unless that `is_on_host`, where the work will run, the
+    /// copy goes past the cache.
+    ///
+    /// # Errors
+    /// The sizes differ.
+    pub fn stage_plane(
+        &self,
+        source: &Plane<'_>,
+        target: &mut PlaneMut<'_>,
+        is_on_host: bool,
+    ) -> Result<()> {
+        if is_on_host {
+            self.copy_plane(source, target)
+        } else {
+            self.copy_rows(source, target, copy_uncached)
+        }
+    }
+
+    fn copy_rows(
+        &self,
+        source: &Plane<'_>,
+        target: &mut PlaneMut<'_>,
+        copy: fn(&mut [u8], &[u8]),
+    ) -> Result<()> {
         let (width, stride) = (target.width(), target.stride());
         if (source.width(), source.height()) != (width, target.height()) {
             return target.copy_from(source);
@@ -129,10 +158,11 @@ impl Threads {
             let first = piece * piece_rows;
             if [source.stride(), stride] == [width; 2] {
                 // One long copy is faster than many short ones.
-                return rows.copy_from_slice(&source.data()[first * width..][..rows.len()]);
+                let bytes = rows.len();
+                return copy(rows, &source.data()[first * width..][..bytes]);
             }
             for (y, row) in (first..).zip(rows.chunks_mut(stride)) {
-                row[..width].copy_from_slice(source.row(y));
+                copy(&mut row[..width], source.row(y));
             }
         });
         Ok(())
@@ -145,16 +175,22 @@ mod tests {
 
     #[test]
     fn a_copy_fills_the_rows_and_keeps_the_gaps() -> Result<()> {
-        let layouts = [(1000, 1100, 1000, 1000), (999, 901, 1003, 1008), (1, 1, 1, 16)];
+        let layouts = [
+            (1000, 1100, 1000, 1000),
+            (999, 901, 1003, 1008),
+            (1101, 300, 1103, 1112),
+            (1, 1, 1, 16),
+        ];
         for (width, height, source_stride, stride) in layouts {
             let source: Vec<u8> = (0..height * source_stride).map(|at| (at % 251) as u8).collect();
             let source = Plane::with_stride(&source, width, height, source_stride)?;
             let mut expected = vec![255; height * stride];
             PlaneMut::with_stride(&mut expected, width, height, stride)?.copy_from(&source)?;
-            for threads in [1, 2, 5].map(Threads::new) {
+            for (count, is_on_host) in [(1, true), (2, true), (1, false), (5, false)] {
+                let threads = Threads::new(count);
                 let mut found = vec![255; expected.len()];
                 let mut target = PlaneMut::with_stride(&mut found, width, height, stride)?;
-                threads.copy_plane(&source, &mut target)?;
+                threads.stage_plane(&source, &mut target, is_on_host)?;
                 assert!(found == expected, "{width}x{height} on {threads:?}");
             }
         }
