@@ -11,6 +11,9 @@ use macroblock::{
 use crate::console;
 use crate::failure::Outcome;
 
+/// A choice that matches nothing.
+const NO_DEVICE: DeviceChoice = DeviceChoice::Index(usize::MAX);
+
 pub type Opener = Box<dyn FnOnce() -> macroblock::Result<Engine> + Send>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -115,8 +118,8 @@ impl EngineArgs {
             let opened = |(info, engine)| (info, Box::new(move || engine) as Opener);
             return Ok(self.try_each()?.into_iter().map(opened).collect());
         }
-        // A report opens only the devices that are allowed.
-        let report = self.builder().require(usize::MAX).report();
+        // A report opens only the devices that are allowed, and lists the others.
+        let report = self.builder().require(NO_DEVICE).report();
         let later = |device: DeviceReport| {
             let builder = self.builder().on_event(|_| ()).require(device.index);
             (device.info, Box::new(move || builder.build()) as Opener)

@@ -20,7 +20,7 @@ mod values;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::commands::Command;
 use crate::engine::EngineArgs;
@@ -65,7 +65,7 @@ fn main() -> ExitCode {
     console::start(cli.quiet);
     interrupt::watch();
     memory::watch();
-    let outcome = cli.command.run(&cli.engine);
+    let outcome = cli.command.run(&cli.engine, Cli::command);
     interrupt::yield_if_pending();
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -2,9 +2,6 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
-
-use crate::Cli;
 use crate::failure::Outcome;
 use crate::output::Output;
 
@@ -20,10 +17,10 @@ pub struct Args {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args, mut program: clap::Command) -> Outcome {
     // The generator panics if a write fails, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "macroblock", &mut script);
+    clap_complete::generate(args.shell, &mut program, "macroblock", &mut script);
     let mut output = Output::stdout();
     output.write_all(&script)?;
     Ok(output.finish()?)

@@ -36,7 +36,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, engine: &EngineArgs) -> Outcome {
+    /// `program` describes the whole command line.
+    pub fn run(self, engine: &EngineArgs, program: fn() -> clap::Command) -> Outcome {
         match self {
             Self::Demo(args) => demo::run(&args, engine),
             Self::Motion(args) => motion::run(&args, engine),
@@ -46,7 +47,7 @@ impl Command {
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Bench(args) => bench::run(&args, engine),
-            Self::Completions(args) => completions::run(&args),
+            Self::Completions(args) => completions::run(&args, program()),
         }
     }
 }

@@ -6,8 +6,7 @@ use macroblock::formats::flo;
 use macroblock::formats::numpy::Archive;
 use macroblock::{MotionField, Region, Result};
 
-use super::mismatch;
-use crate::failure::{About, Outcome};
+use crate::failure::{About, Failure, Outcome};
 use crate::output::Target;
 use crate::pipeline::Step;
 
@@ -29,7 +28,8 @@ pub(super) fn write<T>(step: &Step<'_, T>, target: &mut Target) -> Outcome {
         Target::Flo(files) => {
             files.write(step.current.number, |file| Ok(write_flo(step.fields[0], file)?))
         }
-        _ => mismatch(),
+        // The arguments are checked first, so this is a fault in the program.
+        _ => Err(Failure::new("this output cannot be written in that format")),
     }
 }
 

@@ -9,7 +9,7 @@ use macroblock::frame::{FrameLayout, PixelOrder};
 use macroblock::{Engine, Frame, Plane, Sample};
 
 pub use self::flow::FlowExport;
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::output::Target;
 use crate::pipeline::{Consumer, Step};
 
@@ -81,9 +81,4 @@ fn painted_frame(picture: &Picture, clip: &FrameLayout, place: (u64, f64)) -> Ou
     frame.set_layout(layout)?;
     (frame.number, frame.time) = place;
     Ok(frame)
-}
-
-/// The arguments are checked first, so this is a fault in the program.
-fn mismatch() -> Outcome {
-    Err(Failure::new("this output cannot be written in that format"))
 }

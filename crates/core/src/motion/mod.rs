@@ -11,6 +11,7 @@ mod guarded;
 mod options;
 pub mod pass;
 mod plan;
+mod planning;
 mod schedule;
 
 pub use estimator::{Compensation, MotionEstimator, Pair, Searcher};
@@ -19,4 +20,5 @@ pub use geometry::{BlockSize, Grid, MotionVector, Region, Subsampling};
 #[doc(hidden)]
 pub use guarded::Guarded;
 pub use options::{Metric, MotionOptions, Preset, Search, Subpel};
-pub use plan::{Output, Plan};
+pub use pass::Output;
+pub use plan::Plan;

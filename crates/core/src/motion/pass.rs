@@ -11,43 +11,18 @@
 
 mod derived;
 mod mend;
+mod operands;
 mod refine;
 
+pub use self::operands::{Comparison, Output, Vectors};
 #[doc(hidden)]
 pub use self::{derived::*, mend::*, refine::*};
-use super::{Grid, Metric, Subpel};
+use super::{Metric, Subpel};
 use crate::{Error, ErrorKind};
 
 /// The error for a pass that a backend does not implement.
 pub fn unknown_pass(pass: &dyn std::fmt::Debug) -> Error {
     Error::new(ErrorKind::Unsupported, format!("this backend cannot run the pass {pass:?}"))
-}
-
-/// One word for each block of a grid, inside the words that a searcher keeps for each field.
-/// A word is a vector as [`MotionVector::to_bits`](super::MotionVector::to_bits) packs it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Vectors {
-    /// Where the words start.
-    pub offset: usize,
-    /// The blocks.
-    pub grid: Grid,
-    /// How many times the plane of these blocks was halved.
-    #[doc(hidden)]
-    pub level: u32,
-}
-
-/// The two planes that a pass compares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Comparison {
-    /// Which plane of each frame. It is the source unless the plan has internal passes.
-    #[doc(hidden)]
-    pub plane: PlaneId,
-    /// Whether the current and the reference frame change places, and predictors change sign.
-    pub reversed: bool,
-    /// How the error is measured.
-    pub metric: Metric,
 }
 
 /// A window of whole-pixel offsets around each block's predictor.
@@ -77,14 +52,14 @@ pub const fn rate_bits(difference: i32) -> u32 {
     2 * (2 * difference.unsigned_abs() + 1).ilog2() + 1
 }
 
-/// Fills an [`Output`](super::Output)'s costs, zero costs and textures from its vectors.
+/// Fills an [`Output`]'s costs, zero costs and textures from its vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Measure {
     /// How errors are measured.
     pub metric: Metric,
     /// The arrays.
-    pub output: super::Output,
+    pub output: Output,
     /// The result of the reversed search, if the output has inconsistencies. A block is held
     /// against the cell that holds its centre plus its vector shifted right by 2.
     pub reverse: Option<Vectors>,

@@ -1,29 +1,10 @@
 //! A validated search, as passes and the memory that they share.
 
-use super::pass::{Derived, Filter, Pass, PlaneId, Vectors};
-use super::{
-    BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Partitions, Region, Search,
-    schedule,
-};
+use super::pass::{Derived, Filter, Output, Pass, PlaneId, Vectors};
+use super::{Grid, Metric, MotionField, MotionOptions, MotionVector, Partitions};
 use crate::limits::MAX_MOTION;
 use crate::memory::{PlaneShape, refill};
 use crate::{ElementType, Error, ErrorKind, FrameFormat, Result};
-
-/// Where the arrays of one [`MotionField`] start, in a field's words. Each has a word a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Output {
-    /// The vectors, and the grid of all the arrays.
-    pub vectors: Vectors,
-    /// See [`MotionField::costs`].
-    pub costs: usize,
-    /// See [`MotionField::zero_costs`].
-    pub zero_costs: usize,
-    /// See [`MotionField::textures`].
-    pub textures: usize,
-    /// See [`MotionField::inconsistencies`].
-    pub inconsistencies: Option<usize>,
-}
 
 /// Everything that a backend needs to know to search frames of one format.
 ///
@@ -41,39 +22,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans a search. `hardware` says whether the backend can run [`Pass::Hardware`].
-    ///
-    /// # Errors
-    /// The options are not valid, or not for this format.
-    #[doc(hidden)]
-    pub fn new(format: FrameFormat, options: &MotionOptions, hardware: bool) -> Result<Self> {
-        let grid = Grid::covering(checked_region(format, options)?, options.block());
-        // The hardware takes one predictor a macroblock, whatever the size of its blocks.
-        let predictor_grid = match options.search() {
-            Search::Hardware => Grid::covering(grid.region(), BlockSize::B16X16),
-            _ => grid,
-        };
-        let mut plan = Self::empty(format, &[grid], predictor_grid, options);
-        schedule::search(&mut plan, options, hardware && format.bit_depth() == 8);
-        Ok(plan)
-    }
-
-    /// Plans an exhaustive search of every partition of each macroblock. The options' search and
-    /// block size do not matter.
-    ///
-    /// # Errors
-    /// The options are not valid for an exhaustive search, or not for this format.
-    #[doc(hidden)]
-    pub fn partitions(format: FrameFormat, options: &MotionOptions) -> Result<Self> {
-        let options = options.clone().with_search(Search::Exhaustive);
-        let macroblocks = Grid::covering(checked_region(format, &options)?, BlockSize::B16X16);
-        let grids = [BlockSize::B16X16, BlockSize::B16X8, BlockSize::B8X16, BlockSize::B8X8]
-            .map(|block| Grid::covering(macroblocks.region(), block));
-        let mut plan = Self::empty(format, &grids, macroblocks, &options);
-        schedule::partitions(&mut plan, &options);
-        Ok(plan)
-    }
-
     /// A plan with no passes, whose output holds the vectors of `field` to compensate with.
     ///
     /// # Errors
@@ -91,7 +39,7 @@ impl Plan {
         Self { derived: Vec::new(), passes: Vec::new(), ..self }
     }
 
-    fn empty(
+    pub(super) fn empty(
         format: FrameFormat,
         grids: &[Grid],
         predictors: Grid,
@@ -240,18 +188,4 @@ impl Plan {
         }
         Ok(())
     }
-}
-
-/// Validates the options, and returns the part of the frame that they ask for.
-fn checked_region(format: FrameFormat, options: &MotionOptions) -> Result<Region> {
-    options.validate()?;
-    let frame = Region::new(0, 0, format.width(), format.height());
-    let region @ Region { x, y, width, height } = options.region().unwrap_or(frame);
-    if x.saturating_add(width) > frame.width || y.saturating_add(height) > frame.height {
-        return Err(Error::invalid(format!(
-            "the region {width}x{height} at ({x}, {y}) reaches outside the {}x{} frame",
-            frame.width, frame.height
-        )));
-    }
-    Ok(region)
 }

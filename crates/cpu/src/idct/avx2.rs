@@ -9,7 +9,7 @@ use bytemuck::{cast, cast_ref, pod_read_unaligned};
 use macroblock_core::ElementType;
 use macroblock_core::idct::QuantTable;
 
-use super::{Output, OutputRows, Pair, WEIGHTS};
+use super::common::{Output, OutputRows, Pair, WEIGHTS};
 
 /// The weights of frequencies `a` and `b` in output `n`, in every lane.
 #[inline]

@@ -6,7 +6,7 @@ use bytemuck::{cast, cast_ref};
 use macroblock_core::ElementType;
 use macroblock_core::idct::QuantTable;
 
-use super::{Output, OutputRows, Pair, WEIGHTS};
+use super::common::{Output, OutputRows, Pair, WEIGHTS};
 
 type Block = [int16x8_t; 8];
 

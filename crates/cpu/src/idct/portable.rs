@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use macroblock_core::idct::QuantTable;
 
-use super::{Output, OutputRows, Pair, WEIGHTS};
+use super::common::{Output, OutputRows, Pair, WEIGHTS};
 
 type Block = [[i16; 8]; 8];
 

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::{cast, pod_read_unaligned};
 use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 
-use super::{MARGIN, portable};
+use super::portable::{self, MARGIN};
 
 /// The two pixels of every second sample. Each 16-bit lane of the nearer and the farther row holds
 /// that sample `with_left` or `with_right` neighbour, so one multiplication blends them.

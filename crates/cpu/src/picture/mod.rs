@@ -13,11 +13,9 @@ use macroblock_core::picture::{
 };
 use macroblock_core::{Plane, PlaneMut, Result};
 
+use self::portable::MARGIN;
 use crate::idct::transform_row;
 use crate::{Cpu, SimdLevel};
-
-/// Bytes before and after each row of samples. Kernels work in whole vectors, and may reach them.
-const MARGIN: usize = 64;
 
 impl Pictures for Cpu {
     fn renderer(&self) -> Result<Box<dyn Renderer>> {

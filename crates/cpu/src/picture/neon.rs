@@ -7,7 +7,7 @@ use std::arch::aarch64::*;
 use bytemuck::{cast, pod_read_unaligned};
 use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 
-use super::{MARGIN, portable};
+use super::portable::{self, MARGIN};
 
 #[target_feature(enable = "neon")]
 pub(super) fn widen(rows: [&[u8]; 2], width: usize, bias: [u16; 2], output: &mut [u8]) {

@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 
-use super::MARGIN;
-
+/// Bytes before and after each row of samples. Kernels work in whole vectors, and may touch them.
+pub(super) const MARGIN: usize = 64;
 /// Pixels that are converted together.
 const GROUP: usize = 32;
 

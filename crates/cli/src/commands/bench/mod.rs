@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use macroblock::{BackendKind, DeviceInfo, DeviceType, Engine};
 
+use self::report::{Measured, Missing, Rates};
 use self::rounds::{Answer, Mode, Operation, Round};
 use self::workload::Workload;
 use crate::console::Progress;
@@ -43,25 +44,6 @@ pub struct Args {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
-}
-
-/// What was measured on one device.
-struct Measured {
-    device: DeviceInfo,
-    start_up: Result<Duration, Missing>,
-    /// For each of [`Operation::ALL`].
-    results: Vec<Result<Rates, Missing>>,
-}
-
-/// Frames of `size` a second, in each of [`Mode::ALL`].
-struct Rates {
-    size: (usize, usize),
-    frames_a_second: [f64; 2],
-}
-
-enum Missing {
-    OutOfTime,
-    Failed(String),
 }
 
 impl From<Failure> for Missing {

@@ -2,11 +2,30 @@
 
 use std::time::Duration;
 
+use macroblock::DeviceInfo;
 use serde_json::{Value, json};
 
 use super::rounds::Operation;
 use super::workload::Workload;
-use super::{Measured, Missing, Rates};
+
+/// What was measured on one device.
+pub(super) struct Measured {
+    pub(super) device: DeviceInfo,
+    pub(super) start_up: Result<Duration, Missing>,
+    /// For each of [`Operation::ALL`].
+    pub(super) results: Vec<Result<Rates, Missing>>,
+}
+
+/// Frames of `size` a second, in each of [`Mode::ALL`](super::rounds::Mode::ALL).
+pub(super) struct Rates {
+    pub(super) size: (usize, usize),
+    pub(super) frames_a_second: [f64; 2],
+}
+
+pub(super) enum Missing {
+    OutOfTime,
+    Failed(String),
+}
 
 impl Missing {
     fn describe(&self) -> String {

@@ -3,8 +3,8 @@
 //! The distance between two vectors is |x| + |y| of their difference. A cell's rays run from it in
 //! the eight [`STEP_DIRECTIONS`](super::STEP_DIRECTIONS), and end at the edge of the grid.
 
-use super::{PlaneId, Vectors};
-use crate::motion::Output;
+use super::derived::PlaneId;
+use super::operands::{Output, Vectors};
 
 /// Stands for a vector that is not trusted. No search gives it.
 pub const UNTRUSTED: u32 = 0x8000_8000;

@@ -2,7 +2,7 @@
 //!
 //! It is internal: a release may change it to improve the search.
 
-use super::{Comparison, Vectors};
+use super::operands::{Comparison, Vectors};
 use crate::motion::BlockSize;
 
 /// What [`Refine`] adds to a vector's cost to make its score.

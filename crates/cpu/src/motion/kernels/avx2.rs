@@ -151,7 +151,8 @@ impl Kernels for Avx2 {
 
     #[inline(always)]
     fn words(self, words: Lanes<u32>) -> Avx2Words {
-        Avx2Words::new(self, words)
+        // SAFETY: an `Avx2` proves that the processor has the instructions.
+        unsafe { Avx2Words::new(words) }
     }
 
     #[inline(always)]

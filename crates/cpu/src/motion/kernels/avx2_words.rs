@@ -4,16 +4,17 @@
 
 use std::arch::x86_64::*;
 
-use super::avx2::Avx2;
 use super::words::{LANES, Lanes, Words, each, lanewise};
 
-/// Made only from an [`Avx2`], so it too proves that the processor has the instructions.
+/// A value proves that the processor has AVX2.
 #[derive(Clone, Copy)]
 pub(super) struct Avx2Words([__m256i; LANES / 8]);
 
 impl Avx2Words {
+    /// # Safety
+    /// The processor has AVX2.
     #[inline(always)]
-    pub(super) fn new(_: Avx2, words: Lanes<u32>) -> Self {
+    pub(super) unsafe fn new(words: Lanes<u32>) -> Self {
         Self(bytemuck::cast(words))
     }
 }
