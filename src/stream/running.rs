@@ -275,7 +275,8 @@ impl<R: 'static> Stream<R> {
     pub(super) fn start_early(&mut self, least: u64) -> Result<()> {
         // The device works on one half of the ring while the other fills.
         let waiting = self.ready() - self.started;
-        if self.overlaps && 2 * waiting > self.delay() as u64 && waiting >= least {
+        let is_due = self.operation.starts_results_singly() || 2 * waiting > self.delay() as u64;
+        if self.overlaps && is_due && waiting >= least {
             self.with_fallback(Self::start)?;
         }
         Ok(())
