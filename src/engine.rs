@@ -16,10 +16,21 @@ use crate::select::{DeviceChoice, Event, Events, Listener, Report, Rules, Select
 #[derive(Clone)]
 pub struct Engine {
     pub(crate) shared: Arc<Shared>,
+    /// The clones that the engine's own threads hold have none.
+    closer: Option<Arc<Closer>>,
+}
+
+/// Ends the start of a GPU when the caller's last clone is dropped.
+struct Closer(Arc<Selector>);
+
+impl Drop for Closer {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 pub(crate) struct Shared {
-    pub(crate) selector: Selector,
+    pub(crate) selector: Arc<Selector>,
     pub(crate) threads: Threads,
     pub(crate) idle: Idle,
     /// The backends that have been given resident planes. There are several after one is given up.
@@ -29,7 +40,8 @@ pub(crate) struct Shared {
 impl Engine {
     /// An engine that chooses its backends by itself. This never fails, and loads no driver.
     ///
-    /// A GPU is started when a stream, a large call or a long run of calls would gain from it.
+    /// Work begins on the host. If a stream or a run of calls would gain from a GPU, one is started
+    /// meanwhile, and takes over if it proves faster. Only a very large call waits for it.
     /// Software devices such as PoCL and lavapipe are never chosen. Work that a GPU fails is
     /// redone on the next device, with the same result.
     ///
@@ -68,12 +80,28 @@ impl Engine {
 
     pub(crate) fn assemble(selector: Selector, threads: Threads) -> Self {
         let shared = Shared {
-            selector,
+            selector: Arc::new(selector),
             threads,
             idle: Idle::default(),
             resident_backends: Mutex::default(),
         };
-        Self { shared: Arc::new(shared) }
+        let closer = Some(Arc::new(Closer(Arc::clone(&shared.selector))));
+        Self { shared: Arc::new(shared), closer }
+    }
+
+    /// A clone for a thread that the engine waits for when it is dropped.
+    pub(crate) fn for_own_thread(&self) -> Self {
+        Self { shared: Arc::clone(&self.shared), closer: None }
+    }
+
+    /// Drops the last clone of an engine at once, for a program that is about to end. A plain drop
+    /// waits for a driver that is still loading or compiling, which can take seconds.
+    ///
+    /// Returns whether a thread may still be inside a driver. The process must then end without
+    /// running exit handlers, as by `_exit`, since a driver's can crash while it is in use.
+    #[must_use]
+    pub fn abandon(mut self) -> bool {
+        self.closer.take().and_then(Arc::into_inner).is_some_and(|closer| closer.0.abandon())
     }
 
     /// The device that holds resident planes and fields, and that does the largest jobs. This
@@ -178,9 +206,17 @@ impl EngineBuilder {
         self
     }
 
+    /// Makes work that should gain from a GPU wait for it to start, rather than begin on the host. A
+    /// stream then stays on its first device unless that fails.
+    #[must_use]
+    pub fn wait_for_gpu(mut self) -> Self {
+        self.rules.waits_for_gpu = true;
+        self
+    }
+
     /// Sets the number of threads in the engine's pool, which all its calls and streams share. With
     /// 1 there is no pool, and the caller's thread does the work. The default, 0, means one for each
-    /// core.
+    /// core. A GPU that starts in the background does so on one more thread.
     #[must_use]
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
@@ -199,9 +235,10 @@ impl EngineBuilder {
         Self { isolation: Some(isolation), ..self }
     }
 
-    /// Keeps compiled GPU kernels in `folder`, and which drivers passed their known-answer tests and
-    /// their [isolation](Self::isolate). A damaged or read-only folder only costs time. Kernels are
-    /// code, so other users must not be able to write there. By default nothing is written.
+    /// Keeps compiled GPU kernels in `folder`, how fast the GPU was, and which drivers passed their
+    /// known-answer tests and their [isolation](Self::isolate). A damaged or read-only folder only
+    /// costs time. Kernels are code, so other users must not be able to write there. By default
+    /// nothing is written.
     #[must_use]
     pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
         Self { cache: Some(Cache::new(folder)), ..self }

@@ -12,7 +12,7 @@ use macroblock_core::{Backend, BackendKind, Error, ErrorKind, Result};
 use macroblock_gpu::Cache;
 use macroblock_threads::Threads;
 
-pub(super) fn is_built(backend: BackendKind) -> bool {
+pub(crate) fn is_built(backend: BackendKind) -> bool {
     (cfg!(feature = "opencl") && backend == BackendKind::OpenCl)
         || (cfg!(feature = "wgpu") && backend == BackendKind::Wgpu)
 }

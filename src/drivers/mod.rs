@@ -7,15 +7,18 @@ mod probe;
 mod screening;
 mod verdicts;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
+use std::time::Instant;
 
+pub(crate) use backends::is_built;
 pub use isolation::Isolation;
 use macroblock_core::discovery::{Discovery, FoundDevice, Problem, ProblemKind};
-use macroblock_core::{Backend, BackendKind, DeviceType, Result};
-use macroblock_gpu::Cache;
+use macroblock_core::{Backend, BackendKind, DeviceType, Error, ErrorKind, Result};
+use macroblock_gpu::{Cache, lock};
 use macroblock_threads::Threads;
-use probe::{Probe, Question};
+use probe::{Prober, Question};
 use screening::Screening;
 use verdicts::Verdicts;
 
@@ -24,11 +27,14 @@ const OPENING_DEADLINES: u32 = 8;
 
 /// How an engine reaches drivers.
 pub(crate) struct Drivers {
-    isolation: Option<Isolation>,
+    prober: Option<Prober>,
     cache: Option<Cache>,
     threads: Threads,
     /// For OpenCL and for wgpu.
     screenings: [OnceLock<Screening>; 2],
+    /// The verdicts that are out of the cache while their drivers load, and since when.
+    withdrawn: Mutex<Vec<(Question, String, Instant)>>,
+    is_stopped: AtomicBool,
 }
 
 pub(crate) fn is_gpu(found: &FoundDevice) -> bool {
@@ -41,12 +47,56 @@ impl Drivers {
         cache: Option<Cache>,
         threads: Threads,
     ) -> Self {
-        Self { isolation, cache, threads, screenings: Default::default() }
+        let prober = isolation.map(|isolation| Prober::new(isolation.program, isolation.deadline));
+        let (screenings, withdrawn, is_stopped) = Default::default();
+        Self { prober, cache, threads, screenings, withdrawn, is_stopped }
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
+    }
+
+    /// Kills the probes. From now on nothing is loaded, opened or tested.
+    pub(crate) fn stop(&self) {
+        self.is_stopped.store(true, Ordering::SeqCst);
+        self.prober.as_ref().inspect(|prober| prober.stop());
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.is_stopped.load(Ordering::SeqCst)
+    }
+
+    /// Fails once the drivers have been stopped.
+    pub(crate) fn check_wanted(&self) -> Result<()> {
+        match self.is_stopped() {
+            true => Err(Error::new(ErrorKind::Unavailable, "the engine has been dropped")),
+            false => Ok(()),
+        }
+    }
+
+    /// Runs `work` with a verdict withdrawn. If a driver ends the process after all, the next run
+    /// probes it again.
+    fn without_verdict<T>(&self, question: &Question, work: impl FnOnce() -> T) -> T {
+        let Some(verdict) = self.verdicts().withdraw(question) else { return work() };
+        lock(&self.withdrawn).push((question.clone(), verdict.clone(), Instant::now()));
+        let result = work();
+        self.verdicts().restore(question, &verdict);
+        lock(&self.withdrawn).retain(|withdrawn| withdrawn.0 != *question);
+        result
+    }
+
+    /// For a process that ends while a driver loads. That is no crash, unless the driver has hung.
+    pub(crate) fn restore_verdicts(&self) {
+        for (question, verdict, since) in &*lock(&self.withdrawn) {
+            if self.prober.as_ref().is_some_and(|prober| since.elapsed() < prober.deadline) {
+                self.verdicts().restore(question, verdict);
+            }
+        }
     }
 
     /// Screens several backends at once, so that their deadlines do not add up.
     pub(crate) fn screen(&self, backends: impl Iterator<Item = BackendKind>) {
-        if self.isolation.is_some() {
+        if self.prober.is_some() {
             thread::scope(|scope| {
                 for backend in backends {
                     // Without a thread, the backend is screened when it is listed.
@@ -59,27 +109,27 @@ impl Drivers {
 
     fn screening(&self, backend: BackendKind) -> &Screening {
         self.screenings[usize::from(backend == BackendKind::Wgpu)].get_or_init(|| {
-            let isolation = self.isolation.as_ref().filter(|_| backends::is_built(backend));
-            isolation.map_or_else(Screening::default, |isolation| {
-                screening::screen(isolation, backend, &self.verdicts())
+            let prober = self.prober.as_ref().filter(|_| is_built(backend));
+            prober.map_or_else(Screening::default, |prober| {
+                screening::screen(prober, backend, &self.verdicts())
             })
         })
     }
 
     fn verdicts(&self) -> Verdicts<'_> {
-        Verdicts::new(self.cache.as_ref().filter(|_| self.isolation.is_some()))
+        Verdicts::new(self.cache.as_ref().filter(|_| self.prober.is_some()))
     }
 
     /// The backend's devices, with the likeliest reason first if there is no GPU among them.
     pub(crate) fn list(&self, backend: BackendKind) -> Discovery {
         let Screening { skipped, fatal, problems } = self.screening(backend);
         let mut found = Discovery::default();
-        if !fatal {
+        if !fatal && !self.is_stopped() {
             let question = Question::listing(backend, skipped);
-            found = self.verdicts().withdraw_during(&question, || backends::list(backend, skipped));
+            found = self.without_verdict(&question, || backends::list(backend, skipped));
         }
         found.problems.splice(0..0, problems.iter().cloned());
-        if backends::is_built(backend) && !found.devices.iter().any(is_gpu) {
+        if is_built(backend) && !found.devices.iter().any(is_gpu) {
             found.problems.splice(0..0, nodes::denied());
             if found.problems.is_empty() {
                 found.problems.push(only_software(backend, &found));
@@ -99,9 +149,9 @@ impl Drivers {
         }
         let (backend, verdicts) = (found.info.backend, self.verdicts());
         let question = Question::opening(found, position, &self.screening(backend).skipped);
-        if let Some(isolation) = self.isolation.as_ref().filter(|_| !verdicts.is_good(&question)) {
-            let time = isolation.deadline.saturating_mul(OPENING_DEADLINES);
-            match Probe::start(&isolation.program, &question, self.cache.as_ref(), time).finish() {
+        if let Some(prober) = self.prober.as_ref().filter(|_| !verdicts.is_good(&question)) {
+            let time = prober.deadline.saturating_mul(OPENING_DEADLINES);
+            match prober.start(&question, self.cache.as_ref(), time).finish() {
                 // A failure that the child survived happens again here, with its message.
                 Ok(answer) => verdicts.remember(&question, &answer),
                 Err(failure) => {
@@ -114,13 +164,15 @@ impl Drivers {
                 }
             }
         }
-        verdicts.withdraw_during(&question, || {
+        self.check_wanted().map_err(|error| Problem::of(&error))?;
+        self.without_verdict(&question, || {
             backends::open(backend, position, self.cache.as_ref(), &self.threads)
         })
     }
 
     /// Runs the known-answer test of one operation, unless an earlier process saw it pass.
     pub(crate) fn test(&self, backend: &dyn Backend, operation: &str) -> Result<()> {
+        self.check_wanted()?;
         let verdicts = Verdicts::new(self.cache.as_ref());
         verdicts.test_once(backend.info(), operation, || backends::test(backend, operation))
     }

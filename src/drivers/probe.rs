@@ -5,8 +5,10 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{self, Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 use std::{env, fmt, fs, thread};
@@ -28,7 +30,7 @@ const POLL: Duration = Duration::from_millis(2);
 const HEARTBEAT: Duration = Duration::from_millis(200);
 
 /// What a child is asked to try.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Hash, PartialEq)]
 pub(super) struct Question {
     pub(super) backend: BackendKind,
     /// The OpenCL drivers that are left out.
@@ -90,22 +92,48 @@ impl fmt::Display for Failure {
     }
 }
 
+/// Starts the children of one engine.
+pub(super) struct Prober {
+    program: PathBuf,
+    /// How long listing devices may take.
+    pub(super) deadline: Duration,
+    /// Each [`Probe`] holds this for as long as its child lives.
+    is_stopped: Arc<AtomicBool>,
+}
+
 /// A running child, which is killed when this is dropped.
 pub(super) struct Probe {
     /// There is none if it could not be started.
     running: Option<(Child, Receiver<Answer>)>,
     started: Instant,
     allowed: Duration,
+    is_stopped: Arc<AtomicBool>,
 }
 
-impl Probe {
+impl Prober {
+    pub(super) fn new(program: PathBuf, deadline: Duration) -> Self {
+        Self { program, deadline, is_stopped: Arc::default() }
+    }
+
+    /// Returns once every child has been killed, and starts no more.
+    pub(super) fn stop(&self) {
+        self.is_stopped.store(true, Ordering::SeqCst);
+        while Arc::strong_count(&self.is_stopped) > 1 {
+            thread::sleep(POLL / 2);
+        }
+    }
+
     pub(super) fn start(
-        program: &Path,
+        &self,
         question: &Question,
         cache: Option<&Cache>,
         allowed: Duration,
-    ) -> Self {
-        let mut command = Command::new(program);
+    ) -> Probe {
+        let (is_stopped, started) = (Arc::clone(&self.is_stopped), Instant::now());
+        if is_stopped.load(Ordering::SeqCst) {
+            return Probe { running: None, started, allowed, is_stopped };
+        }
+        let mut command = Command::new(&self.program);
         command.env(QUESTION, question.encode()).envs(cache.map(|cache| (CACHE, cache.folder())));
         command.envs(backends::loader_list());
         if let Some(manifest) = &question.manifest {
@@ -115,14 +143,17 @@ impl Probe {
         let running = spawn(&mut command).inspect_err(|error| {
             log::warn!("drivers are loaded untried, because no probe starts: {error}");
         });
-        Self { running: running.ok(), started: Instant::now(), allowed }
+        Probe { running: running.ok(), started, allowed, is_stopped }
     }
+}
 
+impl Probe {
     /// Waits for the child to end, until `limit` after its start at the latest.
     fn wait(&mut self, limit: Duration) -> Option<ExitStatus> {
         let (child, _) = self.running.as_mut()?;
         loop {
             match child.try_wait() {
+                Ok(None) if self.is_stopped.load(Ordering::SeqCst) => return None,
                 Ok(None) if self.started.elapsed() < limit => thread::sleep(POLL),
                 Ok(status) => return status,
                 // The program ignores SIGCHLD, so the child is gone and its status with it.

@@ -6,8 +6,7 @@ use macroblock_core::BackendKind;
 use macroblock_core::discovery::{Problem, ProblemKind};
 
 use super::backends;
-use super::isolation::Isolation;
-use super::probe::{Failure, Probe, Question};
+use super::probe::{Failure, Probe, Prober, Question};
 use super::verdicts::Verdicts;
 
 /// More drivers than this are not told apart: each needs a process.
@@ -24,25 +23,19 @@ pub(super) struct Screening {
 }
 
 /// Takes at most nine eighths of the deadline.
-pub(super) fn screen(
-    isolation: &Isolation,
-    backend: BackendKind,
-    verdicts: &Verdicts<'_>,
-) -> Screening {
-    let (question, deadline) = (Question::listing(backend, &[]), isolation.deadline);
+pub(super) fn screen(prober: &Prober, backend: BackendKind, verdicts: &Verdicts<'_>) -> Screening {
+    let (question, deadline) = (Question::listing(backend, &[]), prober.deadline);
     if verdicts.is_good(&question) {
         return Screening::default();
     }
     let started = Instant::now();
-    let mut together = Probe::start(&isolation.program, &question, None, deadline);
+    let mut together = prober.start(&question, None, deadline);
     let early = together.outcome(deadline / 4);
     // Slow drivers are tried one by one meanwhile, so that a hang costs one deadline and not two.
     let names = backends::driver_names(backend);
     let mut alone = Vec::new();
     if !matches!(early, Some(Ok(_))) && (2..=MAX_SEPARATE_PROBES).contains(&names.len()) {
-        let start = |at| {
-            Probe::start(&isolation.program, &only(backend, &names, at), None, deadline * 3 / 4)
-        };
+        let start = |at| prober.start(&only(backend, &names, at), None, deadline * 3 / 4);
         alone.extend((0..names.len()).map(start));
     }
     let failure = match early.unwrap_or_else(|| together.finish()) {
@@ -69,8 +62,7 @@ pub(super) fn screen(
     let mut unexplained = faulty.is_empty().then_some(failure);
     if !fatal && unexplained.is_none() && healthy.len() > 1 {
         let time = (deadline * 9 / 8).saturating_sub(started.elapsed());
-        let rest =
-            Probe::start(&isolation.program, &Question::listing(backend, &skipped), None, time);
+        let rest = prober.start(&Question::listing(backend, &skipped), None, time);
         // Each has been seen to finish alone, so running out of this short time proves nothing.
         unexplained = rest.finish().err().filter(|failure| matches!(failure, Failure::Ended(_)));
     }

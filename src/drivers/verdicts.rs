@@ -62,14 +62,15 @@ impl<'a> Verdicts<'a> {
         Ok(())
     }
 
-    /// Runs `work` with the verdict withdrawn. If a driver ends the process after all, the next
-    /// run probes it again.
-    pub(super) fn withdraw_during<T>(&self, question: &Question, work: impl FnOnce() -> T) -> T {
-        let Some((cache, verdict)) = self.0.zip(self.load(question)) else { return work() };
-        cache.remove(question);
-        let result = work();
-        cache.store(question, verdict.as_bytes());
-        result
+    /// Takes a verdict out of the cache.
+    pub(super) fn withdraw(&self, question: &Question) -> Option<String> {
+        let verdict = self.load(question)?;
+        self.0?.remove(question);
+        Some(verdict)
+    }
+
+    pub(super) fn restore(&self, question: &Question, verdict: &str) {
+        self.0.inspect(|cache| cache.store(question, verdict.as_bytes()));
     }
 }
 

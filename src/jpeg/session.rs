@@ -91,18 +91,25 @@ impl Session {
         options: &DecodeOptions,
         outputs: &mut [PlaneMut<'_>],
     ) -> Result<DecodeReport> {
+        let (selector, whole) = (&engine.shared.selector, Work::new(&work::JPEG, pixels as u64));
+        let started = selector.stopwatch();
         self.last_backend =
             self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
                 arrival.store(&engine.shared.threads, outputs)
             })?;
-        if let Some(report) = self.device.outcomes(options).flatten().next() {
-            return report;
+        let offered_to = self.last_backend.clone();
+        let outcome = self.device.outcomes(options).flatten().next();
+        let report = outcome.unwrap_or_else(|| {
+            selector.run(Work::new(&work::JPEG_PIXELS, pixels as u64), |backend| {
+                self.last_backend = Some(Arc::clone(backend));
+                self.attempt_stored(backend, picture, options, outputs)
+            })
+        })?;
+        // A picture that the device leaves to the host counts against the device.
+        if let Some(backend) = offered_to.as_ref().or(self.last_backend.as_ref()) {
+            selector.note_call(whole, &**backend, started);
         }
-        let work = Work::new(&work::JPEG_PIXELS, pixels as u64);
-        engine.shared.selector.run(work, |backend| {
-            self.last_backend = Some(Arc::clone(backend));
-            self.attempt_stored(backend, picture, options, outputs)
-        })
+        Ok(report)
     }
 
     /// Decodes the entropy-coded data on the host, and the rest on `backend`.

@@ -58,6 +58,8 @@ pub(crate) struct Rules {
     /// Devices that match come first, in this order.
     pub(crate) preferred: Vec<DeviceChoice>,
     pub(crate) excluded: Vec<DeviceChoice>,
+    /// Whether work waits for a GPU to start, rather than begin on the host.
+    pub(crate) waits_for_gpu: bool,
 }
 
 /// Whether `text` contains `part`, ignoring the case of ASCII letters.

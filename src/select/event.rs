@@ -1,6 +1,7 @@
 //! Telling the caller when work does not run where it might have.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use macroblock_core::discovery::Problem;
@@ -94,18 +95,25 @@ pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 pub(crate) struct Events {
     listener: Option<Listener>,
     emitted: Mutex<Vec<Event>>,
+    is_muted: AtomicBool,
 }
 
 impl Events {
     pub(crate) fn new(listener: Option<Listener>) -> Self {
-        Self { listener, emitted: Mutex::default() }
+        Self { listener, ..Self::default() }
+    }
+
+    /// Reports nothing more. What fails because the engine is closing is no fault of a driver.
+    pub(super) fn mute(&self) {
+        self.is_muted.store(true, Ordering::SeqCst);
     }
 
     /// Reports an event that is new. The listener may use the engine, so no lock may be held.
     pub(crate) fn emit(&self, event: Event) {
         {
             let mut emitted = self.emitted.lock().unwrap_or_else(PoisonError::into_inner);
-            if emitted.iter().any(|earlier| event.repeats(earlier)) {
+            let is_known = emitted.iter().any(|earlier| event.repeats(earlier));
+            if is_known || self.is_muted.load(Ordering::SeqCst) {
                 return;
             }
             if emitted.len() < REMEMBERED {

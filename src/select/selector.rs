@@ -1,5 +1,6 @@
 //! Ranks the devices for a piece of work, and moves down the ranking when one fails.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use macroblock_core::discovery::Problem;
@@ -7,6 +8,7 @@ use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType, Error, Error
 use macroblock_cpu::{Cpu, SimdLevel, Threads};
 use macroblock_scalar::Scalar;
 
+use super::background::Background;
 use super::choice::{DeviceChoice, Rules};
 use super::crossover::Crossover;
 use super::devices::{Candidate, Devices, GPU_BACKENDS, is_absence};
@@ -23,11 +25,16 @@ const ANY: &[DeviceType] =
 /// Chooses backends for an engine.
 pub(crate) struct Selector {
     pub(super) devices: Devices,
-    rules: Rules,
-    crossover: Crossover,
+    pub(super) rules: Rules,
+    pub(crate) crossover: Crossover,
+    pub(super) background: Background,
+    /// Whether a blocking call has had a GPU started in the background.
+    pub(super) has_begun_start: AtomicBool,
+    /// Whether every driver has been asked for a GPU in vain.
+    pub(super) lacks_gpu: AtomicBool,
     tests_gpus: bool,
     /// The backend that does all work, if one was required.
-    fixed: Option<Arc<dyn Backend>>,
+    pub(super) fixed: Option<Arc<dyn Backend>>,
     /// The backend on which work last succeeded.
     last: Mutex<Option<Arc<dyn Backend>>>,
 }
@@ -38,11 +45,18 @@ impl Selector {
         let cpu = Cpu::new(SimdLevel::best(), threads.clone());
         let host: Vec<Arc<dyn Backend>> = vec![Arc::new(Scalar::default()), Arc::new(cpu)];
         let excluded = |backend| rules.excluded.contains(&DeviceChoice::Backend(backend));
-        let devices = Devices::new(host, excluded, drivers, events);
+        let crossover = Crossover::new(threads.count(), drivers.cache().cloned());
+        Self::among(Devices::new(host, excluded, drivers, events), rules, crossover)
+    }
+
+    fn among(devices: Devices, rules: Rules, crossover: Crossover) -> Self {
         Self {
             devices,
             rules,
-            crossover: Crossover::new(threads.count()),
+            crossover,
+            background: Background::default(),
+            has_begun_start: AtomicBool::new(false),
+            lacks_gpu: AtomicBool::new(false),
             tests_gpus: true,
             fixed: None,
             last: Mutex::default(),
@@ -62,11 +76,8 @@ impl Selector {
         let devices = Devices::new(vec![Arc::clone(&backend)], |_| true, drivers, events);
         Self {
             tests_gpus,
-            devices,
-            rules,
-            crossover: Crossover::new(1),
             fixed: Some(backend),
-            last: Mutex::default(),
+            ..Self::among(devices, rules, Crossover::new(1, None))
         }
     }
 
@@ -100,20 +111,6 @@ impl Selector {
             Err(problem) => Err(unavailable(problem.to_string()).with_source(problem.clone())),
         };
         allowed.map(|candidate| (candidate.found.info.clone(), open(candidate))).collect()
-    }
-
-    /// The backend that should do `work`.
-    pub(crate) fn route(&self, work: Work) -> Arc<dyn Backend> {
-        match &self.fixed {
-            Some(backend) => Arc::clone(backend),
-            None => self.first_open(work.kind.wants_vme, self.crossover.gpus_for(work), None),
-        }
-    }
-
-    /// `work` for a stream that is expected to end after `frames`. A brief one counts as one call.
-    pub(crate) fn for_stream(&self, work: Work, frames: Option<u64>) -> Work {
-        let brief = frames.is_some_and(|frames| self.crossover.is_brief(work, frames));
-        Work { streamed: work.streamed && !brief, ..work }
     }
 
     /// The backend that holds device-resident planes and fields. They cannot fall back, so a GPU
@@ -158,25 +155,22 @@ impl Selector {
             _ => return Err(error),
         }
         let next =
-            self.first_open(work.kind.wants_vme, self.crossover.gpus_for(work), Some(candidate));
+            self.first_open(work.kind.wants_vme, self.crossover.likely_gpus(work), Some(candidate));
         let (from, to) = (failed.info().clone(), next.info().clone());
         self.emit(Event::FellBack { from, to, reason: error.to_string() });
         Ok(next)
     }
 
-    /// Runs `attempt` on the backend for `work`, and on others for as long as it fails.
-    pub(crate) fn run<T>(
+    /// Runs `attempt` on `backend`, and on others for as long as it fails.
+    pub(crate) fn run_from<T>(
         &self,
+        mut backend: Arc<dyn Backend>,
         work: Work,
         mut attempt: impl FnMut(&Arc<dyn Backend>) -> Result<T>,
     ) -> Result<T> {
-        let mut backend = self.route(work);
         loop {
             match self.test(&backend, work.kind).and_then(|()| attempt(&backend)) {
-                Ok(result) => {
-                    self.note_success(backend);
-                    return Ok(result);
-                }
+                Ok(result) => return Ok(result),
                 Err(error) => backend = self.fall_back(&backend, work, error)?,
             }
         }
@@ -206,7 +200,7 @@ impl Selector {
 
     /// The first device that opens among those that rank below `after`: the preferred ones, those
     /// with Intel VME if that is wanted, the GPUs of `backends`, and last the host.
-    fn first_open(
+    pub(super) fn first_open(
         &self,
         wants_vme: bool,
         backends: &[BackendKind],
@@ -225,11 +219,12 @@ impl Selector {
         let open = |candidate| Some((candidate, self.devices.open(candidate).ok()?));
         if let Some((candidate, backend)) = ranking.find_map(open) {
             if candidate.is_gpu() {
-                self.crossover.gpu_started();
+                self.crossover.note_running(candidate.found.info.backend);
             }
             return Arc::clone(backend);
         }
         if backends == GPU_BACKENDS {
+            self.lacks_gpu.fetch_or(after.is_none(), Ordering::Relaxed);
             self.devices.explain_missing_gpu();
         }
         let mut hosts = self.devices.host.iter().filter(|host| self.allows(host));

@@ -1,7 +1,7 @@
 //! The kinds of work that an engine chooses a backend for. A new kind is one more constant.
 //!
 //! The costs are those of an H200 beside a Xeon; see `benches/crossover.rs`. They only have to be
-//! right to within a small factor: near a crossover, either choice costs about the same.
+//! right to within a small factor, since an engine goes by its own measurements once it has some.
 
 /// Nanoseconds for a frame, and for each unit of [`Work::size`].
 #[derive(Clone, Copy, Debug)]

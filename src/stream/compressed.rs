@@ -9,6 +9,7 @@ use macroblock_core::{Plane, PlaneBuf, Result};
 use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf};
 
 use super::ring::Ring;
+use super::sample::Sample;
 use crate::Engine;
 use crate::jpeg::DecodeReport;
 
@@ -51,6 +52,11 @@ impl CompressedFrames {
     fn get(&self, frame: u64) -> Option<&Compressed> {
         let slot = frame.checked_rem(self.0.len() as u64)?;
         Some(&self.0[slot as usize]).filter(|kept| kept.frame == Some(frame))
+    }
+
+    /// A copy of `frame`, if it came compressed.
+    pub(super) fn sample(&self, frame: u64) -> Option<Sample> {
+        self.get(frame).map(|kept| Sample::Jpeg(kept.picture.clone(), kept.options.clone()))
     }
 
     /// How the decoding of `frame` went.

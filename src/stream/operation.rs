@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use macroblock_core::frame::Channels;
 use macroblock_core::memory::PlaneShape;
-use macroblock_core::{BackendKind, DeviceInfo, FrameFormat, Result};
+use macroblock_core::{BackendKind, FrameFormat, Result};
 
 use super::ring::Ring;
 use crate::select::Work;
@@ -53,9 +53,9 @@ impl Description {
         })
     }
 
-    /// The delay that keeps `device` busy.
-    pub(super) fn delay_on(&self, device: &DeviceInfo, threads: usize) -> usize {
-        let useful = match (device.backend, threads) {
+    /// The delay that keeps `backend` busy.
+    pub(super) fn delay_on(&self, backend: BackendKind, threads: usize) -> usize {
+        let useful = match (backend, threads) {
             (BackendKind::Scalar, _) | (BackendKind::Cpu, 1) => 0,
             // Each half of the ring has a result for each thread.
             (BackendKind::Cpu, _) => self.default_delay.min(2 * threads - 1),

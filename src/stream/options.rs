@@ -28,6 +28,8 @@ pub struct StreamOptions {
     pub(crate) direction: Option<Direction>,
     pub(super) delay: Option<usize>,
     pub(super) expected_frames: Option<u64>,
+    /// Whether the caller allows for a delay that grows when a GPU takes over.
+    pub(crate) lets_delay_grow: bool,
 }
 
 impl StreamOptions {
@@ -49,8 +51,8 @@ impl StreamOptions {
         Self { delay: Some(delay), ..self }
     }
 
-    /// Says about how many frames will come, so that a short clip does not wait for a GPU to
-    /// start. It is only a hint: any number may be pushed.
+    /// Says about how many frames will come, so that a GPU is started at once or not at
+    /// all. It is only a hint: any number may be pushed.
     #[must_use]
     pub fn with_expected_frames(self, frames: u64) -> Self {
         Self { expected_frames: Some(frames), ..self }

@@ -59,7 +59,23 @@ impl<R: 'static> Stream<R> {
         }
         self.compressed.store(&self.ring, picture, options)?;
         self.ring.add(None, &self.predictors);
+        self.consider_gpu();
         self.start_early(LEAST_BATCH)
+    }
+
+    /// Says that the frames will come like `picture` once a GPU has taken over, and not before. That
+    /// GPU is tried on it, and gets at least this `delay`.
+    #[cfg(feature = "video")]
+    pub(crate) fn expect_jpeg(
+        &mut self,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+        delay: usize,
+    ) {
+        if let Some(takeover) = &mut self.takeover {
+            takeover.sample = Some(super::sample::Sample::Jpeg(picture.to_buf(), options.clone()));
+            takeover.slots = takeover.slots.max(delay + self.description.window_len());
+        }
     }
 
     /// How the decoding of `frame` went, if it came from [`push_jpeg`](Self::push_jpeg). This is

@@ -77,18 +77,21 @@ impl Ring {
         Ok(Self { backend: Arc::clone(backend), planes, entries, pushed: 0 })
     }
 
-    /// The same frames on another backend. They come from staging memory, which outlives a device.
-    pub(super) fn copy_to(&self, backend: &Arc<dyn Backend>, threads: &Threads) -> Result<Self> {
-        let mut copy = Self::new(backend, self.planes.iter().map(|set| set.shape()), self.len())?;
-        for (source, target) in self.planes.iter().zip(&mut copy.planes) {
-            // The free slot goes too, since the caller may have filled it already.
-            for slot in 0..self.len() {
-                if let Some(plane) = source.staged(slot) {
-                    upload(threads, &mut **target, slot, &plane)?;
+    /// Puts the same frames in a ring that is no shorter. They come from staging memory, which
+    /// outlives a device.
+    pub(super) fn copy_to(&self, copy: &mut Self, threads: &Threads) -> Result<()> {
+        // The free slot goes too, since the caller may have filled it already.
+        for frame in self.pushed.saturating_sub(self.len() as u64)..=self.pushed {
+            let (from, to) = (self.slot(frame), copy.slot(frame));
+            for (source, target) in self.planes.iter().zip(&mut copy.planes) {
+                if let Some(plane) = source.staged(from) {
+                    upload(threads, &mut **target, to, &plane)?;
                 }
             }
+            copy.entries[to].clone_from(&self.entries[from]);
         }
-        Ok(Self { entries: self.entries.clone(), pushed: self.pushed, ..copy })
+        copy.pushed = self.pushed;
+        Ok(())
     }
 
     /// Counts the frame that has been put in the free slot.

@@ -4,23 +4,20 @@ use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use macroblock_core::frame::{Channels, Frame};
-use macroblock_core::{
-    Backend, DeviceInfo, DeviceType, Error, Plane, PlaneMut, Result, Sample, limits,
-};
+use macroblock_core::{Backend, DeviceInfo, DeviceType, Error, Plane, PlaneMut, Result, Sample};
 
 #[cfg(feature = "jpeg")]
 use super::compressed::CompressedFrames;
 use super::operation::{Batch, Description, Operation};
-use super::options::StreamOptions;
+use super::recipe::Recipe;
 use super::ring::{FrameDetails, Place, Ring};
+use super::takeover::{Opened, Takeover};
 use super::window::Window;
 use crate::Engine;
 use crate::device_planes::{check_size, is_on_host};
-
-/// Opens an operation on a backend, for a ring of so many slots.
-type Open<R> = dyn Fn(&Engine, &Arc<dyn Backend>, usize) -> Result<Box<dyn Operation<R>>> + Send;
 
 /// Takes the frames of a clip, and gives results of type `R` in order.
 ///
@@ -29,10 +26,12 @@ type Open<R> = dyn Fn(&Engine, &Arc<dyn Backend>, usize) -> Result<Box<dyn Opera
 /// [`MotionStream`](crate::MotionStream) has an example.
 pub struct Stream<R> {
     pub(super) engine: Engine,
-    description: Description,
-    open: Box<Open<R>>,
-    operation: Box<dyn Operation<R>>,
+    pub(super) description: Description,
+    pub(super) recipe: Arc<Recipe<R>>,
+    pub(super) operation: Box<dyn Operation<R>>,
     pub(super) ring: Ring,
+    /// It is there for as long as a stream on the host may move to a GPU.
+    pub(super) takeover: Option<Takeover<R>>,
     /// Whether work goes on after the call that starts it.
     overlaps: bool,
     /// The first frame, and the first result, that the operation has not been given.
@@ -48,33 +47,18 @@ pub struct Stream<R> {
     result: R,
 }
 
-impl Engine {
-    /// Opens a stream on the backend that suits it. `open` is called again for each fallback.
-    pub(crate) fn stream<R: Default + 'static>(
-        &self,
-        mut description: Description,
-        options: &StreamOptions,
-        open: impl Fn(&Engine, &Arc<dyn Backend>, usize) -> Result<Box<dyn Operation<R>>>
-        + Send
-        + 'static,
-    ) -> Result<Stream<R>> {
-        let (selector, threads) = (&self.shared.selector, self.shared.threads.count());
-        let window = description.window_len();
-        let is_long = options.expected_frames.is_none_or(|frames| frames > window as u64);
-        description.work.streamed = is_long;
-        let work = selector.for_stream(description.work, options.expected_frames);
-        let (operation, ring) = selector.run(work, |backend| {
-            let usual = if is_long { description.delay_on(backend.info(), threads) } else { 0 };
-            let slots = options.delay.unwrap_or(usual).saturating_add(window);
-            limits::check_slots(slots)?;
-            Ok((open(self, backend, slots)?, Ring::new(backend, description.shapes(), slots)?))
-        })?;
-        let mut stream = Stream {
-            engine: self.clone(),
-            description,
-            open: Box::new(open),
+impl<R: 'static> Stream<R> {
+    pub(super) fn new(
+        engine: Engine,
+        recipe: Arc<Recipe<R>>,
+        (operation, ring): Opened<R>,
+    ) -> Self {
+        let mut stream = Self {
+            engine,
+            description: recipe.description,
             operation,
             ring,
+            takeover: None,
             overlaps: false,
             prepared: 0,
             started: 0,
@@ -83,15 +67,14 @@ impl Engine {
             predictors: Vec::new(),
             #[cfg(feature = "jpeg")]
             compressed: CompressedFrames::default(),
-            result: R::default(),
+            result: (recipe.empty_result)(),
+            recipe,
         };
         stream.begin_on_backend();
-        Ok(stream)
+        stream
     }
-}
 
-impl<R: 'static> Stream<R> {
-    /// The device that is doing the work. It changes if the stream falls back.
+    /// The device that is doing the work. It changes if the stream falls back, or if a GPU takes over.
     pub fn device(&self) -> &DeviceInfo {
         self.ring.backend.info()
     }
@@ -226,7 +209,7 @@ impl<R: 'static> Stream<R> {
     }
 
     /// The number of results whose frames have all come.
-    fn ready(&self) -> u64 {
+    pub(super) fn ready(&self) -> u64 {
         let awaited = if self.has_ended { 0 } else { self.description.after };
         self.ring.pushed.saturating_sub(awaited as u64)
     }
@@ -255,7 +238,7 @@ impl<R: 'static> Stream<R> {
         self.ring.planes[index].staging(slot)
     }
 
-    fn stage(&mut self, index: usize, plane: &Plane<'_>) -> Result<()> {
+    pub(super) fn stage(&mut self, index: usize, plane: &Plane<'_>) -> Result<()> {
         let threads = self.engine.shared.threads.clone();
         let is_on_host = is_on_host(self.ring.planes(index));
         threads.stage_plane(plane, &mut self.staging(index)?, is_on_host)
@@ -268,6 +251,7 @@ impl<R: 'static> Stream<R> {
             stream.ring.planes.iter_mut().try_for_each(|set| set.upload(slot))
         })?;
         self.ring.add(details, &self.predictors);
+        self.consider_gpu();
         self.start_early(1)
     }
 
@@ -301,7 +285,8 @@ impl<R: 'static> Stream<R> {
         if self.ready() - self.pulled <= in_flight as u64 {
             return Ok(None);
         }
-        let frames = self.window(self.pulled);
+        let (frames, asked) =
+            (self.window(self.pulled), self.takeover.as_ref().map(|_| Instant::now()));
         self.with_fallback(|stream| {
             if stream.started == stream.pulled {
                 stream.start()?;
@@ -313,6 +298,15 @@ impl<R: 'static> Stream<R> {
             stream.operation.read(&stream.ring, stream.pulled, &mut stream.result)
         })?;
         self.pulled += 1;
+        let batch = self.delay() + 1;
+        if let Some((takeover, asked)) = self.takeover.as_mut().zip(asked) {
+            let (spent, each) = takeover.pace.note(asked, self.overlaps, batch);
+            self.engine.shared.selector.crossover.note_host_stream(
+                self.description.work,
+                spent,
+                each,
+            );
+        }
         #[cfg(feature = "jpeg")]
         self.compressed.check(frames.clone())?;
         Ok(Some(Window {
@@ -342,15 +336,15 @@ impl<R: 'static> Stream<R> {
     /// After an error the stream is where it was.
     pub(super) fn move_to(&mut self, backend: &Arc<dyn Backend>) -> Result<()> {
         self.engine.shared.selector.test(backend, self.description.work.kind)?;
-        let operation = (self.open)(&self.engine, backend, self.ring.len())?;
-        let ring = self.ring.copy_to(backend, &self.engine.shared.threads)?;
-        (self.operation, self.ring) = (operation, ring);
+        let (operation, mut ring) = self.recipe.open(&self.engine, backend, self.ring.len())?;
+        self.ring.copy_to(&mut ring, &self.engine.shared.threads)?;
+        (self.operation, self.ring, self.takeover) = (operation, ring, None);
         self.begin_on_backend();
         Ok(())
     }
 
     /// Notes that all results in flight have yet to be started.
-    fn begin_on_backend(&mut self) {
+    pub(super) fn begin_on_backend(&mut self) {
         self.overlaps = self.device().device_type != DeviceType::Cpu
             || self.delay() > 0 && self.operation.work_in_background();
         (self.prepared, self.started) = (self.window(self.pulled).start, self.pulled);

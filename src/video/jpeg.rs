@@ -3,7 +3,8 @@
 use super::{ReadOptions, Samples};
 use crate::frame::{Channels, Colour, FrameLayout, Orientation, Ratio};
 use crate::jpeg::{
-    ColorSpace, DecodeOptions, Encoded, Header, Image, JpegStream, JpegStreamOptions, Output,
+    ColorSpace, DecodeOptions, Encoded, EncodedBuf, Header, Image, JpegStream, JpegStreamOptions,
+    Output,
 };
 use crate::{DeviceInfo, Engine, Frame, FrameFormat, Result, Subsampling};
 
@@ -16,13 +17,16 @@ pub(super) struct Decoder {
     /// The latest picture that decoded, and the layout of its frame.
     pub image: Image,
     layout: Option<FrameLayout>,
+    /// That picture as it came.
+    pub encoded: EncodedBuf,
 }
 
 impl Decoder {
     pub fn new(engine: &Engine, options: &ReadOptions) -> Self {
         let (engine, samples) = (engine.clone(), options.samples);
         let options = options.jpeg.clone().with_orientation(options.orientation);
-        Self { engine, options, samples, stream: None, image: Image::empty(), layout: None }
+        let (image, encoded) = (Image::empty(), EncodedBuf::default());
+        Self { engine, options, samples, stream: None, image, layout: None, encoded }
     }
 
     pub fn device(&self) -> Option<DeviceInfo> {

@@ -20,6 +20,8 @@ pub struct Pairs<'a, R> {
     reader: &'a mut Reader,
     stream: Stream<R>,
     wants_luma: bool,
+    /// Whether the frames will stay compressed, as soon as the stream is on a GPU.
+    awaits_gpu: bool,
     /// The frames from the earlier one of the oldest pair on, whole if more than luma is read.
     frames: VecDeque<(Pushed, Option<Frame>)>,
     /// Whether the first of them belongs only to the pair that was last given out.
@@ -87,31 +89,42 @@ impl Reader {
         &mut self,
         open: impl Fn(FrameFormat, &StreamOptions) -> Result<Stream<R>>,
     ) -> Result<Pairs<'_, R>> {
-        let stream = self.open_stream(open).map_err(|error| self.named(error))?;
+        self.prepare_for_luma();
+        let awaits_gpu = self.samples() == Samples::Luma && self.can_stay_compressed();
+        let stream = self.open_stream(open, awaits_gpu).map_err(|error| self.named(error))?;
         let (frames, ending) = (VecDeque::new(), None);
-        Ok(Pairs { reader: self, stream, wants_luma: true, frames, has_given: false, ending })
+        Ok(Pairs {
+            reader: self,
+            stream,
+            wants_luma: true,
+            awaits_gpu,
+            frames,
+            has_given: false,
+            ending,
+        })
     }
 
     fn open_stream<R: 'static>(
         &mut self,
         open: impl Fn(FrameFormat, &StreamOptions) -> Result<Stream<R>>,
+        is_jpeg: bool,
     ) -> Result<Stream<R>> {
-        self.prepare_for_luma();
         let (format, mut options) = (self.layout().format, StreamOptions::new());
+        options.lets_delay_grow = true;
         if let Some(frames) = self.expected_frames() {
             options = options.with_expected_frames(frames);
         }
         if self.is_live() {
             options = options.with_delay(0);
         }
-        let stream = open(format, &options)?;
-        let is_on_gpu = stream.device().device_type != DeviceType::Cpu;
-        if !is_on_gpu || self.samples() != Samples::Luma || !self.can_stay_compressed() {
+        let mut stream = open(format, &options)?;
+        if !is_jpeg {
             return Ok(stream);
         }
-        self.stay_compressed()?;
-        let delay = COMPRESSED_DELAY.min(COMPRESSED_SAMPLES / (format.width() * format.height()));
-        if self.is_live() || delay <= stream.delay() {
+        let most = if self.is_live() { 0 } else { COMPRESSED_DELAY };
+        let delay = most.min(COMPRESSED_SAMPLES / (format.width() * format.height()));
+        self.announce_compressed(&mut stream, delay);
+        if stream.device().device_type == DeviceType::Cpu || delay <= stream.delay() {
             return Ok(stream);
         }
         drop(stream);
@@ -187,6 +200,10 @@ impl<R: 'static> Pairs<'_, R> {
         spare: Option<Frame>,
         prepare: &mut impl FnMut(&mut Stream<R>) -> Result<()>,
     ) -> Result<bool> {
+        if self.awaits_gpu && self.stream.device().device_type != DeviceType::Cpu {
+            self.awaits_gpu = false;
+            self.reader.stay_compressed().map_err(|error| self.reader.named(error))?;
+        }
         let (keeps, is_first) = (self.reader.samples() != Samples::Luma, self.frames.is_empty());
         let mut prepare = |stream: &mut _| if is_first { Ok(()) } else { prepare(stream) };
         let Some(pushed) = self.reader.push_next(&mut self.stream, keeps, &mut prepare)? else {

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use macroblock::{
@@ -13,6 +14,9 @@ use crate::failure::Outcome;
 
 /// A choice that matches nothing.
 const NO_DEVICE: DeviceChoice = DeviceChoice::Index(usize::MAX);
+
+/// The engines that commands have opened. They outlive the command, so that it does not wait for them.
+static OPENED: Mutex<Vec<Engine>> = Mutex::new(Vec::new());
 
 pub type Opener = Box<dyn FnOnce() -> macroblock::Result<Engine> + Send>;
 
@@ -55,6 +59,12 @@ pub fn prepare() {
     Isolation::of_this_program();
 }
 
+/// Must be the last call of `main`. Says whether a GPU that was never used is still starting.
+pub fn abandon_all() -> bool {
+    let engines = std::mem::take(&mut *OPENED.lock().unwrap_or_else(PoisonError::into_inner));
+    engines.into_iter().map(Engine::abandon).filter(|&is_starting| is_starting).count() > 0
+}
+
 fn variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
@@ -90,6 +100,8 @@ impl EngineArgs {
         let builder = Engine::builder().threads(self.threads.unwrap_or(0).into()).on_event(show);
         let builder =
             cache_folder().into_iter().fold(builder.isolate(isolation()), EngineBuilder::cache);
+        let waits = env::var_os("MACROBLOCK_WAIT_FOR_GPU").is_some_and(|value| value == "1");
+        let builder = if waits { builder.wait_for_gpu() } else { builder };
         backend
             .map(DeviceChoice::from)
             .into_iter()
@@ -99,7 +111,15 @@ impl EngineArgs {
 
     /// The engine that the flags describe.
     pub fn open(&self) -> Outcome<Engine> {
-        Ok(self.builder().build()?)
+        let engine = self.builder().build()?;
+        OPENED.lock().unwrap_or_else(PoisonError::into_inner).push(engine.clone());
+        Ok(engine)
+    }
+
+    /// The device that does what no backend is needed for. Asking the engine would start a GPU.
+    pub fn host(&self) -> Outcome<DeviceInfo> {
+        let builder = Engine::builder().threads(self.threads.unwrap_or(0).into());
+        Ok(builder.require(BackendKind::Cpu).build()?.device())
     }
 
     /// Each device that the flags allow, with its engine or the reason why it has none.

@@ -40,19 +40,24 @@ impl Failure {
         self
     }
 
-    /// Prints the message, and returns the exit status.
-    pub fn report(self) -> ExitCode {
-        let status = match self {
+    /// The exit status.
+    pub fn status(&self) -> u8 {
+        match self {
+            Self::ClosedPipe => 0,
             Self::Failed(_) | Self::FormatChanged(_) => 1,
             Self::Usage(_) => 2,
-            Self::Damaged(what) => {
-                console::warn(what);
-                return ExitCode::from(3);
-            }
-            Self::ClosedPipe => return ExitCode::SUCCESS,
-        };
-        console::error(self);
-        ExitCode::from(status)
+            Self::Damaged(_) => 3,
+        }
+    }
+
+    /// Prints the message, and returns the exit status.
+    pub fn report(self) -> ExitCode {
+        match &self {
+            Self::Damaged(what) => console::warn(what),
+            Self::ClosedPipe => {}
+            _ => console::error(&self),
+        }
+        ExitCode::from(self.status())
     }
 }
 

@@ -4,6 +4,7 @@ mod clip;
 mod commands;
 mod console;
 mod engine;
+mod exit;
 mod export;
 mod failure;
 #[allow(dead_code)]
@@ -67,5 +68,10 @@ fn main() -> ExitCode {
     memory::watch();
     let outcome = cli.command.run(&cli.engine, Cli::command);
     interrupt::yield_if_pending();
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let status = outcome.as_ref().err().map_or(0, Failure::status);
+    let code = outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    if engine::abandon_all() {
+        exit::at_once(status);
+    }
+    code
 }

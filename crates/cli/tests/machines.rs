@@ -4,8 +4,10 @@
 
 mod machine;
 
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -257,7 +259,7 @@ fn a_device_node_that_cannot_be_opened() {
     // Root may open anything, so it runs the program as a user who can reach this folder only.
     fs::set_permissions(machine.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     assert!(
-        std::process::Command::new("cp")
+        Command::new("cp")
             .arg(env!("CARGO_BIN_EXE_macroblock"))
             .arg(&program)
             .status()
@@ -369,4 +371,54 @@ fn a_loader_that_cuts_its_list_short_does_not_hide_drivers_from_children() {
     // A probe that lists, the program, and a probe that opens.
     let loads = machine.count("Alpha", "loaded");
     assert!(loads >= 3 && machine.count("Alpha", "list first.so:second.so") == loads, "{loads}");
+}
+
+/// The program as users have it, which does not wait for a GPU.
+fn as_by_default(machine: &Machine) -> Command {
+    let mut command = macroblock(machine);
+    command.env_remove("MACROBLOCK_WAIT_FOR_GPU");
+    command
+}
+
+/// Pipes frames to a search until one more process has loaded `Alpha`.
+fn end_while_alpha_loads(machine: &Machine) -> String {
+    let loads = machine.count("Alpha", "loaded");
+    let mut command = as_by_default(machine);
+    command.args(format!("motion - -o - --format csv {SEARCH}").split(' '));
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(b"YUV4MPEG2 W256 H160 F25:1 Cmono\n").unwrap();
+    let mut frames = (0..100_000_usize).take_while(|_| machine.count("Alpha", "loaded") == loads);
+    let samples = |time| (0..256 * 160).map(move |at: usize| (at * at / 7 + time) as u8);
+    let frame = |time| Vec::from_iter(b"FRAME\n".iter().copied().chain(samples(time)));
+    frames.try_for_each(|time| input.write_all(&frame(time))).unwrap();
+    drop(input);
+    let output = child.wait_with_output().unwrap();
+    let err = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && machine.count("Alpha", "loaded") > loads, "{err}");
+    err
+}
+
+#[test]
+fn a_job_ends_without_waiting_for_a_driver_that_it_never_used() {
+    let Some(machine) = machine() else { return };
+    let is_quiet = |err: &str| err.lines().count() == 1 && err.contains(" s on cpu");
+    let run_on_alpha = || {
+        let command = as_by_default(machine.set("Alpha", &[]));
+        try_motion(&machine, command, "--backend opencl").ran_on("opencl (Alpha)");
+    };
+    // First a probe hangs.
+    let err = end_while_alpha_loads(machine.driver("Alpha", &["list=hang"]));
+    assert!(is_quiet(&err), "{err}");
+
+    // With a good verdict in the cache there is no probe, and the program's own thread hangs.
+    run_on_alpha();
+    let err = end_while_alpha_loads(machine.set("Alpha", &["list=hang"]));
+    assert!(is_quiet(&err), "{err}");
+
+    // The verdict is still there.
+    let loads = machine.count("Alpha", "loaded");
+    run_on_alpha();
+    assert_eq!(machine.count("Alpha", "loaded"), loads + 1);
 }

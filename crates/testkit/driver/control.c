@@ -97,6 +97,7 @@ cl_int fault(const char *call) {
 
 void count_launch(void) {
     record("launch");
+    if (is("launch", "slow")) usleep(20000);
     if (++launches != losing_launch) return;
     if (is("loss", "silent")) {
         killed = true;

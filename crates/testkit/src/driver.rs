@@ -14,6 +14,7 @@
 //! | `kernel=error`, `binary=error` | kernels cannot be made; binaries are refused |
 //! | `answers=wrong` | each read has one wrong bit |
 //! | `skip_kernel=NAME` | that kernel's launches succeed, and do nothing |
+//! | `launch=slow` | each launch takes 20 ms |
 //! | `largest_buffer=N`, `largest_image=N` | more is refused |
 //! | `fail_call=N`, `fail_code=N` | that call fails, counted from 1 |
 //! | `lose_at_launch=N` | that launch and all later calls fail |
@@ -99,6 +100,8 @@ impl Machine {
             .env("POCL_CACHE_DIR", pocl_cache().unwrap_or_else(|| self.path("pocl")))
             // PoCL may compile for minutes on a busy machine.
             .env("MACROBLOCK_DRIVER_SECONDS", "120")
+            // The tests' clips would be over before a GPU had started.
+            .env("MACROBLOCK_WAIT_FOR_GPU", "1")
             .env_remove("OCL_ICD_FILENAMES")
             .env_remove("OPENCL_DYLIB_PATH");
         command

@@ -95,6 +95,7 @@ impl Reader {
                 Content::Jpeg(picture, aspect) => {
                     match self.jpeg.finish(picture.as_encoded(), aspect, is_started) {
                         Ok(()) => {
+                            self.jpeg.encoded = picture;
                             let warnings = self.jpeg.image.warnings();
                             details.damaged = self.tally.jpeg(item.number, warnings, is_cut_off)?;
                             (self.is_in_image, self.is_in_frame) = (true, false);
@@ -188,14 +189,20 @@ impl Reader {
         self.is_in_image && self.jpeg.image.output() == Output::Gray && !self.options.repeats
     }
 
+    /// Tells `stream` what it will get on a GPU, and with what `delay`.
+    pub(in crate::video) fn announce_compressed<R: 'static>(
+        &self,
+        stream: &mut Stream<R>,
+        delay: usize,
+    ) {
+        stream.expect_jpeg(self.jpeg.encoded.as_encoded(), &self.jpeg.options, delay);
+    }
+
     /// Makes [`push_next`](Self::push_next) send JPEG pictures as they are.
     pub(in crate::video) fn stay_compressed(&mut self) -> Result<()> {
         self.decodes_ahead = false;
-        if self.queue.is_empty() && !self.facts.is_live && self.enqueue(None) {
-            let bytes = match &self.queue[0].item {
-                Ok(Item { content: Content::Jpeg(next, _), .. }) => next.as_encoded().data().len(),
-                _ => AHEAD_BYTES,
-            };
+        if !self.facts.is_live {
+            let bytes = self.jpeg.encoded.as_encoded().data().len();
             self.supply.read_ahead(AHEAD_FRAMES.min(AHEAD_BYTES / bytes.max(1)), None)?;
         }
         Ok(())

@@ -142,7 +142,7 @@ pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
         };
         output::finish_all(outcome, [|| Ok(files.close())])?;
     }
-    let device = clip.reader.jpeg_device().unwrap_or_else(|| clip.engine.device());
+    let device = clip.reader.jpeg_device().map_or_else(|| everywhere.host(), Ok)?;
     clip.finish(progress, &device)
 }
 

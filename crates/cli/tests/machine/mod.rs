@@ -10,7 +10,7 @@ pub use macroblock_testkit::Machine;
 use serde_json::Value;
 
 /// On one thread, this is enough work on [`clip`] for `auto` to want a GPU.
-const SEARCH: &str = "--search exhaustive --range 32 --threads 1";
+pub const SEARCH: &str = "--search exhaustive --range 32 --threads 1";
 
 pub fn machine() -> Option<Machine> {
     Machine::new(env!("CARGO_TARGET_TMPDIR"))

@@ -3,6 +3,9 @@
 #![cfg(feature = "opencl")]
 #![allow(unsafe_code)]
 
+#[cfg(feature = "video")]
+mod takeover;
+
 use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_long};
 use std::sync::{Arc, Barrier, Mutex};
