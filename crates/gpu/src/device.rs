@@ -160,6 +160,9 @@ pub trait Readback: Send {
 
     /// Waits for the download, and gives at least its bytes.
     fn bytes(&mut self) -> Result<&[u8]>;
+
+    /// Notes that the bytes will not be read again.
+    fn release(&mut self) {}
 }
 
 /// A kernel to compile.

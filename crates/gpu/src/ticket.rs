@@ -81,6 +81,7 @@ impl Ticket {
 
 impl Drop for Ticket {
     fn drop(&mut self) {
+        self.memory.iter_mut().for_each(|memory| memory.0.release());
         let mut idle = lock(&self.pool.0);
         idle.extend(self.memory.take().filter(|_| self.has_arrived));
         while idle.len() > POOL_PIECES

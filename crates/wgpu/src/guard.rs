@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
 
@@ -18,12 +19,14 @@ pub(crate) struct Guard {
     open_scopes: Mutex<Vec<Scope>>,
     /// Why the device can no longer be trusted.
     lost: Arc<OnceLock<String>>,
+    /// Whether others hold the device too.
+    is_exposed: AtomicBool,
 }
 
 impl Guard {
     /// Takes a device that nobody else uses, and with it the handling of its errors.
     pub(crate) fn owned(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        let guard = Self::shared(device, queue);
+        let guard = Self { is_exposed: false.into(), ..Self::shared(device, queue) };
         let lost = Arc::clone(&guard.lost);
         guard.device.set_device_lost_callback(move |reason, message| {
             lost.get_or_init(|| if message.is_empty() { format!("{reason:?}") } else { message });
@@ -38,7 +41,17 @@ impl Guard {
     /// Uses a device without touching its handlers. Its loss then shows when a wait fails.
     pub(crate) fn shared(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let (open_scopes, lost) = Default::default();
-        Self { limits: device.limits(), device, queue, open_scopes, lost }
+        Self { limits: device.limits(), device, queue, open_scopes, lost, is_exposed: true.into() }
+    }
+
+    /// The device, for a caller who may do anything with it.
+    pub(crate) fn expose(&self) -> &wgpu::Device {
+        self.is_exposed.store(true, Ordering::Relaxed);
+        &self.device
+    }
+
+    pub(crate) fn is_exposed(&self) -> bool {
+        self.is_exposed.load(Ordering::Relaxed)
     }
 
     /// Runs wgpu calls. What they report, a panic, or the loss of the device is the error.

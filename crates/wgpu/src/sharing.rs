@@ -80,7 +80,7 @@ pub fn backend(device: &wgpu::Device, queue: &wgpu::Queue, threads: Threads) -> 
 
 /// The device behind `gpu`.
 pub fn device_of(gpu: &Gpu) -> Result<&wgpu::Device> {
-    Ok(&downcast::<Wgpu>(gpu.device())?.guard.device)
+    Ok(downcast::<Wgpu>(gpu.device())?.guard.expose())
 }
 
 /// Starts to copy between rows on `gpu` and a resource.

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use macroblock_core::Result;
-use macroblock_core::memory::zeroed;
+use macroblock_core::memory::{refill, zeroed};
 use macroblock_gpu::device::{Readback, Span, Staging};
 use macroblock_gpu::lock;
 use macroblock_threads::{COPY_PIECE_BYTES, Threads};
@@ -77,6 +77,11 @@ impl Mappable {
 pub(crate) struct Download {
     /// It is dropped before its buffer.
     view: Option<wgpu::BufferView>,
+    /// This takes the view's place on a device that the application can destroy, since wgpu panics
+    /// if it does so while a view exists.
+    copy: Vec<u32>,
+    /// The number of bytes in the latest download.
+    bytes: usize,
     memory: Mappable,
     guard: Arc<Guard>,
 }
@@ -84,13 +89,15 @@ pub(crate) struct Download {
 impl Download {
     pub(crate) fn new(guard: &Arc<Guard>, bytes: usize) -> Result<Self> {
         let memory = Mappable::new(guard, bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
-        Ok(Self { view: None, memory, guard: Arc::clone(guard) })
+        Ok(Self { view: None, copy: Vec::new(), bytes: 0, memory, guard: Arc::clone(guard) })
     }
 }
 
 impl Readback for Download {
     fn download(&mut self, sources: &[Span<'_>]) -> Result<()> {
-        let was_mapped = self.view.take().is_some();
+        self.release();
+        self.bytes = sources.iter().map(|source| source.bytes).sum();
+        let was_mapped = self.memory.submission.is_some();
         self.memory.map_after(&self.guard, MapMode::Read, |encoder, target| {
             if was_mapped {
                 target.unmap();
@@ -110,13 +117,22 @@ impl Readback for Download {
     }
 
     fn bytes(&mut self) -> Result<&[u8]> {
-        let (Self { view, memory, guard }, doing) = (self, "reading from the device");
-        if let Some(view) = view {
-            return Ok(view);
+        let (Self { view, copy, bytes, memory, guard }, doing) = (self, "reading from the device");
+        if view.is_none() && copy.is_empty() {
+            memory.wait(guard)?;
+            let map = || memory.buffer.get_mapped_range(..).map_err(|error| failure(doing, error));
+            let mapped = guard.guarded(doing, map)?;
+            match guard.is_exposed() {
+                true => refill(copy, bytemuck::cast_slice(&mapped[..*bytes]).iter().copied())?,
+                false => *view = Some(mapped),
+            }
         }
-        memory.wait(guard)?;
-        let map = || memory.buffer.get_mapped_range(..).map_err(|error| failure(doing, error));
-        Ok(view.insert(guard.guarded(doing, map)?))
+        Ok(view.as_deref().unwrap_or(bytemuck::cast_slice(copy)))
+    }
+
+    fn release(&mut self) {
+        self.view = None;
+        self.copy.clear();
     }
 }
 
