@@ -22,7 +22,10 @@ fn levels_off(
     for doublings in [0, 0, 1, 2, 3, 4, 5, 6] {
         work(first << doublings);
         let now = held();
-        if seen.last().is_some_and(|before: &[_; 4]| before.iter().zip(&now).all(|(a, b)| a >= b)) {
+        // A pool may still gain the odd object, but a leak would add one in every round.
+        let slack = [0, 0, 0, (first << doublings) / 2];
+        let has_room = |before: &[_; 4]| (0..4).all(|at| before[at] + slack[at] >= now[at]);
+        if seen.last().is_some_and(has_room) {
             return Ok(());
         }
         seen.push(now);
@@ -48,6 +51,9 @@ fn a_leak_would_show() {
         assert!(
             levels_off(16, &|| held(0), |count| list.resize(list.len() + count, 0_u8)).is_err()
         );
+        let objects = std::cell::Cell::new(0);
+        let leak = |count| objects.set(objects.get() + count);
+        assert!(levels_off(1, &|| held(objects.get()), leak).is_err());
         if cfg!(target_os = "linux") {
             files.reserve(8);
             assert!(levels_off(1, &|| held(0), |_| files.push(tempfile::tempfile())).is_err());
