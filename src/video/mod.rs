@@ -44,6 +44,7 @@ pub use pairs::{FramePair, PairedFrame, Pairs};
 pub use read_options::{ReadOptions, Samples};
 pub use reader::{Details, Picture, Reader};
 pub use source::Source;
+pub use url::printable_url;
 pub use write_options::WriteOptions;
 pub use writer::Writer;
 

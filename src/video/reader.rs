@@ -291,10 +291,11 @@ impl Reader {
         let limit = self.options.frames.map(|frames| frames as f64 / self.facts.rate.to_f64());
         let ends = self.options.end.into_iter().chain(limit.map(|length| self.start + length));
         let (end, is_live) = (ends.reduce(f64::min), self.facts.is_live);
-        match (&self.source.place, &self.facts.ffmpeg) {
+        match &self.source.place {
             _ if self.options.pair.is_some() => None,
-            (_, Some(ffmpeg)) if is_live => ffmpeg.has_soundtrack.then_some(Soundtrack::Live),
-            (Place::File(path), _) if self.facts.may_have_sound && !is_live => {
+            _ if !self.facts.may_have_sound => None,
+            _ if is_live => Some(Soundtrack::Live),
+            Place::File(path) => {
                 let track = self.facts.ffmpeg.as_ref().map(|ffmpeg| ffmpeg.track);
                 Some(Soundtrack::File { path: path.clone(), track, end })
             }

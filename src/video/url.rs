@@ -9,6 +9,11 @@ pub(super) struct Url {
     secrets: Vec<String>,
 }
 
+/// A URL as it may be printed: without its user, password and parameters. `None` if `text` is none.
+pub fn printable_url(text: &str) -> Option<String> {
+    Url::parse(text).map(|url| url.shown)
+}
+
 impl Url {
     /// `None` unless `text` starts with a scheme and `://`.
     pub fn parse(text: &str) -> Option<Self> {

@@ -1,13 +1,15 @@
 //! Standard error: progress, notes, warnings and errors.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use macroblock::DeviceInfo;
+use macroblock::video::printable_url;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
 /// The bar on the terminal, which messages must not run into.
@@ -53,7 +55,22 @@ pub fn error(message: impl Display) {
     print(&format!("error: {message}\n"));
 }
 
+/// `message` without the passwords of any URL that it quotes from the command line.
+pub fn without_secrets(message: &str) -> String {
+    static URLS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+        let url = |argument: OsString| {
+            let argument = argument.to_string_lossy();
+            let flag = argument.split_once('=').filter(|_| argument.starts_with('-'));
+            let url = flag.map_or(&*argument, |(_, value)| value);
+            Some((url.to_owned(), printable_url(url)?))
+        };
+        std::env::args_os().filter_map(url).collect()
+    });
+    URLS.iter().fold(message.to_owned(), |text, (url, shown)| text.replace(url, shown))
+}
+
 fn print(line: &str) {
+    let line = without_secrets(line);
     // With standard error closed there is nowhere left to complain.
     let _ = beside_bar(|| io::stderr().write_all(line.as_bytes()));
 }

@@ -56,7 +56,13 @@ fn main() -> ExitCode {
     engine::prepare();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(usage) if usage.use_stderr() => {
+            let message = usage.to_string();
+            return match console::without_secrets(&message) {
+                safe if safe == message => usage.exit(),
+                safe => Failure::usage(safe.trim_start_matches("error: ").trim_end()).report(),
+            };
+        }
         // Left to itself, clap would not notice that the help could not be written.
         Err(help) => {
             let printed = help.print().about("standard output: cannot write");

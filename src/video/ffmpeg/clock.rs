@@ -23,9 +23,15 @@ impl Clock {
         Self { usual_step, shift: 0.0, next_number: 0, latest: (0.0, 0.0), suspect_until: 0 }
     }
 
+    /// Makes the frame that is `told` next the one with `number`, in a video that starts at `origin`.
+    pub fn continue_from(&mut self, origin: f64, number: u64, told: f64) {
+        (self.shift, self.next_number) = (-origin, number);
+        self.latest = (told - origin - self.usual_step, self.usual_step);
+    }
+
     /// The time of the next frame, and how many frames were lost before it.
     pub fn tick(&mut self, told: Option<f64>, follows_error: bool) -> (f64, u64) {
-        if follows_error && self.next_number > 0 {
+        if follows_error {
             self.suspect_until = self.next_number + SUSPECT_FRAMES;
         }
         let (before, step) = self.latest;

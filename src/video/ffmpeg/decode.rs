@@ -1,9 +1,8 @@
 //! Frames from ffmpeg.
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read};
-use std::process::{ChildStdout, Stdio};
+use std::process::ChildStdout;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
@@ -12,154 +11,17 @@ use super::clock::Clock;
 use super::log::{Complaints, Listing};
 use super::pixels::{PixelFormat, plane_order};
 use super::report::{self, FrameReport, Report, Signs};
-use super::{FFMPEG_5_0, Process, Running, command, file_url, length, rate_mode_flag, version};
-use crate::frame::{Channels, FrameLayout, Orientation, Range, Siting};
-use crate::jpeg::Container;
-use crate::video::input::Input;
+use super::{Process, Running};
+use crate::frame::{Channels, FrameLayout, Range, Ratio, Siting};
 use crate::video::item::{Content, Facts, Feed, Item, Opened, Room};
 use crate::video::url::Url;
 use crate::video::{ReadOptions, Samples, USUAL_RATE, invalid_data};
 use crate::{Error, ErrorKind, Frame, FrameFormat, Result};
 
-/// How long a server may be silent, in microseconds.
-const SILENCE: &str = "30000000";
 /// How long the log may lag behind the samples that it describes.
 const LOG_LAG: Duration = Duration::from_secs(30);
-/// ffmpeg would look at five seconds of a live stream before it gave a frame, and each of its
-/// frame threads would hold back another.
-const LIVE: [&str; 6] =
-    ["-analyzeduration", "100000", "-fpsprobesize", "0", "-thread_type", "slice"];
 /// A frame is shown at most so many frames after it is decoded, in nearly all video.
 const REORDERING: u64 = 4;
-
-struct Request<'a> {
-    /// The options of the input, and last its name.
-    input: Vec<OsString>,
-    url: Option<&'a Url>,
-    options: &'a ReadOptions,
-    threads: usize,
-}
-
-fn arguments(options: &[&str], name: impl Into<OsString>) -> Vec<OsString> {
-    options.iter().chain(&["-i"]).map(OsString::from).chain([name.into()]).collect()
-}
-
-pub(in crate::video) fn open_file(
-    mut input: Input,
-    options: &ReadOptions,
-    threads: usize,
-) -> Result<Opened> {
-    version()
-        .map_err(|error| error.context("it is not JPEG, Motion-JPEG, Y4M, PNG, PGM or PPM"))?;
-    let request = |input| Request { input, url: None, options, threads };
-    let Some((name, len)) = input.path().map(file_url).zip(input.file_bytes()) else {
-        let is_movie = Container::detect(input.peek(12)?) == Some(Container::Mov);
-        let options = [&LIVE[..], &["-protocol_whitelist", "pipe"]].concat();
-        let opened = request(arguments(&options, "pipe:0")).start(Some(input), None);
-        return opened.and_then(Decoder::into_feed).map_err(|error| match is_movie {
-            true => invalid_data(format!(
-                "{error}\nAn MP4 or QuickTime file whose index comes last cannot be piped."
-            )),
-            false => error,
-        });
-    };
-    // So a playlist can name other files, but nothing on the network.
-    let local = ["-protocol_whitelist", "file,crypto,data"];
-    let mut attempts = vec![arguments(&local, &name)];
-    if name.as_encoded_bytes().contains(&b'%') {
-        // ffmpeg takes such an image for a numbered sequence. Only its image reader has the option
-        // that prevents this, and the others refuse it.
-        attempts.push(arguments(&[&local[..], &["-pattern_type", "none"]].concat(), &name));
-    }
-    let mut decoder = loop {
-        match request(attempts.pop().unwrap_or_default()).start_on_best_track() {
-            Err(error) if !attempts.is_empty() && error.to_string().contains("pattern_type") => {}
-            started => break started?,
-        }
-    };
-    decoder.is_cut_short = length::is_cut_short(&mut input, len)?;
-    decoder.into_feed()
-}
-
-pub(in crate::video) fn open_url(
-    url: &Url,
-    options: &ReadOptions,
-    threads: usize,
-) -> Result<Opened> {
-    // Before FFmpeg 5, RTSP's `timeout` makes it a server.
-    let timeout = if version()? < FFMPEG_5_0 { "-stimeout" } else { "-timeout" };
-    let network: &[_] = match url.scheme() {
-        "rtsp" => &["-protocol_whitelist", "tcp,udp,rtp", "-rtsp_flags", "prefer_tcp", timeout],
-        _ => &["-protocol_whitelist", "http,https,httpproxy,tls,tcp,crypto", "-rw_timeout"],
-    };
-    let input = arguments(&[&LIVE[..], network, &[SILENCE]].concat(), url.secret());
-    let decoder = Request { input, url: Some(url), options, threads }.start_on_best_track()?;
-    decoder.into_feed().map(|(feed, facts)| (feed, Facts { is_live: true, ..facts }))
-}
-
-impl Request<'_> {
-    /// Left to itself, ffmpeg prefers a large track to the one that is marked as the default.
-    fn start_on_best_track(&self) -> Result<Decoder> {
-        let decoder = self.start(None, None)?;
-        match decoder.listing.best_video().map(|track| track.index) {
-            best if best.is_none() || best == decoder.listing.chosen => Ok(decoder),
-            best => {
-                drop(decoder);
-                self.start(None, best)
-            }
-        }
-    }
-
-    /// Starts ffmpeg, and waits for its listing.
-    fn start(&self, piped: Option<Input>, track: Option<usize>) -> Result<Decoder> {
-        let mut command = command("info");
-        // With more threads than this, some of its decoders warn.
-        let threads = self.threads.min(16);
-        command.args(["-debug_ts", "-threads", &threads.to_string()]);
-        if self.options.orientation == Orientation::Stored {
-            command.arg("-noautorotate");
-        }
-        command.args(&self.input).args(["-an", "-sn", "-dn"]);
-        command.args(track.into_iter().flat_map(|track| ["-map".to_owned(), format!("0:{track}")]));
-        // No frame is repeated, dropped or scaled, and none waits in a thread of the encoder.
-        command.args([rate_mode_flag()?, "passthrough", "-noautoscale", "-threads", "1", "-vf"]);
-        command.arg(format!("{},showinfo=checksum=0", PixelFormat::filter()));
-        command.args(["-flush_packets", "1", "-f", "rawvideo", "pipe:1"]);
-        if piped.is_some() {
-            command.stdin(Stdio::piped());
-        }
-        let process = Process::spawn(&mut command)?;
-        if let Some(mut input) = piped {
-            let mut stdin = process.pipe(|child| &mut child.stdin)?;
-            // ffmpeg reports input that stops short.
-            thread::Builder::new().spawn(move || io::copy(&mut input, &mut stdin))?;
-        }
-        let (log, url) = (process.pipe(|child| &mut child.stderr)?, self.url.cloned());
-        let (sender, reports) = mpsc::channel();
-        thread::Builder::new().spawn(move || report::listen(log, url, &sender))?;
-        let mut samples = BufReader::new(process.pipe(|child| &mut child.stdout)?);
-        let listing = match next_report(&mut samples, &reports)? {
-            Report::Listing(listing) => listing,
-            Report::End(_, said) => return Err(no_frames(&process, &said)),
-            _ => return Err(no_frames(&process, &Complaints::default())),
-        };
-        Ok(Decoder {
-            process,
-            samples,
-            reports,
-            listing,
-            options: self.options.clone(),
-            threads: threads as u64,
-            first: None,
-            upcoming: None,
-            waiting: VecDeque::new(),
-            clock: Clock::new(USUAL_RATE),
-            excused: None,
-            is_cut_short: false,
-            has_ended: false,
-        })
-    }
-}
 
 fn next_report(samples: &mut impl BufRead, reports: &Receiver<Report>) -> Result<Report> {
     // Waiting for the log alone would never end if ffmpeg wrote a frame without describing it.
@@ -180,51 +42,85 @@ fn no_frames(process: &Process, said: &Complaints) -> Error {
     check_exit(process, said).err().unwrap_or_else(none)
 }
 
-struct Decoder {
+pub(super) struct Decoder {
     process: Process,
     samples: BufReader<ChildStdout>,
     reports: Receiver<Report>,
-    listing: Listing,
+    pub listing: Listing,
     options: ReadOptions,
     threads: u64,
+    rate: Ratio,
+    /// ffmpeg's own time for the first frame.
+    pub first_time: Option<f64>,
     /// ffmpeg converts later frames to the pixel format and the colours of the first.
-    first: Option<(PixelFormat, FrameLayout)>,
+    first: (PixelFormat, FrameLayout),
     /// The report that was read to learn the rate.
     upcoming: Option<Report>,
     waiting: VecDeque<Item>,
     clock: Clock,
     /// Damage that is ordinary if the stream ends before the frame with this number.
     excused: Option<(u64, String)>,
-    is_cut_short: bool,
+    pub is_cut_short: bool,
     has_ended: bool,
 }
 
 impl Decoder {
-    fn into_feed(mut self) -> Result<Opened> {
-        let is_video = |index| self.listing.tracks.iter().any(|track| track.index == index);
-        let Some(track) = self.listing.chosen.filter(|&index| is_video(index)) else {
+    /// Waits for the first frame of `process`, which decodes with so many `threads`.
+    pub fn new(
+        process: Process,
+        url: Option<Url>,
+        options: &ReadOptions,
+        threads: usize,
+    ) -> Result<Self> {
+        let (log, (sender, reports)) = (process.pipe(|child| &mut child.stderr)?, mpsc::channel());
+        thread::Builder::new().spawn(move || report::listen(log, url, &sender))?;
+        let mut samples = BufReader::new(process.pipe(|child| &mut child.stdout)?);
+        let mut listing = Listing::default();
+        let first = loop {
+            match next_report(&mut samples, &reports)? {
+                Report::Listing(whole) => listing = whole,
+                Report::Frame(first) => break first,
+                Report::End(_, said) => return Err(no_frames(&process, &said)),
+            }
+        };
+        // ffmpeg offers a container's clock where it knows no rate.
+        let rate = first.rate.filter(|rate| rate.to_f64() < 1000.0).unwrap_or(USUAL_RATE);
+        Ok(Self {
+            process,
+            samples,
+            reports,
+            listing,
+            options: options.clone(),
+            threads: threads as u64,
+            rate,
+            first_time: first.time,
+            first: first_layout(&first)?,
+            upcoming: Some(Report::Frame(first)),
+            waiting: VecDeque::new(),
+            clock: Clock::new(rate),
+            excused: None,
+            is_cut_short: false,
+            has_ended: false,
+        })
+    }
+
+    /// Gives the first frame this `number`, in a video that starts at ffmpeg's time `origin`.
+    pub fn continue_from(&mut self, origin: f64, number: u64) {
+        self.clock.continue_from(origin, number, self.first_time.unwrap_or(origin));
+    }
+
+    pub fn into_feed(self) -> Result<Opened> {
+        let Some(track) = self.listing.chosen_track().map(|track| track.index) else {
             return Err(invalid_data("it has cover art or thumbnails, but no video"));
         };
-        let first = next_report(&mut self.samples, &self.reports)?;
-        let rate = match self.upcoming.insert(first) {
-            // ffmpeg offers a container's clock where it knows no rate.
-            Report::Frame(frame) => frame.rate.filter(|rate| rate.to_f64() < 1000.0),
-            Report::End(_, said) => return Err(no_frames(&self.process, said)),
-            Report::Listing(_) => None,
-        };
-        let rate = rate.unwrap_or(USUAL_RATE);
-        self.clock = Clock::new(rate);
-        let has_soundtrack = self.listing.soundtrack().next().is_some();
-        let ffmpeg = Some(Running { _process: self.process.clone(), track, has_soundtrack });
-        let facts = Facts { rate, may_have_sound: has_soundtrack, ffmpeg, ..Facts::default() };
+        let may_have_sound = self.listing.soundtrack().next().is_some();
+        let ffmpeg = Some(Running { _process: self.process.clone(), track });
+        let facts = Facts { rate: self.rate, may_have_sound, ffmpeg, ..Facts::default() };
         Ok((Box::new(self), facts))
     }
 
-    fn layout_of(&mut self, report: &FrameReport) -> Result<(PixelFormat, FrameLayout)> {
-        let (pixels, mut layout) = match self.first {
-            Some(first) => first,
-            None => *self.first.insert(first_layout(report)?),
-        };
+    fn layout_of(&self, report: &FrameReport) -> Result<(PixelFormat, FrameLayout)> {
+        let (pixels, mut layout) = self.first;
         layout.format = FrameFormat::new(report.size.0, report.size.1, pixels.depth)?;
         (layout.aspect, layout.interlacing) = (report.aspect, report.interlacing);
         Ok((pixels, layout))
@@ -258,6 +154,12 @@ impl Decoder {
         self.waiting.push_back(Item::new(number, self.clock.latest.0, content));
     }
 
+    fn note_break(&mut self, signs: &Signs) {
+        if let Some(cause) = &signs.break_off {
+            self.queue(Content::Incomplete(format!("the connection broke off (ffmpeg: {cause})")));
+        }
+    }
+
     /// Queues what `signs` mean, and returns whether they may just be the end of the stream.
     fn weigh(&mut self, signs: &Signs, number: u64) -> bool {
         let concealed = || signs.is_marked.then(|| "errors were concealed".to_owned());
@@ -287,6 +189,7 @@ impl Decoder {
         if let Some((_, cause)) = self.excused.take_if(|(limit, _)| number > *limit) {
             self.queue(Content::Incomplete(format!("ffmpeg: {cause}")));
         }
+        self.note_break(&report.signs);
         let mut frame = None;
         let is_wanted = !self.options.skips(number, time);
         if is_wanted {
@@ -321,12 +224,10 @@ impl Decoder {
     fn end(&mut self, signs: &Signs, said: &Complaints) -> Result<()> {
         self.has_ended = true;
         check_exit(&self.process, said)?;
-        let broke_off = signs.loss.as_ref().filter(|cause| cause.contains("timed out"));
+        self.note_break(signs);
         if self.is_cut_short {
             self.queue(Content::Incomplete("it is shorter than its header says".to_owned()));
-        } else if let Some(cause) =
-            broke_off.or(signs.loss.as_ref().filter(|_| !self.listing.is_open_ended()))
-        {
+        } else if let Some(cause) = signs.loss.as_ref().filter(|_| !self.listing.is_open_ended()) {
             self.queue(Content::Incomplete(format!("ffmpeg: {cause}")));
         } else if let Some(cause) =
             self.excused.take().map(|(_, cause)| cause).or(signs.loss.clone())

@@ -74,6 +74,10 @@ impl Encoder {
         command.args(["-f", "matroska", "-i", "pipe:0"]).args(&plan.input);
         command.args(["-map", "0:0"]).args(&plan.output).args(arguments);
         command.args(["-threads", &options.threads.min(16).to_string()]);
+        if layout.is_full_range() {
+            // From FFmpeg 7.1, some encoders would get their frames squeezed to limited range.
+            command.args(["-color_range", "pc"]);
+        }
         let (across, down) = layout.aspect.map_or((0, 1), Ratio::terms);
         let fields = match layout.interlacing {
             Interlacing::TopFirst => "tff",

@@ -141,6 +141,11 @@ impl Listing {
         videos.max_by_key(|track| (track.is_default, track.pixels))
     }
 
+    /// The track that ffmpeg decodes, unless that is cover art.
+    pub fn chosen_track(&self) -> Option<&Track> {
+        self.tracks.iter().find(|track| Some(track.index) == self.chosen)
+    }
+
     pub fn soundtrack(&self) -> impl Iterator<Item = &Track> {
         self.tracks.iter().filter(|track| track.kind != Kind::Video)
     }

@@ -57,6 +57,7 @@ pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, rate: Ratio) -> 
         number(0x83, 1),                                         // TrackType: video
         number(0x23_E383, (1e9 / rate.to_f64()).round() as u64), // DefaultDuration
         bytes(0x86, b"V_UNCOMPRESSED"),                          // CodecID
+        bytes(0x22_B59C, b"und"), // Language, which is otherwise English
         list(0xE0, &video),
     ];
     [

@@ -7,8 +7,10 @@ mod encode;
 mod length;
 mod log;
 mod matroska;
+mod open;
 mod pixels;
 mod report;
+mod seek;
 mod soundtrack;
 
 use std::ffi::OsString;
@@ -17,8 +19,8 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-pub(super) use self::decode::{open_file, open_url};
 pub(super) use self::encode::Encoder;
+pub(super) use self::open::{open_file, open_url};
 pub(super) use self::soundtrack::Soundtrack;
 use crate::{Error, ErrorKind, Result};
 
@@ -96,7 +98,6 @@ fn file_url(path: &Path) -> OsString {
 pub(super) struct Running {
     _process: Process,
     pub track: usize,
-    pub has_soundtrack: bool,
 }
 
 /// A running ffmpeg, which is killed when any clone of this is dropped.

@@ -14,15 +14,18 @@ use crate::video::url::Url;
 /// Decoders that mark each frame in which they have concealed an error.
 const MARKING_DECODERS: [&str; 5] = ["h264", "mpeg1video", "mpeg2video", "mpeg4", "h263"];
 /// Errors that lose data. They count even while ffmpeg is still looking at the file.
-const LOSSES: [&str; 7] = [
+const LOSSES: [&str; 5] = [
     "partial file",
     "ended prematurely",
-    "ends prematurely",
     "invalid as first byte",
     "exceeds containing",
     "Read error",
-    "timed out",
 ];
+/// Warnings that packets were lost, which may or may not have held frames.
+const SUSPICIONS: [&str; 4] =
+    ["Packet corrupt", "corrupt input packet", "RTP: missed", "concealing "];
+/// The length that ffmpeg expects of a reply that states none.
+const NO_LENGTH: &str = "should be 18446744073709551615";
 /// Errors that change no pixel.
 const HARMLESS: [&str; 7] =
     ["SEI", "APP fields", "overread", "to muxer", "EOI missing", "No JPEG data", "repeated"];
@@ -56,6 +59,8 @@ pub(super) struct Signs {
     pub is_blamed: bool,
     /// The first error that has lost something.
     pub loss: Option<String>,
+    /// Why a server stopped before the end.
+    pub break_off: Option<String>,
     /// There was an error or a warning of any kind, after which a gap in time means lost frames.
     pub is_suspect: bool,
 }
@@ -68,6 +73,9 @@ struct Parser {
     /// Those of the frame that is being decoded, and of the frames on their way to the filter.
     signs: Signs,
     decoded: VecDeque<Signs>,
+    has_decoded: bool,
+    /// A server has ended a reply of no stated length, which ffmpeg takes for an error.
+    is_closed: bool,
     time_base: Option<Ratio>,
     frame: FrameReport,
     is_describing: bool,
@@ -98,9 +106,10 @@ impl Parser {
         }
         // Threads break into each other's lines, so a line may hold several of these anywhere.
         let has = |words: &str| line.text.contains(words);
-        self.signs.is_suspect |= has("Packet corrupt") || has("RTP: missed") || has("concealing ");
+        self.signs.is_suspect |= SUSPICIONS.into_iter().any(has);
         self.signs.is_marked |= has("corrupt decoded frame");
         if has("decoder -> ") {
+            self.has_decoded = true;
             self.decoded.push_back(std::mem::take(&mut self.signs));
         }
         if line.level.is_empty() || line.speaker.contains("showinfo") {
@@ -117,19 +126,24 @@ impl Parser {
 
     fn note_error(&mut self, line: &Line<'_>) {
         let says = |words: &[&str]| words.iter().any(|words| line.text.contains(words));
-        if says(&HARMLESS) && self.listing.chosen.is_some() {
+        self.is_closed |= says(&[NO_LENGTH]);
+        let is_close = self.is_closed && says(&[NO_LENGTH, "Input/output error", "I/O error"]);
+        if is_close || says(&HARMLESS) && self.listing.chosen.is_some() {
             return;
         }
         let text = self.redacted(line);
         self.complaints.add(&text);
-        let track = self.listing.tracks.iter().find(|t| Some(t.index) == self.listing.chosen);
+        let track = self.listing.chosen_track();
         let is_decoder = track.is_some_and(|track| line.speaker.ends_with(&track.codec));
         let marks = MARKING_DECODERS.contains(&line.speaker) || line.speaker == "NULL";
-        if says(&LOSSES) || track.is_some() && !marks {
+        if says(&["Stream ends prematurely", "timed out", "reset by peer"]) {
+            self.signs.break_off.get_or_insert(text);
+        } else if says(&LOSSES) || track.is_some() && !marks {
             self.signs.is_blamed |= is_decoder && !line.speaker.contains(':');
             self.signs.loss.get_or_insert(text);
         }
-        self.signs.is_suspect |= track.is_some();
+        // A stream that is joined gives errors until its first key frame.
+        self.signs.is_suspect |= self.has_decoded;
     }
 
     fn describe(&mut self, line: &Line<'_>) -> Option<Report> {

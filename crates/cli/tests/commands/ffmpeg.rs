@@ -20,14 +20,16 @@ fn luma_arrives_as_stored() {
     for tags in ["XCOLORRANGE=LIMITED", "XCOLORRANGE=FULL"] {
         let folder = with_wide_range_clip(tags);
         let expected = folder.motion("clip.y4m");
-        // Y4M cannot carry the last two layouts, so ffmpeg has to convert them.
-        for layout in ["yuv420p", "yuv440p", "yuva420p"] {
-            let keep_range =
-                if layout == "yuv420p" { "" } else { "-vf scale=in_range=pc:out_range=pc" };
-            if !ffmpeg(
-                &folder,
-                &format!("-i clip.y4m {keep_range} -pix_fmt {layout} -c:v ffv1 v.mkv"),
-            ) {
+        let range = if tags.ends_with("FULL") { "pc" } else { "tv" };
+        let frames = folder.read("clip.y4m");
+        // Y4M cannot carry the last two layouts.
+        for (layout, others) in [("yuv420p", 24), ("yuv440p", 48), ("yuva420p", 72)] {
+            let lumas = frames.rchunks_exact(6 + 64 * 72).rev().map(|frame| &frame[6..][..64 * 48]);
+            let raw = lumas.flat_map(|luma| [luma, &plane(64, others, 0)].concat());
+            folder.write("raw", Vec::from_iter(raw));
+            let input =
+                format!("-f rawvideo -s 64x48 -pix_fmt {layout} -color_range {range} -i raw");
+            if !ffmpeg(&folder, &format!("{input} -color_range {range} -c:v ffv1 v.mkv")) {
                 return;
             }
             assert!(folder.motion("v.mkv") == expected, "{tags} {layout}");

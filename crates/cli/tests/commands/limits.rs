@@ -78,6 +78,31 @@ fn frames_within_the_limit_that_memory_cannot_hold() {
 }
 
 #[test]
+fn any_cap_on_memory_gives_the_result_or_the_documented_error() {
+    let folder = Folder::new();
+    folder.write("clip", crate::support::y4m("W1024 H1024 Cmono", vec![vec![0; 1 << 20]; 2]));
+    let run = |kilobytes: usize, line: &str| {
+        folder.run_shell(&format!(
+            "ulimit -v {kilobytes}; exec \"$0\" --backend cpu --threads 1 {line}"
+        ))
+    };
+    // The program's own size depends on how it was built.
+    let fits = |&kilobytes: &usize| run(kilobytes, "completions bash").status == Some(0);
+    let least = (1..).map(|step| step * 4000).find(fits).unwrap();
+    let mut refusals = 0;
+    for kilobytes in (least..).step_by(1000) {
+        let run = run(kilobytes, "motion clip --block 4 --search exhaustive --range 0 -o out.npz");
+        if run.status == Some(0) {
+            break;
+        }
+        run.fails(1, &["cannot allocate"]);
+        assert_eq!(folder.names(), ["clip"]);
+        refusals += 1;
+    }
+    assert!(refusals > 2);
+}
+
+#[test]
 fn headers_without_end() {
     capped(MOTION, b"YUV4MPEG2 X").fails(1, &["standard input", "header", "1048576 bytes"]);
     capped(MOTION, b"YUV4MPEG2 W8 H8\nFRAME X").fails(1, &["standard input", "1048576 bytes"]);

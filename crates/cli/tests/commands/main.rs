@@ -14,3 +14,8 @@ mod outputs;
 #[cfg(unix)]
 mod safety;
 mod support;
+mod video_damage;
+mod video_input;
+mod video_library;
+mod video_live;
+mod video_output;

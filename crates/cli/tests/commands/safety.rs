@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::npz::Npz;
-use crate::support::{Folder, PATIENCE, finish, grey_clip, plane};
+use crate::support::{Folder, PATIENCE, finish, grey_clip, is_heeded, jpeg};
 
 /// Each way to write a file, and the file. `INPUT` is Motion-JPEG.
 const WRITERS: [(&str, &str); 15] = [
@@ -31,12 +31,7 @@ const WRITERS: [(&str, &str); 15] = [
 ];
 
 fn mjpeg(frames: usize) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for time in 0..frames {
-        let encoder = jpeg_encoder::Encoder::new(&mut bytes, 90);
-        encoder.encode(&plane(96, 64, time), 96, 64, jpeg_encoder::ColorType::Luma).unwrap();
-    }
-    bytes
+    (0..frames).flat_map(jpeg).collect()
 }
 
 /// A folder with three frames of Motion-JPEG in `clip`.
@@ -112,11 +107,6 @@ fn signalled(folder: &Folder, prelude: &str, (line, name): (&str, &str), signal:
     wait_until(|| folder.names().len() > 1);
     folder.run_shell(&format!("kill -{signal} {}", child.id())).succeeds();
     child
-}
-
-/// A background job, as the tests may be, is told to ignore some signals.
-fn is_heeded(signal: i32) -> bool {
-    Folder::new().run_shell(&format!("kill -{signal} $$")).status.is_none()
 }
 
 #[test]

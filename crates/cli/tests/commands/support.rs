@@ -184,3 +184,33 @@ pub fn decode_png(bytes: &[u8]) -> (u32, u32, Vec<u8>) {
     let info = reader.next_frame(&mut pixels).unwrap();
     (info.width, info.height, pixels)
 }
+
+/// The lines of `analyze --json`.
+pub fn json_lines(run: &Finished) -> Vec<serde_json::Value> {
+    run.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A folder with `clip.y4m`: so many frames of 96x64 in 4:2:0.
+pub fn with_colour_clip(frames: usize) -> Folder {
+    let folder = Folder::new();
+    let frame = |time| [plane(96, 64, time), vec![120; 48 * 32], vec![140; 48 * 32]].concat();
+    folder.write("clip.y4m", y4m("W96 H64 F25:1 A1:1 C420mpeg2", (0..frames).map(frame)));
+    folder
+}
+
+pub fn pgm(time: usize) -> Vec<u8> {
+    [b"P5\n96 64\n255\n", &plane(96, 64, time)[..]].concat()
+}
+
+pub fn jpeg(time: usize) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let encoder = jpeg_encoder::Encoder::new(&mut bytes, 90);
+    encoder.encode(&plane(96, 64, time), 96, 64, jpeg_encoder::ColorType::Luma).unwrap();
+    bytes
+}
+
+/// A background job, as the tests may be, is told to ignore some signals.
+#[cfg(unix)]
+pub fn is_heeded(signal: i32) -> bool {
+    Folder::new().run_shell(&format!("kill -{signal} $$")).status.is_none()
+}
