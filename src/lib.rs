@@ -99,5 +99,6 @@ pub use stream::{Direction, FrameDetails, Stream, StreamOptions, Window};
 #[doc = include_str!("../docs/analysis.md")]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/jpeg.md"))]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/gpu-jpeg.md"))]
+#[cfg_attr(feature = "video", doc = include_str!("../docs/video.md"))]
 #[cfg_attr(all(feature = "opencl", feature = "wgpu-31"), doc = include_str!("../docs/sharing.md"))]
 struct Manual;

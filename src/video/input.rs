@@ -3,8 +3,10 @@
 use std::fs::File;
 use std::io::{self, IoSliceMut, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 
 use super::invalid_data;
+use super::recording::Recording;
 use super::source::is_standard_stream;
 use crate::Result;
 
@@ -18,7 +20,13 @@ pub(super) struct Input {
     consumed: usize,
 }
 
-enum Origin {
+/// Bytes that also go to a recording, for as long as there is one.
+struct Origin {
+    stream: Stream,
+    recording: Weak<Recording>,
+}
+
+enum Stream {
     Stdin(io::Stdin),
     File(File),
 }
@@ -26,14 +34,15 @@ enum Origin {
 impl Input {
     /// Opens `path`, or standard input for `-`. An empty input is an error.
     pub fn open(path: &Path) -> Result<Self> {
-        let (regular, origin) = if is_standard_stream(path) {
-            (None, Origin::Stdin(io::stdin()))
+        let (regular, stream) = if is_standard_stream(path) {
+            (None, Stream::Stdin(io::stdin()))
         } else {
             let file = File::open(path)?;
             let metadata = file.metadata()?;
             let regular = metadata.is_file().then(|| (path.to_owned(), metadata.len()));
-            (regular, Origin::File(file))
+            (regular, Stream::File(file))
         };
+        let origin = Origin { stream, recording: Weak::new() };
         let mut input = Self { regular, origin, ahead: Vec::new(), consumed: 0 };
         if input.peek(1)?.is_empty() {
             return Err(invalid_data("it is empty"));
@@ -54,8 +63,14 @@ impl Input {
     /// The next `count` bytes, or fewer at the end. They will still be read.
     pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
         let missing = count.saturating_sub(self.unread().len());
-        self.origin.reader().take(missing as u64).read_to_end(&mut self.ahead)?;
+        self.origin.by_ref().take(missing as u64).read_to_end(&mut self.ahead)?;
         Ok(&self.unread()[..count.min(self.unread().len())])
+    }
+
+    /// Copies all that has not been read to `recording`, until that is dropped.
+    pub fn record_to(&mut self, recording: &Arc<Recording>) {
+        recording.append(self.unread());
+        self.origin.recording = Arc::downgrade(recording);
     }
 
     fn unread(&self) -> &[u8] {
@@ -63,12 +78,25 @@ impl Input {
     }
 }
 
-impl Origin {
-    fn reader(&mut self) -> &mut dyn Read {
-        match self {
-            Self::Stdin(stdin) => stdin,
-            Self::File(file) => file,
+impl Read for Origin {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.read_vectored(&mut [IoSliceMut::new(buffer)])
+    }
+
+    fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
+        let count = match &mut self.stream {
+            Stream::Stdin(stdin) => stdin.read_vectored(buffers),
+            Stream::File(file) => file.read_vectored(buffers),
+        }?;
+        if let Some(recording) = self.recording.upgrade() {
+            let mut left = count;
+            for buffer in buffers {
+                let filled = left.min(buffer.len());
+                recording.append(&buffer[..filled]);
+                left -= filled;
+            }
         }
+        Ok(count)
     }
 }
 
@@ -79,7 +107,7 @@ impl Read for Input {
 
     fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
         if self.unread().is_empty() {
-            return self.origin.reader().read_vectored(buffers);
+            return self.origin.read_vectored(buffers);
         }
         let count = self.unread().read_vectored(buffers)?;
         self.consumed += count;
@@ -95,7 +123,7 @@ impl Seek for Input {
             }
             absolute => absolute,
         };
-        let (Origin::File(file), Some(_)) = (&mut self.origin, &self.regular) else {
+        let (Stream::File(file), Some(_)) = (&mut self.origin.stream, &self.regular) else {
             return Err(io::ErrorKind::NotSeekable.into());
         };
         let reached = file.seek(position)?;

@@ -1,10 +1,15 @@
 //! What an input is taken apart into: pictures and losses.
 
-use super::USUAL_RATE;
+use std::sync::Arc;
+
 use super::ffmpeg::Running;
+use super::recording::Recording;
 use crate::frame::{Channels, FrameLayout, Ratio};
 use crate::jpeg::EncodedBuf;
 use crate::{Error, Frame, FrameFormat, PlaneMut, Result};
+
+/// The frame rate of an input that states none.
+pub(super) const USUAL_RATE: Ratio = Ratio::new(25, 1).unwrap();
 
 /// The next thing in an input, at the number and time of a frame.
 pub(super) struct Item {
@@ -88,6 +93,8 @@ pub(super) struct Facts {
     pub may_have_sound: bool,
     /// ffmpeg, which stops when this is dropped, even if another thread is waiting for it.
     pub ffmpeg: Option<Running>,
+    /// It comes after ffmpeg, which must have stopped before its file is removed.
+    pub recording: Option<Arc<Recording>>,
 }
 
 impl Default for Facts {
@@ -99,6 +106,7 @@ impl Default for Facts {
             places_luma: false,
             may_have_sound: false,
             ffmpeg: None,
+            recording: None,
         }
     }
 }

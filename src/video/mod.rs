@@ -21,6 +21,7 @@
 //! Errors name their file. Warnings go to the `log` crate, each kind once.
 
 mod damage;
+mod errors;
 mod feed;
 mod ffmpeg;
 mod input;
@@ -31,8 +32,10 @@ mod output;
 mod pairs;
 mod read_options;
 mod reader;
+mod recording;
 mod sequence;
 mod source;
+mod staged;
 mod url;
 mod write_options;
 mod writer;
@@ -48,29 +51,5 @@ pub use url::printable_url;
 pub use write_options::WriteOptions;
 pub use writer::Writer;
 
-use crate::frame::Ratio;
-use crate::{Error, ErrorKind};
-
-/// The frame rate of an input that states none.
-const USUAL_RATE: Ratio = Ratio::new(25, 1).unwrap();
-
-fn invalid_data(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::InvalidData, message)
-}
-
-/// Whether `error` is the fault of one picture, so that the next may be read.
-fn loses_one_picture(error: &Error) -> bool {
-    use ErrorKind::{InvalidData, LimitExceeded, Unsupported};
-    matches!(error.kind(), InvalidData | Unsupported | LimitExceeded)
-}
-
-/// Names the file that an error is about.
-trait About<T> {
-    fn about(self, subject: impl std::fmt::Display) -> crate::Result<T>;
-}
-
-impl<T, E: Into<Error>> About<T> for Result<T, E> {
-    fn about(self, subject: impl std::fmt::Display) -> crate::Result<T> {
-        self.map_err(|error| error.into().context(subject))
-    }
-}
+use errors::{About, invalid_data, loses_one_picture};
+use item::USUAL_RATE;

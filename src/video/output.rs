@@ -3,24 +3,15 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, IsTerminal, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf, Prefix};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
-use std::time::Duration;
 
 use super::About;
 use super::source::is_standard_stream;
+use super::staged::{Staged, folder_of};
 use crate::{Error, ErrorKind, Result};
 
 const BUFFER_BYTES: usize = 1 << 16;
 /// As many symbolic links as Linux follows.
 const MAX_LINKS: usize = 40;
-
-/// The temporary files of all outputs.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A buffered output whose errors name it.
 ///
@@ -37,13 +28,6 @@ pub struct Output {
 enum Sink {
     Stdout(io::Stdout),
     File(File),
-}
-
-/// A temporary file beside the one that it will become.
-#[derive(Debug)]
-struct Staged {
-    temporary: PathBuf,
-    target: PathBuf,
 }
 
 impl Output {
@@ -176,16 +160,7 @@ impl Output {
     /// waits for ever.
     pub fn discard_all() -> usize {
         super::ffmpeg::stop_all();
-        // The thread that is dying may be the one that holds the list.
-        for _ in 0..200 {
-            if let Ok(files) = UNFINISHED.try_lock() {
-                let removed = files.iter().filter(|file| fs::remove_file(file).is_ok()).count();
-                std::mem::forget(files);
-                return removed;
-            }
-            thread::sleep(Duration::from_millis(10));
-        }
-        0
+        Staged::discard_all()
     }
 
     /// The same path for all spellings of an output, which need not exist yet. It is `None` for
@@ -244,45 +219,11 @@ impl Write for Sink {
     }
 }
 
-impl Staged {
-    fn create(target: PathBuf) -> io::Result<(File, Self)> {
-        let mut unfinished = unfinished();
-        // ffmpeg chooses the container by the ending.
-        let ending = Path::new("_").with_extension(target.extension().unwrap_or_default());
-        // Opened by hand, the file gets the usual permissions rather than private ones.
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(".macroblock-")
-            .suffix(&ending)
-            .make_in(folder_of(&target), |path| File::create_new(path))?
-            .keep()?;
-        unfinished.push(temporary.clone());
-        Ok((file, Self { temporary, target }))
-    }
-
-    fn rename_to(&self, name: &Path) -> io::Result<()> {
-        let _not_discarded = unfinished();
-        fs::rename(&self.temporary, name)
-    }
-}
-
-impl Drop for Staged {
-    fn drop(&mut self) {
-        let mut unfinished = unfinished();
-        // After a rename there is nothing to remove.
-        let _ = fs::remove_file(&self.temporary);
-        unfinished.retain(|path| *path != self.temporary);
-    }
-}
-
 fn unused_name_beside(path: &Path, mark: &str) -> PathBuf {
     let marks = [mark.to_owned()].into_iter().chain((2_u64..).map(|n| format!("{mark}-{n}")));
     let extension = path.extension().unwrap_or_default();
     let mut names = marks.map(|mark| path.with_extension(mark).with_added_extension(extension));
     names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default()
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Whether `path` stands for a file that the shell has opened, as `/dev/stdout` does.

@@ -1,8 +1,10 @@
 //! What is read, and how.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::recording::Recording;
 use crate::frame::{Channels, Colour, FrameLayout, Orientation};
 use crate::jpeg::DecodeOptions;
 use crate::{Error, Result, Subsampling};
@@ -53,6 +55,8 @@ pub struct ReadOptions {
     pub(super) repeats: bool,
     pub(super) own_sizes: bool,
     pub(super) jpeg: DecodeOptions,
+    /// The output that takes the soundtrack.
+    pub(super) output: Option<PathBuf>,
     stop: Arc<AtomicBool>,
 }
 
@@ -135,6 +139,10 @@ impl ReadOptions {
             return Err(Error::invalid("the start must be 0 or later, and before the end"));
         }
         Ok(())
+    }
+
+    pub(super) fn start_recording(&self) -> Option<Arc<Recording>> {
+        Recording::beside(self.output.as_ref()?)
     }
 
     pub(super) fn is_stopped(&self) -> bool {

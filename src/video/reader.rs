@@ -9,7 +9,7 @@ use std::path::Path;
 pub(super) use self::items::Pushed;
 use super::damage::Tally;
 use super::feed::Supply;
-use super::ffmpeg::Soundtrack;
+use super::ffmpeg::{SoundFile, Soundtrack};
 use super::item::{Content, Facts, Item, Queued, placeholder};
 use super::jpeg::Decoder;
 use super::source::{Place, name_of};
@@ -290,17 +290,21 @@ impl Reader {
     pub(super) fn soundtrack(&self) -> Option<Soundtrack> {
         let limit = self.options.frames.map(|frames| frames as f64 / self.facts.rate.to_f64());
         let ends = self.options.end.into_iter().chain(limit.map(|length| self.start + length));
-        let (end, is_live) = (ends.reduce(f64::min), self.facts.is_live);
-        match &self.source.place {
-            _ if self.options.pair.is_some() => None,
-            _ if !self.facts.may_have_sound => None,
-            _ if is_live => Some(Soundtrack::Live),
-            Place::File(path) => {
-                let track = self.facts.ffmpeg.as_ref().map(|ffmpeg| ffmpeg.track);
-                Some(Soundtrack::File { path: path.clone(), track, end })
-            }
-            _ => None,
-        }
+        let (ffmpeg, recording) = (self.facts.ffmpeg.as_ref(), self.facts.recording.clone());
+        let path = match (&self.source.place, &recording) {
+            _ if self.options.pair.is_some() || !self.facts.may_have_sound => return None,
+            (_, Some(recording)) => recording.path().to_owned(),
+            _ if self.facts.is_live => return Some(Soundtrack::Missed),
+            (Place::File(path), _) => path.clone(),
+            _ => return None,
+        };
+        // The recording of a URL has no video but a mark at ffmpeg's time 0.
+        let (track, origin) = match self.source.place {
+            Place::Url(_) => (None, ffmpeg.map_or(0.0, |ffmpeg| ffmpeg.first_time)),
+            _ => (ffmpeg.map(|ffmpeg| ffmpeg.track), 0.0),
+        };
+        let end = ends.reduce(f64::min);
+        Some(Soundtrack::File(SoundFile { path, track, origin, end, recording }))
     }
 }
 

@@ -14,6 +14,7 @@ pub struct WriteOptions {
     pub(super) codec: Option<String>,
     pub(super) quality: Option<f32>,
     pub(super) threads: usize,
+    pub(super) slowdown: f64,
     pub(super) source: Option<Source>,
     pub(super) soundtrack: Option<Soundtrack>,
 }
@@ -21,7 +22,7 @@ pub struct WriteOptions {
 impl Default for WriteOptions {
     fn default() -> Self {
         let (codec, quality, source, soundtrack) = (None, None, None, None);
-        Self { rate: USUAL_RATE, codec, quality, threads: 0, source, soundtrack }
+        Self { rate: USUAL_RATE, codec, quality, threads: 0, slowdown: 1.0, source, soundtrack }
     }
 }
 
@@ -50,7 +51,14 @@ impl WriteOptions {
         Self { quality: Some(quality), ..self }
     }
 
-    /// Leaves out audio and subtitles, as for frames whose speed has changed.
+    /// Makes the audio, subtitles and chapters last `factor` times as long, from 1/1000 to 1000.
+    /// Audio keeps its pitch. The frames must come with `factor` times their times in the input.
+    #[must_use]
+    pub fn with_slowdown(self, factor: f64) -> Self {
+        Self { slowdown: factor, ..self }
+    }
+
+    /// Leaves out audio and subtitles.
     #[must_use]
     pub fn without_soundtrack(self) -> Self {
         Self { soundtrack: None, ..self }

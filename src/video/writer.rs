@@ -4,8 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::ffmpeg::Encoder;
-use super::source::is_standard_stream;
-use super::{About, Numbered, Output, Reader, WriteOptions};
+use super::{About, Numbered, Output, ReadOptions, Reader, WriteOptions};
 use crate::formats::still;
 use crate::frame::{Channels, FrameLayout};
 use crate::{Error, Frame, Result, y4m};
@@ -51,13 +50,37 @@ enum Image {
     Pgm,
 }
 
+fn is_y4m(path: &Path) -> bool {
+    path.extension().is_none_or(|ending| ending.is_empty() || ending.eq_ignore_ascii_case("y4m"))
+}
+
 impl Image {
+    fn named(path: &Path) -> Option<Self> {
+        match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+            "png" => Some(Self::Png),
+            "ppm" | "pnm" => Some(Self::Ppm),
+            "pgm" => Some(Self::Pgm),
+            _ => None,
+        }
+    }
+
     fn write(self, output: &mut Output, frame: &Frame) -> Result<()> {
         let format = if self == Self::Png { still::Format::Png } else { still::Format::Pnm };
         if self == Self::Pgm && frame.layout().channels != Channels::Gray {
             return format.write(output, &frame.converted(frame.layout().luma())?);
         }
         format.write(output, frame)
+    }
+}
+
+impl ReadOptions {
+    /// Says that the frames will go to a [`Writer`] at `path`. If that can hold a soundtrack, a pipe
+    /// or the soundtrack of a URL is recorded in a temporary file beside it, so that it can be kept.
+    #[must_use]
+    pub fn for_output(mut self, path: impl AsRef<Path>) -> Self {
+        let is_for_ffmpeg = |path: &&Path| !is_y4m(path) && Image::named(path).is_none();
+        self.output = Some(path.as_ref()).filter(is_for_ffmpeg).map(Path::to_owned);
+        self
     }
 }
 
@@ -80,17 +103,13 @@ impl Writer {
     /// ffmpeg that is not there; or a codec or a quality is set for a format that has none.
     pub fn create(path: impl AsRef<Path>, options: &WriteOptions) -> Result<Self> {
         let path = path.as_ref();
-        let ending = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let image = match &*ending {
-            "png" => Some(Image::Png),
-            "ppm" | "pnm" => Some(Image::Ppm),
-            "pgm" => Some(Image::Pgm),
-            _ => None,
-        };
-        let is_y4m = ending == "y4m" || ending.is_empty() || is_standard_stream(path);
+        let (image, is_y4m) = (Image::named(path), is_y4m(path));
         let refuse = |problem: &str| Err(Error::invalid(problem).context(path.display()));
         if (is_y4m || image.is_some()) && (options.codec.is_some() || options.quality.is_some()) {
             return refuse("this format is lossless, and has no codec or quality to choose");
+        }
+        if !(0.001..=1000.0).contains(&options.slowdown) {
+            return refuse("the slowdown must be from 1/1000 to 1000");
         }
         let create = || options.check_output(path).and_then(|()| Output::create(path));
         let state = match (Numbered::parse(path), image) {
@@ -177,8 +196,8 @@ impl Writer {
             State::Numbered(..) => Ok(None),
             State::Y4m(writer) => Ok(Some(writer.into_inner())),
             State::Images(output, _) if self.written > 0 => Ok(Some(output)),
-            State::Encoding(mut encoder, output) => {
-                encoder.finish().about(output.name()).map(|()| Some(output))
+            State::Encoding(encoder, output) => {
+                encoder.finish(&output).about(output.name()).map(|()| Some(output))
             }
             State::Waiting(output, _) | State::Images(output, _) => {
                 Err(Error::invalid("there is no frame to write").context(output.name()))

@@ -1,5 +1,6 @@
 //! The peak memory of 1080p streams on `cpu`, in the library and in the program, for 300 and 3,000
-//! frames. It fails past 200 MB, or if the longer run takes a tenth more. Linux only.
+//! frames. It fails past 200 MB, or if the longer run takes a tenth more. A folder of 100,000 small
+//! images may take only their names more than one of 1,000. Linux only.
 //!
 //! `cargo bench -p macroblock-cli --bench memory`
 
@@ -19,6 +20,8 @@ const WIDTH: usize = 1920;
 const HEIGHT: usize = 1080;
 const LENGTHS: [usize; 2] = [300, 3000];
 const MOST_MEGABYTES: f64 = 200.0;
+const IMAGES: [usize; 2] = [1000, 100_000];
+const MOST_BYTES_FOR_AN_IMAGE: f64 = 40.0;
 
 /// Whether it is the program's, and its arguments.
 const JOBS: [(bool, &str); 6] = [
@@ -59,6 +62,13 @@ fn make_clips() -> Outcome {
             y4m.seek_relative((WIDTH * HEIGHT * 3 / 2 - strip.len() - 1) as i64)?;
             y4m.write_all(&[0])?;
             mjpeg.write_all(picture)?;
+        }
+    }
+    for images in IMAGES {
+        std::fs::create_dir(images.to_string())?;
+        for time in 0..images {
+            let image = [b"P5 32 32 255\n", &texture(32 * 32, 32, time % 100)[..]].concat();
+            std::fs::write(format!("{images}/frame{time:06}.pgm"), image)?;
         }
     }
     Ok(())
@@ -128,6 +138,15 @@ fn compare() -> Outcome {
             (long > 1.1 * short || long.max(short) >= MOST_MEGABYTES).then_some((line, threads)),
         );
     }
+    let [few, many] = IMAGES.map(|images| {
+        let line = format!("motion {images} -o out.npz --threads 1 --backend cpu -q");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_macroblock"));
+        peak_megabytes(command.args(line.split(' ')).current_dir(&folder))
+    });
+    let (few, many) = (few?, many?);
+    println!("macroblock motion FOLDER: {few:.1} MB for 1,000 images, {many:.1} for 100,000");
+    let each = (many - few) * 1e6 / IMAGES[1] as f64;
+    missed.extend((each > MOST_BYTES_FOR_AN_IMAGE).then_some(("motion FOLDER", "1")));
     assert!(missed.is_empty(), "too much memory: {missed:?}");
     Ok(())
 }

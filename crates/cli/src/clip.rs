@@ -1,7 +1,7 @@
 //! The arguments that say which frames to read.
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use macroblock::video::{Damage, ReadOptions, Reader, Samples, Source};
 use macroblock::{DeviceInfo, Engine, ErrorKind};
@@ -95,11 +95,23 @@ impl ClipArgs {
         everywhere: &EngineArgs,
         samples: Samples,
     ) -> Outcome<Clip> {
+        self.open_for(source, everywhere, samples, None)
+    }
+
+    /// The same, where `video` is an output that takes the input's soundtrack.
+    pub fn open_for(
+        &self,
+        source: &Source,
+        everywhere: &EngineArgs,
+        samples: Samples,
+        video: Option<&Path>,
+    ) -> Outcome<Clip> {
         if self.pair.is_some() && self.input.inputs.len() == 2 {
             return Err(Failure::usage("--pair cannot be used with two images, which are a pair"));
         }
         let options = set(self.input.options()?, self.frames, ReadOptions::with_frames);
         let options = set(options, self.pair, ReadOptions::with_pair);
+        let options = video.into_iter().fold(options, ReadOptions::for_output);
         Clip::open(source, everywhere, options.with_samples(samples))
     }
 }

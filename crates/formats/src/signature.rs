@@ -7,6 +7,8 @@ use macroblock_core::Result;
 use crate::input::Input;
 
 pub(crate) const PNG: &[u8; 8] = b"\x89PNG\r\n\x1a\n";
+/// The most that a PNG image may hold beside its pixels and its text.
+pub(crate) const MAX_METADATA_BYTES: usize = 64 << 20;
 /// Enough bytes for [`format_name`].
 pub(crate) const SIGNATURE_BYTES: usize = 16;
 
@@ -36,14 +38,23 @@ pub(crate) fn format_name(start: &[u8]) -> Option<&'static str> {
 #[derive(Clone, Copy)]
 pub(crate) struct PngExtent {
     pub(crate) len: usize,
-    /// Whether the input ends inside it.
     #[cfg_attr(not(feature = "still"), allow(dead_code))]
-    pub(crate) is_cut_off: bool,
+    pub(crate) end: PngEnd,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PngEnd {
+    /// Its last chunk, other data, or the limit.
+    Found,
+    /// The input ends inside it.
+    CutOff,
+    /// The next chunk would take it past [`MAX_METADATA_BYTES`], and was not read.
+    TooMuchMetadata,
 }
 
 /// Measures the PNG image at the start of the window, reading no further than `limit`.
 pub(crate) fn measure_png<R: Read>(input: &mut Input<R>, limit: usize) -> Result<PngExtent> {
-    let (mut len, mut last) = (PNG.len(), PNG.len());
+    let (mut len, mut last, mut metadata) = (PNG.len(), PNG.len(), 0_usize);
     loop {
         let data = input.fill(limit.min(len + 8))?;
         let header = data.get(len..).and_then(<[u8]>::first_chunk::<8>);
@@ -55,20 +66,26 @@ pub(crate) fn measure_png<R: Read>(input: &mut Input<R>, limit: usize) -> Result
         if (sound.is_none() || !is_optional)
             && let Some(at) = memchr::memmem::find(chunk, PNG)
         {
-            return Ok(PngExtent { len: last + at, is_cut_off: false });
+            return Ok(PngExtent { len: last + at, end: PngEnd::Found });
         }
         let Some(&[a, b, c, d, ref name @ ..]) = sound else {
             let is_cut_off = header.is_none() && data.len() < limit;
             return Ok(PngExtent {
                 len: if header.is_some() { len } else { data.len() },
-                is_cut_off,
+                end: if is_cut_off { PngEnd::CutOff } else { PngEnd::Found },
             });
         };
         let is_last = name == b"IEND";
         let size = if is_last { 0 } else { u32::from_be_bytes([a, b, c, d]) as usize };
-        (last, len) = (len, len.saturating_add(size + 12).min(limit));
+        if ![b"IDAT", b"fdAT", b"tEXt", b"zTXt", b"iTXt"].contains(&name) {
+            metadata = metadata.saturating_add(size);
+        }
+        if metadata > MAX_METADATA_BYTES {
+            return Ok(PngExtent { len, end: PngEnd::TooMuchMetadata });
+        }
+        (last, len) = (len, len.saturating_add(size).saturating_add(12).min(limit));
         if is_last {
-            return Ok(PngExtent { len: input.fill(len)?.len(), is_cut_off: false });
+            return Ok(PngExtent { len: input.fill(len)?.len(), end: PngEnd::Found });
         }
     }
 }

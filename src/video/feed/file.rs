@@ -15,10 +15,19 @@ pub(super) fn open(path: &Path, options: &ReadOptions, threads: usize) -> Result
         y4m::open(input, options)?
     } else if stills::recognises(&mut input)? {
         stills::open(input, options)
-    } else if mjpeg::recognises(&mut input)? {
-        mjpeg::open(input, options)?
     } else {
-        ffmpeg::open_file(input, options, threads)?
+        open_container(input, options, threads)?
     };
     Ok((feed, Facts { is_live, ..facts }))
+}
+
+/// A pipe is recorded from its start, unless it turns out to have no soundtrack.
+fn open_container(mut input: Input, options: &ReadOptions, threads: usize) -> Result<Opened> {
+    let recording = input.path().is_none().then(|| options.start_recording()).flatten();
+    recording.iter().for_each(|recording| input.record_to(recording));
+    let (feed, facts) = match mjpeg::recognises(&mut input)? {
+        true => mjpeg::open(input, options)?,
+        false => ffmpeg::open_file(input, options, threads)?,
+    };
+    Ok((feed, Facts { recording: recording.filter(|_| facts.may_have_sound), ..facts }))
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, BufReader, Read, Seek};
 
-use crate::Result;
 use crate::frame::Ratio;
 use crate::jpeg::{Container, DecodeOptions, MjpegReader};
 use crate::video::input::Input;
 use crate::video::item::{Content, Facts, Feed, Item, Opened, Room, time_at};
 use crate::video::{ReadOptions, USUAL_RATE};
+use crate::{ErrorKind, Result};
 
 /// How much of a pipe is held back while its codec is not yet known.
 const PROBE_BYTES: usize = 16 << 20;
@@ -51,20 +51,26 @@ fn starts_inside_a_frame(input: &mut Input) -> io::Result<bool> {
     Ok(false)
 }
 
-/// Whether `input` is JPEG or Motion-JPEG that can be read. It is left unread.
-pub(super) fn recognises(input: &mut Input) -> io::Result<bool> {
+/// Whether `input` is JPEG or Motion-JPEG that can be read. It is left unread. An index that is past
+/// a limit is refused at once, where ffmpeg would read all of it.
+pub(super) fn recognises(input: &mut Input) -> Result<bool> {
     let is_torn = starts_inside_a_frame(input)?;
     let (start, options) = (first_bytes(input)?, DecodeOptions::new());
     // A camera's first frame may be blank.
     let is_blank = start.iter().all(|&byte| byte == 0);
-    match Container::detect(start) {
-        Some(Container::Raw | Container::Multipart) => Ok(true),
-        None if !is_blank && !is_torn => Ok(false),
-        _ if input.path().is_none() => Ok(MjpegReader::new(Peeker(input, 0), &options).is_ok()),
+    let opened = match Container::detect(start) {
+        Some(Container::Raw | Container::Multipart) => return Ok(true),
+        None if !is_blank && !is_torn => return Ok(false),
+        _ if input.path().is_none() => MjpegReader::new(Peeker(input, 0), &options).map(drop),
         _ => {
-            let opens = MjpegReader::seekable(&mut *input, &options).is_ok();
-            input.rewind().map(|()| opens)
+            let opened = MjpegReader::seekable(&mut *input, &options).map(drop);
+            input.rewind()?;
+            opened
         }
+    };
+    match opened {
+        Err(error) if error.kind() == ErrorKind::LimitExceeded => Err(error),
+        opened => Ok(opened.is_ok()),
     }
 }
 

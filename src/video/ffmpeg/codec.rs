@@ -1,7 +1,7 @@
 //! Which encoder writes a container, at what quality, and in which layout.
 
 use super::pixels::PixelFormat;
-use super::{cannot_start, command};
+use super::program::{cannot_start, command};
 use crate::Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440, Full};
 use crate::frame::{Channels, FrameLayout, Matrix, Range, Siting};
 use crate::video::WriteOptions;

@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::clock::Clock;
 use super::log::{Complaints, Listing};
 use super::pixels::{PixelFormat, plane_order};
+use super::program::{Process, Running};
 use super::report::{self, FrameReport, Report, Signs};
-use super::{Process, Running};
 use crate::frame::{Channels, FrameLayout, Range, Ratio, Siting};
 use crate::video::item::{Content, Facts, Feed, Item, Opened, Room};
 use crate::video::url::Url;
@@ -114,7 +114,8 @@ impl Decoder {
             return Err(invalid_data("it has cover art or thumbnails, but no video"));
         };
         let may_have_sound = self.listing.soundtrack().next().is_some();
-        let ffmpeg = Some(Running { _process: self.process.clone(), track });
+        let first_time = self.first_time.unwrap_or(0.0);
+        let ffmpeg = Some(Running { _process: self.process.clone(), track, first_time });
         let facts = Facts { rate: self.rate, may_have_sound, ffmpeg, ..Facts::default() };
         Ok((Box::new(self), facts))
     }

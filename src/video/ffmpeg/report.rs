@@ -128,7 +128,11 @@ impl Parser {
         let says = |words: &[&str]| words.iter().any(|words| line.text.contains(words));
         self.is_closed |= says(&[NO_LENGTH]);
         let is_close = self.is_closed && says(&[NO_LENGTH, "Input/output error", "I/O error"]);
-        if is_close || says(&HARMLESS) && self.listing.chosen.is_some() {
+        // FFmpeg logs as an error that it has understood one of our options.
+        if is_close
+            || says(&["Parsed 'usable only'"])
+            || says(&HARMLESS) && self.listing.chosen.is_some()
+        {
             return;
         }
         let text = self.redacted(line);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::process::Stdio;
 
 use super::log::Listing;
-use super::{Process, command};
+use super::program::{Process, command};
 
 /// Containers with an index, and codecs that have one packet for each frame there.
 const CONTAINERS: [&str; 2] = ["mov", "matroska"];

@@ -125,6 +125,7 @@ pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
         .with_samples(samples)
         .with_own_sizes(format != Format::Video)
         .with_repeats(!is_numbered);
+    let options = if format == Format::Video { options.for_output(&args.output) } else { options };
     let inputs = [args.input.source()?];
     let mut clip = Clip::open(&inputs[0], everywhere, options)?;
     let progress = clip.progress(false);

@@ -57,7 +57,8 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     check_names(&[(&args.output, format)])?;
     args.video.check(format == Format::Video)?;
 
-    let mut clip = args.clip.open(&inputs[0], engine, Samples::Luma)?;
+    let video = (format == Format::Video).then_some(&*args.output);
+    let mut clip = args.clip.open_for(&inputs[0], engine, Samples::Luma, video)?;
     let painting = PaintOptions::new().with_direction(args.direction.into());
     let mut export = FlowExport {
         target: Target::open(&args.output, format, &inputs, &clip.reader, &args.video)?,

@@ -82,7 +82,8 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
     let outputs =
         Vec::from_iter(named.chain(files.iter().map(|&(_, path, format)| (path, format))));
     check_names(&outputs)?;
-    args.video.check(outputs.iter().any(|&(_, format)| format == Format::Video))?;
+    let video = outputs.iter().find(|(_, format)| *format == Format::Video).map(|(path, _)| *path);
+    args.video.check(video.is_some())?;
 
     let keep = match format {
         _ if !files.is_empty() => Keep::AllPlanes,
@@ -90,7 +91,7 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         _ => Keep::Nothing,
     };
     let samples = if keep == Keep::AllPlanes { Samples::YCbCr } else { Samples::Luma };
-    let mut clip = args.clip.open(&inputs[0], engine, samples)?;
+    let mut clip = args.clip.open_for(&inputs[0], engine, samples, video)?;
     let layout = *clip.reader.layout();
     if let Some((path, format)) = args.output.as_deref().zip(format) {
         files.insert(0, (args.content(format, &clip.engine, direction), path, format));

@@ -110,8 +110,8 @@ fn headers_without_end() {
         .fails(1, &["standard input", "past the limit of 67108864 bytes"]);
     capped("motion clip.y4m --predictors - -o out.npz", b"\x93NUMPY\x02\0\xff\xff\xff\xff")
         .fails(1, &["standard input", "past the limit of 65536 bytes"]);
-    capped(DECODE, b"").fails(1, &["standard input", "no picture starts"]);
-    capped(DECODE, b"\0\0\0\0moov\0\0\0\x14hdlr\0\0\0\0\0\0\0\0vide\x7f\0\0\0stsz")
+    capped(DECODE, b"").fails(1, &["standard input", "ffmpeg"]);
+    capped(DECODE, b"\0\0\0\0moov\0\0\0\0trak\0\0\0\x14hdlr\0\0\0\0\0\0\0\0vide\x7f\0\0\0stsz")
         .fails(1, &["standard input", "past the limit of 134217728 bytes"]);
 }
 

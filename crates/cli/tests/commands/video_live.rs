@@ -10,18 +10,18 @@ use crate::support::{Folder, ffmpeg, finish, lines, with_colour_clip};
 const FRAMES: usize = 20;
 const CAMERA: &str = "-i clip.y4m -c:v libx264 -preset ultrafast -tune zerolatency -crf 20";
 
-fn listen() -> (TcpListener, String) {
+pub fn listen() -> (TcpListener, String) {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = server.local_addr().unwrap().to_string();
     (server, address)
 }
 
-fn start(folder: &Folder, line: &str) -> Child {
+pub fn start(folder: &Folder, line: &str) -> Child {
     folder.command(line).env_remove("http_proxy").spawn().unwrap()
 }
 
 /// Reads a request up to its empty line.
-fn request(client: &TcpStream) -> String {
+pub fn request(client: &TcpStream) -> String {
     let lines = BufReader::new(client).lines().map(Result::unwrap);
     Vec::from_iter(lines.take_while(|line| !line.is_empty())).join("\n")
 }
@@ -150,6 +150,32 @@ fn a_password_is_never_printed() {
         let run = folder.run(&line.replace("HOST", &address));
         assert!(run.status != Some(0) && !run.stderr.contains("hunter"), "{}", run.stderr);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_https_server_must_prove_who_it_is() {
+    let folder = with_colour_clip(3);
+    if macroblock_testkit::program("openssl").is_none()
+        || !ffmpeg(&folder, &format!("{CAMERA} v.ts"))
+    {
+        return;
+    }
+    let key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out own.pem";
+    let name = "-subj /CN=localhost -addext subjectAltName=DNS:localhost";
+    folder.run_shell(&format!("openssl req -x509 {key} {name}")).succeeds();
+    let serve = "exec openssl s_server -WWW -accept 127.0.0.1:0 -cert own.pem -key key";
+    let mut server = folder.shell(serve).spawn().unwrap();
+    let mut next_line = lines(server.stdout.take().unwrap());
+    let address = std::iter::repeat_with(&mut next_line).find(|line| line.starts_with("ACCEPT"));
+    let port = address.unwrap().rsplit(':').next().unwrap().to_owned();
+    let [untrusted, trusted] = [None, Some(("SSL_CERT_FILE", "own.pem"))].map(|trust| {
+        let mut command = folder.command(&format!("analyze https://localhost:{port}/v.ts --json"));
+        finish(command.env_remove("http_proxy").envs(trust).spawn().unwrap())
+    });
+    server.kill().and_then(|()| server.wait()).unwrap();
+    untrusted.fails(1, &["https://localhost", "certificate"]);
+    assert_eq!(trusted.text().lines().count(), 2, "{}", trusted.stderr);
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! What video keeps on its way through ffmpeg.
 
+use std::io::Write;
 use std::process::Command;
 
+use macroblock::video::{Reader, WriteOptions, Writer};
 use macroblock_testkit::program;
 
-use crate::support::{Folder, ffmpeg, plane, with_colour_clip, y4m};
+use crate::support::{Folder, ffmpeg, finish, plane, with_colour_clip, y4m};
+use crate::video_live::{listen, request, start};
 
 /// What ffprobe shows of `entries`, with a line for each track or packet.
 fn probe(folder: &Folder, name: &str, tracks: &str, entries: &str) -> Vec<String> {
@@ -14,6 +17,17 @@ fn probe(folder: &Folder, name: &str, tracks: &str, entries: &str) -> Vec<String
     let text = String::from_utf8(command.arg(folder.path(name)).output().unwrap().stdout).unwrap();
     let lines = text.lines().map(|line| line.trim_end_matches(',').to_owned());
     lines.filter(|line| !line.is_empty()).collect()
+}
+
+/// How long after the first frame `track` begins.
+fn lead(folder: &Folder, name: &str, track: &str) -> f64 {
+    let first_time = |track: &str| -> f64 {
+        // An MP4 file fills the time before the first words with an empty packet.
+        let packets = probe(folder, name, track, "packet=pts_time,size");
+        let times = packets.iter().filter(|packet| !packet.ends_with(",2"));
+        times.filter_map(|packet| packet.split(',').next()?.parse().ok()).fold(f64::MAX, f64::min)
+    };
+    first_time(track) - first_time("v")
 }
 
 fn decoded(folder: &Folder, name: &str) -> Vec<u8> {
@@ -129,13 +143,7 @@ fn audio_and_subtitles_are_kept_in_step() {
     if !ffmpeg(&folder, &format!("{inputs} -map 2 -c:s srt {codecs} in.mkv")) {
         return;
     }
-    let first_time = |name: &str, track: &str| -> f64 {
-        // An MP4 file fills the time before the first words with an empty packet.
-        let packets = probe(&folder, name, track, "packet=pts_time,size");
-        let times = packets.iter().filter(|packet| !packet.ends_with(",2"));
-        times.filter_map(|packet| packet.split(',').next()?.parse().ok()).fold(f64::MAX, f64::min)
-    };
-    let lead = |name: &str, track: &str| first_time(name, track) - first_time(name, "v");
+    let lead = |name: &str, track: &str| lead(&folder, name, track);
     for (name, codecs) in [
         ("out.mkv", ["h264", "aac", "pcm_u8,fra", "subrip"]),
         ("out.mp4", ["h264,und", "aac,und", "aac,fra", "mov_text,und"]),
@@ -161,10 +169,77 @@ fn audio_and_subtitles_are_kept_in_step() {
         folder.run("decode in.ts -o out.mkv").succeeds();
         assert!((lead("out.mkv", "a") - lead("in.ts", "a")).abs() < 0.002, "{offsets}");
     }
-    let piped = folder.pipe("decode - -o out.mkv", folder.read("in.ts")).succeeds();
-    assert!(piped.stderr.contains("audio and subtitles of a pipe"), "{}", piped.stderr);
 
     ffmpeg(&folder, "-i clip.y4m -f lavfi -i sine=d=1 -c:v mjpeg -c:a pcm_s16le camera.avi");
     folder.run("motion camera.avi -o arrows.mkv").succeeds();
     assert_eq!(probe(&folder, "arrows.mkv", "", "stream=codec_name"), ["h264", "pcm_s16le"]);
+}
+
+#[test]
+fn the_soundtrack_of_a_pipe_or_a_url_is_kept() {
+    let folder = with_colour_clip(25);
+    folder.write("words.srt", "1\n00:00:00,700 --> 00:00:00,900\nHello\n");
+    let inputs = "-itsoffset 0.2 -i clip.y4m -f lavfi -i sine=d=1.2";
+    let codecs = "-c:v libx264 -preset ultrafast -c:a aac";
+    if !ffmpeg(&folder, &format!("{inputs} -i words.srt {codecs} -c:s srt in.mkv {codecs} in.ts")) {
+        return;
+    }
+    ffmpeg(&folder, &format!("-i clip.y4m {codecs} silent.ts"));
+    folder.write("out.mkv", "");
+    let names = folder.names();
+    for (name, tracks) in [("in.mkv", &["a", "s"][..]), ("in.ts", &["a"]), ("silent.ts", &[])] {
+        let check = |run: crate::support::Finished| {
+            assert_eq!((run.succeeds().stderr, folder.names()), (String::new(), names.clone()));
+            assert_eq!(probe(&folder, "out.mkv", "", "stream=index").len(), 1 + tracks.len());
+            for track in ["v"].iter().chain(tracks) {
+                let packets = |name| probe(&folder, name, track, "packet=size").len();
+                let shift = lead(&folder, "out.mkv", track) - lead(&folder, name, track);
+                assert!(shift.abs() < 0.003, "{name} {track}: {shift}");
+                assert_eq!(packets("out.mkv"), packets(name), "{name} {track}");
+            }
+        };
+        check(folder.pipe("decode - -o out.mkv -q", folder.read(name)));
+
+        let ((server, address), video) = (listen(), folder.read(name));
+        let child = start(&folder, &format!("decode http://{address}/v -o out.mkv -q"));
+        // Subtitles take a second request.
+        std::thread::spawn(move || {
+            for mut client in server.incoming().take(2).map(Result::unwrap) {
+                request(&client);
+                let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", video.len());
+                let _ = client.write_all(&[head.as_bytes(), &video].concat());
+            }
+        });
+        check(finish(child));
+    }
+}
+
+#[test]
+fn a_slowdown_stretches_the_soundtrack_and_keeps_its_pitch() {
+    let folder = with_colour_clip(25);
+    folder.write("words.srt", "1\n00:00:00,700 --> 00:00:00,900\nHello\n");
+    folder.write("parts", ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=2\nEND=8\ntitle=Two\n");
+    let inputs = "-i clip.y4m -itsoffset 0.3 -f lavfi -i sine=500:d=0.7 -i words.srt -i parts";
+    if !ffmpeg(&folder, &format!("{inputs} -c:v ffv1 -c:a flac -c:s srt in.mkv")) {
+        return;
+    }
+    let reader = Reader::open(folder.path("in.mkv")).unwrap();
+    let options = WriteOptions::like(&reader).with_slowdown(3.0);
+    let mut writer = Writer::create(folder.path("out.mkv"), &options).unwrap();
+    for mut frame in reader.map(Result::unwrap) {
+        frame.time *= 3.0;
+        writer.write(&frame).unwrap();
+    }
+    writer.finish().unwrap();
+
+    assert!((lead(&folder, "out.mkv", "s") - 2.1).abs() < 0.003);
+    let chapter = &probe(&folder, "out.mkv", "", "chapter=start_time,end_time")[0];
+    let ends = Vec::from_iter(chapter.split(',').filter_map(|time| time.parse::<f64>().ok()));
+    assert!((ends[0] - 0.6).abs() < 0.05 && (ends[1] - 2.4).abs() < 0.05, "{chapter}");
+    ffmpeg(&folder, "-i out.mkv -ar 8000 -f s8 sound");
+    let sound = Vec::from_iter(folder.read("sound").into_iter().map(u8::cast_signed));
+    let begins = sound.iter().position(|&level| level > 4).unwrap();
+    assert!(begins.abs_diff(7200) < 800 && sound.len().abs_diff(24_000) < 1200, "{begins}");
+    let waves = sound[12_000..20_000].windows(2).filter(|pair| pair[0] < 0 && pair[1] >= 0);
+    assert!(waves.count().abs_diff(500) < 5);
 }

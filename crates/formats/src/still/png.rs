@@ -8,11 +8,8 @@ use macroblock_core::{Error, FrameFormat, Result, limits};
 use macroblock_jpeg::metadata::Tiff;
 
 use super::raster::{Raster, layout_of, spread_row};
-use crate::signature::PNG;
+use crate::signature::{MAX_METADATA_BYTES, PNG};
 use crate::{cut_short, damaged, past_limit};
-
-/// The most that the decoder keeps beside the pixels.
-const MAX_METADATA_BYTES: usize = 64 << 20;
 
 /// Whether the PNG file that begins with `start` is an animation, of which a [`Reader`](super::Reader)
 /// gives only the first picture. `None` if `start` ends before that can be told.
@@ -74,11 +71,13 @@ pub(super) fn read(data: &[u8], frame: &mut Frame) -> Result<Turn> {
     Ok(orientation.and_then(|value| Turn::from_exif(value.into())).unwrap_or_default())
 }
 
+pub(super) fn too_much_metadata() -> Error {
+    past_limit("the PNG image's metadata", MAX_METADATA_BYTES)
+}
+
 fn describe(error: png::DecodingError) -> Error {
     match error {
-        png::DecodingError::LimitsExceeded => {
-            past_limit("the PNG image's metadata", MAX_METADATA_BYTES)
-        }
+        png::DecodingError::LimitsExceeded => too_much_metadata(),
         png::DecodingError::IoError(error) => cut_short(error),
         _ => damaged(format!("the PNG image is damaged: {error}")),
     }

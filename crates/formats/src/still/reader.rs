@@ -9,7 +9,7 @@ use macroblock_core::{Error, ErrorKind, Result};
 use super::{Format, png, pnm};
 use crate::input::Input;
 use crate::mjpeg::extent::{is_at_picture, measure};
-use crate::signature::{PNG, SIGNATURE_BYTES, format_name, is_pnm, measure_png, pass_over};
+use crate::signature::{PNG, PngEnd, SIGNATURE_BYTES, format_name, is_pnm, measure_png, pass_over};
 use crate::{damaged, past_limit, unsupported};
 
 /// The most bytes in a PNG image, which is held whole while it is decoded.
@@ -76,6 +76,7 @@ impl<R: Read> Reader<R> {
     fn read_png(&mut self, frame: &mut Frame) -> Result<(Result<()>, bool)> {
         let extent = measure_png(&mut self.input, MAX_PNG_BYTES + 1)?;
         let turn = match extent.len {
+            _ if extent.end == PngEnd::TooMuchMetadata => Err(png::too_much_metadata()),
             ..=MAX_PNG_BYTES => png::read(&self.input.window()[..extent.len], frame),
             _ => Err(past_limit("the PNG image", MAX_PNG_BYTES)),
         };
@@ -87,7 +88,7 @@ impl<R: Read> Reader<R> {
             }
             Ok(())
         });
-        Ok((upright, extent.is_cut_off))
+        Ok((upright, extent.end == PngEnd::CutOff))
     }
 
     /// Passes over what is neither PNG nor PNM, and returns the error for it.
