@@ -140,6 +140,7 @@ impl Flow {
     }
 }
 
+#[inline]
 fn in_pixels(vector: [i16; 2]) -> [f32; 2] {
     vector.map(|units| f32::from(units) / Flow::UNITS as f32)
 }
