@@ -110,7 +110,7 @@ fn share(truths: impl IntoIterator<Item = bool>) -> f32 {
 #[test]
 fn every_preset_follows_large_motion_and_its_edges() {
     for (preset, (most_mean, most_median)) in
-        PRESETS.into_iter().zip([(2.6, 0.75), (4.2, 0.5), (4.2, 0.5)])
+        PRESETS.into_iter().zip([(2.6, 0.75), (1.6, 0.5), (1.3, 0.15)])
     {
         let mut errors = Scene::errors(&Scene::flow(&FlowOptions::new().with_preset(preset)));
         errors.sort_by(f32::total_cmp);

@@ -3,6 +3,7 @@
 
 const BYTES: &str = include_str!("../bytes.cl");
 const LEVELS: &str = include_str!("levels.cl");
+const MATCHING: &str = include_str!("matching.cl");
 const PATCHES: &str = include_str!("patches.cl");
 
 /// Rounding, and vectors in words.
@@ -12,8 +13,10 @@ pub const SAMPLING: &str = include_str!("sampling.cl");
 
 /// The levels of a frame, and their contrast.
 pub const PYRAMID: &[&str] = &[BYTES, POINTS, SAMPLING, LEVELS, include_str!("pyramid.cl")];
-/// A vector in whole pixels for each cell.
-pub const MATCHING: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, include_str!("matching.cl")];
+/// A first match for each cell.
+pub const SEED: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, MATCHING, include_str!("seed.cl")];
+/// Better ones from other cells.
+pub const SPREAD: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, MATCHING, include_str!("spread.cl")];
 /// Which matches to believe.
 pub const TRUST: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, include_str!("trust.cl")];
 /// Vectors for the other cells.

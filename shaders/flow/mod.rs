@@ -3,6 +3,7 @@
 
 const BYTES: &str = include_str!("../bytes.wgsl");
 const LEVELS: &str = include_str!("levels.wgsl");
+const MATCHING: &str = include_str!("matching.wgsl");
 const PATCHES: &str = include_str!("patches.wgsl");
 
 /// Rounding, and vectors in words.
@@ -12,8 +13,11 @@ pub const SAMPLING: &str = include_str!("sampling.wgsl");
 
 /// The levels of a frame, and their contrast.
 pub const PYRAMID: &[&str] = &[BYTES, POINTS, SAMPLING, LEVELS, include_str!("pyramid.wgsl")];
-/// A vector in whole pixels for each cell.
-pub const MATCHING: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, include_str!("matching.wgsl")];
+/// A first match for each cell.
+pub const SEED: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, MATCHING, include_str!("seed.wgsl")];
+/// Better ones from other cells.
+pub const SPREAD: &[&str] =
+    &[BYTES, POINTS, LEVELS, PATCHES, MATCHING, include_str!("spread.wgsl")];
 /// Which matches to believe.
 pub const TRUST: &[&str] = &[BYTES, POINTS, LEVELS, PATCHES, include_str!("trust.wgsl")];
 /// Vectors for the other cells.

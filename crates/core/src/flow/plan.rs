@@ -10,10 +10,11 @@ use crate::motion::Preset;
 
 /// The pyramid ends before a level's width or height falls below this.
 const SMALLEST_LEVEL: usize = 12;
-/// From this level up, matching tries a window around each prediction.
+/// From this level up, matching tries the whole window around each prediction.
 const FIRST_WINDOW_LEVEL: usize = 2;
-/// Up to this level, weak matches help to fill their neighbourhood.
-const LAST_WEAK_LEVEL: usize = 2;
+/// Up to this level, weak matches help to fill their neighbourhood, and a parent's match is tried
+/// even if it was not trusted.
+const LAST_FINE_LEVEL: usize = 2;
 
 /// Where a [`Step::Seed`] gets its prediction and its candidates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +81,8 @@ struct Effort {
     matched: usize,
     /// How many times each level is matched, judged and filled.
     rounds: usize,
+    /// The radius of the window below [`FIRST_WINDOW_LEVEL`].
+    fine_radius: i32,
     /// The distances of the spreading passes on the last level.
     last_spreads: &'static [i32],
     /// The refinements on the last matched level, and on the one below.
@@ -94,6 +97,7 @@ impl Effort {
         let balanced = Self {
             matched: 1,
             rounds: 1,
+            fine_radius: WINDOW / 2,
             last_spreads: &[1],
             refinements: [3, 0],
             brightness: 200,
@@ -103,6 +107,7 @@ impl Effort {
             Preset::Balanced => balanced,
             Preset::Accurate => Self {
                 rounds: 3,
+                fine_radius: WINDOW,
                 last_spreads: SPREADS,
                 refinements: [8, 1],
                 brightness: 32,
@@ -157,8 +162,13 @@ impl FlowPlan {
         let mut add = |step| self.steps.push((level, step));
         add(Step::Contrast);
         for round in 0..effort.rounds {
-            let radius = if level >= FIRST_WINDOW_LEVEL || is_top { WINDOW } else { 0 };
-            let start = if is_last && !is_top { Start::ParentsAndMatch } else { Start::Parents };
+            let radius =
+                if level >= FIRST_WINDOW_LEVEL || is_top { WINDOW } else { effort.fine_radius };
+            let start = if level <= LAST_FINE_LEVEL && !is_top {
+                Start::ParentsAndMatch
+            } else {
+                Start::Parents
+            };
             add(match round {
                 0 => Step::Seed { start, radius, pull: 8 },
                 _ => Step::Seed { start: Start::Own, radius: 2, pull: 16 },
@@ -167,7 +177,7 @@ impl FlowPlan {
             spreads.iter().for_each(|&distance| add(Step::Spread { distance }));
             // At the very end, the reverse match has served its purpose unless it is wanted.
             let sides = if is_last && round + 1 == effort.rounds { self.sides } else { 2 };
-            add(Step::Judge { sides, weak: level <= LAST_WEAK_LEVEL });
+            add(Step::Judge { sides, weak: level <= LAST_FINE_LEVEL });
             add(Step::Fill { sides });
         }
     }

@@ -83,11 +83,9 @@ fn seed_cell<S: Sads>(
         }
     }
     best.consider(Xy::ZERO, patch.cost(Xy::ZERO) + pull * predicted.roughness(Xy::ZERO));
-    if radius > 0 {
-        search_window(&patch, predicted, radius, pull, &mut best);
-        if (best.vector.0 - predicted.0).abs().max((best.vector.1 - predicted.1).abs()) < radius {
-            return best.vector;
-        }
+    search_window(&patch, predicted, radius, pull, &mut best);
+    if (best.vector.0 - predicted.0).abs().max((best.vector.1 - predicted.1).abs()) < radius {
+        return best.vector;
     }
     best.nudge(
         #[inline(always)]

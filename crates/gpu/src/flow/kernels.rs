@@ -24,7 +24,6 @@ crate::parameters! {
         /// A seed starts from this level's vectors, or also from its parent's match.
         from_own: bool,
         with_match: bool,
-        radius: i32,
         pull: i32,
         distance: i32,
         weak: bool,
@@ -99,8 +98,8 @@ kernels! {
     HALVE_FRAME = "halve_frame" in PYRAMID, FROM_FRAMES, 32 x 8;
     HALVE_LEVEL = "halve_level" in PYRAMID, FROM_FRAMES, 32 x 8;
     CONTRAST = "contrast" in PYRAMID, FROM_FRAMES, 32 x 8;
-    SEED = "seed" in MATCHING, &[WORK], 16 x 4;
-    SPREAD = "spread" in MATCHING, &[WORK], 16 x 4;
+    SEED = "seed" in SEED, &[WORK], 16 x 4;
+    SPREAD = "spread" in SPREAD, &[WORK], 16 x 4;
     JUDGE = "judge" in TRUST, &[WORK], 16 x 16;
     FILL = "fill" in FILL, &[WORK], 16 x 8;
     CHOOSE = "choose" in DENSE, &[WORK], 32 x 4;

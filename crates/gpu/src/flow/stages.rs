@@ -84,8 +84,10 @@ impl Builder<'_> {
             ),
             Step::Seed { start, radius, pull } => {
                 let (from_own, with_match) = (start == Start::Own, start == Start::ParentsAndMatch);
-                let pass = Pass { from_own, with_match, radius, pull, ..pass };
-                self.items(&kernels::SEED, pass, cells, 3000 + 4000 * radius as u64)
+                let pass = Pass { from_own, with_match, pull, ..pass };
+                let program = self.gpu.compile(&kernels::SEED, &[("RADIUS", radius.into())])?;
+                self.push(program, pass, cells, kernels::SEED.0.group, 3000 + 4000 * radius as u64);
+                Ok(())
             }
             Step::Spread { distance } => {
                 self.items(&kernels::SPREAD, Pass { distance, ..pass }, cells, 3000)
@@ -164,9 +166,19 @@ impl Builder<'_> {
         tile: [usize; 2],
         work: u64,
     ) -> Result<()> {
+        self.gpu.compile(kernel, &[]).map(|program| self.push(program, pass, size, tile, work))
+    }
+
+    fn push(
+        &mut self,
+        program: Program<Pass>,
+        pass: Pass,
+        size: [usize; 2],
+        tile: [usize; 2],
+        work: u64,
+    ) {
         let down = size[1].div_ceil(tile[1]) << usize::from(pass.both_sides);
         let extent = Extent::groups(size[0].div_ceil(tile[0]), down).item_work(work);
-        self.stages.push(Stage { program: self.gpu.compile(kernel, &[])?, pass, extent });
-        Ok(())
+        self.stages.push(Stage { program, pass, extent });
     }
 }
