@@ -19,6 +19,7 @@
 //! # Ok::<(), macroblock::Error>(())
 //! ```
 //!
+//! Dense flow has the same three: [`Engine::flow`], a [`FlowStream`] and a [`FlowSearch`].
 //! [`analysis`] finds camera motion and scene cuts in the fields, [`draw`] paints them, and [`y4m`]
 //! reads and writes uncompressed video.
 //!
@@ -96,6 +97,7 @@ pub use stream::{Direction, FrameDetails, Stream, StreamOptions, Window};
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/flow.md")]
 #[doc = include_str!("../docs/analysis.md")]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/jpeg.md"))]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/gpu-jpeg.md"))]

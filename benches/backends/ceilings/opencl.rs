@@ -10,9 +10,7 @@ use super::{COPY_BYTES, SHAPE, best_rate, group_differences};
 
 const SOURCES: &[&str] = &[
     include_str!("../../../kernels/prelude.cl"),
-    // The GPU layer would generate this.
-    "typedef struct { int width, height, pitch; uint depth; } Image;\n",
-    include_str!("../../../kernels/motion/common.cl"),
+    include_str!("../../../kernels/bytes.cl"),
     include_str!("sad.cl"),
 ];
 
