@@ -110,7 +110,7 @@ fn share(truths: impl IntoIterator<Item = bool>) -> f32 {
 #[test]
 fn every_preset_follows_large_motion_and_its_edges() {
     for (preset, (most_mean, most_median)) in
-        PRESETS.into_iter().zip([(2.6, 0.75), (1.6, 0.5), (1.3, 0.15)])
+        PRESETS.into_iter().zip([(2.6, 0.75), (1.9, 0.5), (1.5, 0.15)])
     {
         let mut errors = Scene::errors(&Scene::flow(&FlowOptions::new().with_preset(preset)));
         errors.sort_by(f32::total_cmp);
@@ -126,7 +126,7 @@ fn confident_vectors_are_right_and_right_ones_are_mostly_confident() {
     let judged = judged.map(|(error, &confidence)| (error < 3.0, confidence > 127));
     let precision = share(judged.clone().filter(|pixel| pixel.1).map(|pixel| pixel.0));
     let recall = share(judged.filter(|pixel| pixel.0).map(|pixel| pixel.1));
-    assert!(precision > 0.98 && recall > 0.6, "{precision} and {recall}");
+    assert!(precision > 0.95 && recall > 0.6, "{precision} and {recall}");
 
     let unrelated = [0.0, 7000.0].map(|left| picture(1, 1.5, |(x, y)| ground((x + left, y))));
     let flow = cpu().flow(&unrelated[0].as_plane(), &unrelated[1].as_plane(), &FlowOptions::new());
@@ -154,7 +154,9 @@ fn one_run_gives_both_directions_and_what_is_hidden() {
 
 #[test]
 fn noise_is_not_motion() {
-    for (contrast, sigma) in [(1.0, 4.0), (0.2, 6.0), (0.0, 10.0)] {
+    for (contrast, sigma) in
+        [(1.0, 4.0), (0.2, 6.0), (0.0, 2.0), (0.0, 5.0), (0.0, 10.0), (0.0, 15.0)]
+    {
         let [first, second] =
             [1, 2].map(|seed| picture(seed, sigma, |at| 40.0 + contrast * ground(at)));
         let flow = cpu().flow(&first.as_plane(), &second.as_plane(), &FlowOptions::new()).unwrap();

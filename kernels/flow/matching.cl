@@ -20,7 +20,9 @@ INLINE int apart(int2 a, int2 b) {
 // Takes `vector` if it is cheaper than all before it. `sum` is its SAD, if it stays.
 INLINE void offer(Search *search, Parameters p, int2 vector, int sum, int penalty) {
     int cost = stays(p, search->cell, vector) ? sum : OUTSIDE_COST;
-    if (search->is_still && is_same(vector, (int2)0)) cost -= cost >> 2;
+    if (search->is_still && is_same(vector, (int2)0)) {
+        cost -= max(cost >> 2, p.has_parent ? 0 : min(3 * cost >> 2, FAINT_COST));
+    }
     if (cost + penalty < search->cost) {
         search->cost = cost + penalty;
         search->vector = vector;

@@ -29,6 +29,10 @@ INLINE int3 grade(global const uint *own, global const uint *other, Parameters p
     int2 bend = beside.xz + beside.yw - 2 * cost;
     int sharper = max(bend.x, bend.y), roundness = 256 * min(bend.x, bend.y) - ROUNDNESS * sharper;
     if (!is_same(miss, LIMITED(miss, AGREEMENT)) || roundness <= 0) return (int3)(vector, BAD);
+    if (length_of(whole) > 1 && is_still(own, p, cell) &&
+        16 * cost > CLEAR_GAIN * sad(&patch, other, p.level.contrast, centre(cell))) {
+        return (int3)(vector, BAD);
+    }
     bool is_strong = roundness > STRONG_BLUNTER * cost && 256 * sharper > STRONG_SHARPER * cost;
     return (int3)(vector, is_strong ? STRONG : WEAK);
 }

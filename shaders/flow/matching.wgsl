@@ -18,7 +18,8 @@ fn apart(a: vec2i, b: vec2i) -> i32 {
 // Takes `vector` if it is cheaper than all before it. `sum` is its SAD, if it stays.
 fn offer(vector: vec2i, sum: i32, penalty: i32) {
     let plain = select(OUTSIDE_COST, sum, stays(cell, vector));
-    let cost = plain - select(0, plain >> 2, cell_is_still & all(vector == vec2(0))) + penalty;
+    let faint = select(0, min((3 * plain) >> 2, FAINT_COST), p.has_parent == 0);
+    let cost = plain - select(0, max(plain >> 2, faint), cell_is_still & all(vector == vec2(0))) + penalty;
     best = select(best, vector, cost < best_cost);
     best_cost = min(cost, best_cost);
 }

@@ -38,6 +38,9 @@ fn grade(cell: vec2i) -> vec3i {
     if any(abs(miss) > vec2(AGREEMENT)) | (roundness <= 0) {
         return vec3(vector, BAD);
     }
+    if length_of(whole) > 1 && is_still(cell) && 16 * cost > CLEAR_GAIN * sad(centre(cell)) {
+        return vec3(vector, BAD);
+    }
     let is_strong = (roundness > STRONG_BLUNTER * cost) & (256 * sharper > STRONG_SHARPER * cost);
     return vec3(vector, select(WEAK, STRONG, is_strong));
 }

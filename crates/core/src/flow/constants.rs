@@ -22,11 +22,17 @@ constants! {
     FARTHEST = 24;
     /// A cell counts as still if its parent's vector is no longer than this.
     STILL_PARENT = 3;
+    /// On the top level, zero costs three quarters less, up to this much. Little of any noise is left
+    /// there, so a patch that matches this well where it is has nothing else to go by.
+    FAINT_COST = 900;
 
     /// How far a trusted patch's centre stays from the frame's edges.
     TRUSTED_MARGIN = 3;
     /// How many pixels the reverse vector may miss by, along each axis.
     AGREEMENT = 2;
+    /// In a still place, a match further off than a pixel is trusted only if it costs at most so many
+    /// 16ths of the SAD at zero. The best of a window of mere noise costs more.
+    CLEAR_GAIN = 9;
     /// How sharp the cost's minimum must be along its blunter axis, in 256ths of the other one's
     /// sharpness. Stripes fail this.
     ROUNDNESS = 24;

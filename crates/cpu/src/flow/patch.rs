@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use macroblock_core::flow::constants::{FARTHEST, OUTSIDE_COST, STILL_PARENT};
+use macroblock_core::flow::constants::{FAINT_COST, FARTHEST, OUTSIDE_COST, STILL_PARENT};
 
 use super::grid::Grid;
 use super::pyramid::CONTRAST_BORDER;
@@ -114,7 +114,8 @@ pub(super) struct Patch<'a, S: Sads> {
     other: &'a Grid,
     pub(super) centre: Xy,
     pub(super) limit: Xy,
-    is_still: bool,
+    pub(super) is_still: bool,
+    is_top: bool,
 }
 
 impl<'a, S: Sads> Patch<'a, S> {
@@ -127,7 +128,8 @@ impl<'a, S: Sads> Patch<'a, S> {
             |parent| parent.filled.vector(x >> 1, y >> 1).distance(Xy::ZERO) <= STILL_PARENT,
         );
         let words = [simd.load(top, 0).0, simd.load(bottom, 0).0];
-        Self { simd, words, other: &inputs.other.contrast, centre, limit: inputs.limit(), is_still }
+        let (other, is_top) = (&inputs.other.contrast, inputs.parent.is_none());
+        Self { simd, words, other, centre, limit: inputs.limit(), is_still, is_top }
     }
 
     /// The words from the corner of the patch around `centre` on.
@@ -158,6 +160,7 @@ impl<'a, S: Sads> Patch<'a, S> {
             return OUTSIDE_COST;
         }
         let sad = self.sad(vector);
-        sad - ((sad >> 2) & -i32::from(self.is_still & (vector == Xy::ZERO)))
+        let faint = if self.is_top { FAINT_COST.min((3 * sad) >> 2) } else { 0 };
+        sad - (faint.max(sad >> 2) & -i32::from(self.is_still & (vector == Xy::ZERO)))
     }
 }

@@ -1,8 +1,8 @@
 //! Which matches to believe.
 
 use macroblock_core::flow::constants::{
-    AGREEMENT, NEAR, NEIGHBOURS, ROUNDNESS, SIGNIFICANT_SLOPE, STRONG_BLUNTER, STRONG_SHARPER,
-    STRONG_SUPPORT, TRUSTED_MARGIN, WEAK_SUPPORT,
+    AGREEMENT, CLEAR_GAIN, NEAR, NEIGHBOURS, ROUNDNESS, SIGNIFICANT_SLOPE, STRONG_BLUNTER,
+    STRONG_SHARPER, STRONG_SUPPORT, TRUSTED_MARGIN, WEAK_SUPPORT,
 };
 
 use super::grid::{Band, Grid};
@@ -55,7 +55,7 @@ fn grade<S: Sads>(simd: S, inputs: &Inputs<'_>, x: i32, y: i32) -> (Xy, i32) {
     {
         return (eighths, 0);
     }
-    let patch = Patch::new(simd, &Inputs { parent: None, ..*inputs }, x, y);
+    let patch = Patch::new(simd, inputs, x, y);
     let (cost, left, right) =
         (patch.sad(whole), patch.sad(whole + (-1, 0)), patch.sad(whole + (1, 0)));
     let (up, down) = (patch.sad(whole + (0, -1)), patch.sad(whole + (0, 1)));
@@ -69,7 +69,10 @@ fn grade<S: Sads>(simd: S, inputs: &Inputs<'_>, x: i32, y: i32) -> (Xy, i32) {
     let (across, downwards) = (left + right - 2 * cost, up + down - 2 * cost);
     let sharper = across.max(downwards);
     let roundness = 256 * across.min(downwards) - ROUNDNESS * sharper;
-    let is_weak = (miss.0.abs().max(miss.1.abs()) <= AGREEMENT) & (roundness > 0);
+    let is_chance = patch.is_still
+        && whole.distance(Xy::ZERO) > 1
+        && 16 * cost > CLEAR_GAIN * patch.sad(Xy::ZERO);
+    let is_weak = (miss.0.abs().max(miss.1.abs()) <= AGREEMENT) & (roundness > 0) & !is_chance;
     let is_sharp = (roundness > STRONG_BLUNTER * cost) & (256 * sharper > STRONG_SHARPER * cost);
     let grade = i32::from(is_weak) * if is_sharp { STRONG } else { WEAK };
     (eighths + (fraction(left, right), fraction(up, down)), grade)

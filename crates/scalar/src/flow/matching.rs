@@ -1,6 +1,8 @@
 //! A vector in whole pixels for each cell.
 
-use macroblock_core::flow::constants::{FARTHEST, OUTSIDE_COST, SMOOTHNESS, STILL_PARENT};
+use macroblock_core::flow::constants::{
+    FAINT_COST, FARTHEST, OUTSIDE_COST, SMOOTHNESS, STILL_PARENT,
+};
 use macroblock_core::flow::plan::Start;
 
 use super::Side;
@@ -61,7 +63,8 @@ impl<'a> Patches<'a> {
     /// noise gains.
     fn cost(&self, cell: Vector, vector: Vector) -> i32 {
         let sad = if self.stays(cell, vector) { self.sad(cell, vector) } else { OUTSIDE_COST };
-        if vector == ZERO && self.is_still(cell) { sad - sad / 4 } else { sad }
+        let faint = if self.parent.is_none() { FAINT_COST.min(3 * sad / 4) } else { 0 };
+        if vector == ZERO && self.is_still(cell) { sad - faint.max(sad / 4) } else { sad }
     }
 
     /// The prediction, and then the other candidates.

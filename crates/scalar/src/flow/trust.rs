@@ -1,8 +1,8 @@
 //! Which matches to believe.
 
 use macroblock_core::flow::constants::{
-    AGREEMENT, NEAR, ROUNDNESS, SIGNIFICANT_SLOPE, STRONG_BLUNTER, STRONG_SHARPER, STRONG_SUPPORT,
-    TRUSTED_MARGIN, WEAK_SUPPORT,
+    AGREEMENT, CLEAR_GAIN, NEAR, ROUNDNESS, SIGNIFICANT_SLOPE, STRONG_BLUNTER, STRONG_SHARPER,
+    STRONG_SUPPORT, TRUSTED_MARGIN, WEAK_SUPPORT,
 };
 
 use super::matching::{Patches, centre};
@@ -49,7 +49,10 @@ fn grade(patches: &Patches<'_>, cell: Vector) -> (Vector, Grade) {
     let (across, downwards) = (left + right - 2 * cost, up + down - 2 * cost);
     let (blunter, sharper) = (across.min(downwards), across.max(downwards));
     let roundness = 256 * blunter - ROUNDNESS * sharper;
-    if miss != miss.limited(AGREEMENT) || roundness <= 0 {
+    let is_chance = patches.is_still(cell)
+        && whole.length() > 1
+        && 16 * cost > CLEAR_GAIN * patches.sad(cell, ZERO);
+    if miss != miss.limited(AGREEMENT) || roundness <= 0 || is_chance {
         (vector, Grade::Bad)
     } else if roundness > STRONG_BLUNTER * cost && 256 * sharper > STRONG_SHARPER * cost {
         (vector, Grade::Strong)
