@@ -28,9 +28,15 @@ pub(super) fn wheel(picture: &mut Picture, scale: f32) {
     font::write(picture, &label, (center.0 - label_width / 2.0, top + size.1 - 1.2 * text), text);
 }
 
-/// A strip of `colour` from 0 to 1, labelled from `low` to `high` levels.
-pub(super) fn bar(picture: &mut Picture, colour: impl Fn(f32) -> Rgb, low: f32, high: f32) {
-    let (low, high, text) = (low.to_string(), format!("{high} levels"), text_height(picture));
+/// A strip of `colour` from 0 to 1, labelled from `low` to `high` in some `unit`.
+pub(super) fn bar(
+    picture: &mut Picture,
+    colour: impl Fn(f32) -> Rgb,
+    low: f32,
+    high: f32,
+    unit: &str,
+) {
+    let (low, high, text) = (low.to_string(), format!("{high} {unit}"), text_height(picture));
     let high_width = font::width(&high, text);
     let size = (font::width(&low, text) + 3.0 * text + high_width, 2.6 * text);
     let Some((left, top)) = panel(picture, size) else { return };

@@ -30,7 +30,7 @@ pub use canvas::Picture;
 
 use self::canvas::{Rgb, mix};
 use self::scale::AutoScale;
-use crate::analysis::check_frames;
+use crate::analysis::fields::check_frames;
 use crate::{
     BlockMotion, Direction, Engine, Error, MotionField, Plane, PlaneBuf, Result, Sample,
     Subsampling,
@@ -152,7 +152,7 @@ impl Painter {
                 let scale = self.scale(field.blocks().map(|block| error(&block)), 4.0, 1.0);
                 self.picture.fill(size, greys.map(|grey| [grey; 3]))?;
                 self.tint_blocks(field, 0.78, |block| palette::heat(error(block) / scale));
-                legend::bar(&mut self.picture, palette::heat, 0.0, scale);
+                legend::bar(&mut self.picture, palette::heat, 0.0, scale, "levels");
             }
             Style::Residual => {
                 let mut residual = PlaneBuf::<T::Residual>::new(size.0, size.1)?;
@@ -165,7 +165,7 @@ impl Painter {
                 let grey = |position: f32| -> Rgb { [(255.0 * position + 0.5) as u8; 3] };
                 let greys = residual.data().iter().map(|v| grey(0.5 + level(v) * (0.5 / scale)));
                 self.picture.fill(size, greys)?;
-                legend::bar(&mut self.picture, grey, -scale, scale);
+                legend::bar(&mut self.picture, grey, -scale, scale, "levels");
             }
         }
         Ok(&self.picture)
@@ -196,6 +196,24 @@ impl Painter {
             self.picture.shade(block.region, |_, _, pixel| mix(pixel, colour, opacity));
         }
     }
+}
+
+/// Shares from 0 to `most` as heat over a frame. The frame shows through more where they are low.
+pub(crate) fn heatmap(
+    frame: &Plane<'_>,
+    most: f32,
+    share: impl Fn(usize, usize) -> f32,
+) -> Result<Picture> {
+    let percent = (100.0 * most).ceil().max(1.0);
+    let mut picture = Picture::default();
+    let places = (0..frame.height()).flat_map(|y| (0..frame.width()).map(move |x| (x, y)));
+    let pixels = places.map(|(x, y)| {
+        let heat = 100.0 * share(x, y) / percent;
+        mix([frame.row(y)[x]; 3], palette::heat(heat), (0.55 + heat).min(0.8))
+    });
+    picture.fill((frame.width(), frame.height()), pixels)?;
+    legend::bar(&mut picture, palette::heat, 0.0, percent, "% of frames");
+    Ok(picture)
 }
 
 /// Blocks with less confidence than this have no say in the scale.

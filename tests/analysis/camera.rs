@@ -1,9 +1,12 @@
 //! Camera motion against known shakes.
 
-use macroblock::analysis::CameraMotion;
+use macroblock::analysis::{CameraMotion, CameraPath};
+use macroblock::frame::Ratio;
 use macroblock::{BlockSize, MotionField, PlaneBuf, Sample, Subsampling};
 
-use crate::frames::{CLIPS, engine, field, map, moved, random, real, texture};
+use crate::frames::{
+    CLIPS, engine, field, map, moved, noisy, pairs, pasted, random, real, texture, video,
+};
 
 fn measure<T: Sample>(current: &PlaneBuf<T>, previous: &PlaneBuf<T>) -> CameraMotion {
     CameraMotion::measure(&field(current, previous), &current.as_plane(), &previous.as_plane())
@@ -81,11 +84,9 @@ fn no_evidence_gives_no_confidence() {
     for (width, height) in [(1, 1), (7, 40), (160, 120)] {
         let flat = PlaneBuf::<u8>::new(width, height).unwrap();
         assert_eq!(measure(&flat, &flat), CameraMotion::default());
-        let unrelated = measure(&texture(width, height, 3), &texture(width, height, 4));
-        assert!(
-            unrelated.confidence < 0.3 && (unrelated.dx + unrelated.scale).is_finite(),
-            "{unrelated:?}"
-        );
+        let (first, second) = (texture(width, height, 3), texture(width, height, 4));
+        assert_eq!(measure(&first, &second), CameraMotion::default());
+        assert_eq!(CameraMotion::from_field(&field(&first, &second)), CameraMotion::default());
     }
     assert_eq!(CameraMotion::from_field(&MotionField::default()), CameraMotion::default());
     let (large, small) = (texture(32, 32, 0), texture(16, 16, 0));
@@ -111,4 +112,85 @@ fn motions_compose_invert_and_move_pictures() {
         next
     });
     assert_near(&measure(&end, &start), &first.then(&second), 0.05);
+}
+
+#[test]
+fn unrelated_real_frames_give_no_motion() {
+    let frames: Option<Vec<_>> = CLIPS.iter().map(|clip| real(clip, "scale=480:270", 1)).collect();
+    let Some(frames) = frames.map(|frames| frames.concat()) else { return };
+    for (first, second) in (0..6).flat_map(|first| (0..6).map(move |second| (first, second))) {
+        let (current, previous) = (&frames[first], &frames[second]);
+        let found =
+            [measure(current, previous), CameraMotion::from_field(&field(current, previous))];
+        assert_eq!(
+            found == [CameraMotion::default(); 2],
+            first != second,
+            "{first} {second} {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_subject_does_not_take_the_camera_across_a_faint_background() {
+    let (faint, subject) =
+        (map(&texture(400, 300, 6), |v| (100.0 + 0.04 * v) as u8), texture(130, 110, 7));
+    for pan in [0.0, -3.0] {
+        let frame = |time: usize| {
+            let view =
+                moved(&faint, &CameraMotion::new(pan * time as f64, 0.0, 0.0, 1.0), 320, 240);
+            noisy(&pasted(&view, &subject, 60 + 11 * time, 70), 1.0, time)
+        };
+        let found = measure(&frame(1), &frame(0));
+        assert_near(&found, &CameraMotion::new(pan, 0.0, 0.0, 1.0), 0.4);
+        assert!(found.confidence > 0.15, "{found:?}");
+    }
+    let flat = map(&faint, |_| 100);
+    let [before, after] = [60, 71].map(|x| pasted(&flat, &subject, x, 70));
+    assert_eq!(measure(&after, &before), CameraMotion::default());
+}
+
+#[test]
+fn a_slow_pan_is_followed() {
+    let source = texture(240, 180, 8);
+    let [before, after] =
+        [0.0, 0.1].map(|dx| moved(&source, &CameraMotion::new(dx, 0.0, 0.0, 1.0), 200, 150));
+    assert_near(&measure(&after, &before), &CameraMotion::new(0.1, 0.0, 0.0, 1.0), 0.03);
+}
+
+#[test]
+fn wide_pixels_turn_as_they_are_shown_and_the_matrix_follows_them() {
+    let (source, truth) = (texture(400, 300, 9), CameraMotion::new(4.0, 1.0, 2.0, 1.01));
+    let squeezed = [CameraMotion::default(), truth].map(|motion| {
+        let shown = moved(&source, &motion, 320, 180);
+        let samples = shown.data().chunks(2).map(|pair| pair[0].midpoint(pair[1]));
+        PlaneBuf::from_vec(samples.collect(), 160, 180).unwrap()
+    });
+    let mut frames = video(&squeezed);
+    for frame in &mut frames {
+        let mut layout = *frame.layout();
+        layout.aspect = Ratio::new(2, 1);
+        frame.set_layout(layout).unwrap();
+    }
+    let found = pairs(&frames)[0].camera;
+    assert_near(&found, &CameraMotion::new(2.0, 1.0, 2.0, 1.01), 0.06);
+    assert_near(&found.then(&found.inverse()), &CameraMotion::default(), 1e-9);
+
+    // The first pixel is 159 to the left of the centre on the display, and 89.5 above it.
+    let ((sin, cos), [[.., x], [.., y]]) = (2.0_f64.to_radians().sin_cos(), found.matrix(160, 180));
+    let shown = (1.01 * (89.5 * sin - 159.0 * cos) + 4.0, 1.01 * (-159.0 * sin - 89.5 * cos) + 1.0);
+    assert!((x - 79.5 - shown.0 / 2.0).hypot(y - 89.5 - shown.1) < 0.15, "{x} {y}");
+}
+
+#[test]
+fn repeated_frames_are_not_shake() {
+    let shake = |speeds: &[f64]| {
+        let mut path = CameraPath::new();
+        speeds.iter().for_each(|&dx| path.add(&CameraMotion::new(dx, 0.0, 0.0, 1.0)));
+        assert_eq!(path.travel().dx, speeds.iter().sum::<f64>());
+        path.shake()
+    };
+    assert_eq!(shake(&[0.0, 0.0, 6.0, 0.0, 0.0, 6.0, 0.0, 0.0, 6.0]), 0.0);
+    assert_eq!(shake(&[3.0, 3.0, 0.0, 3.0, 3.0, 0.0, 0.0, 9.0, 3.0]), 0.0);
+    assert_eq!(shake(&[2.0, -2.0, 2.0]), 4.0);
+    assert!(shake(&[2.0, 0.0, -2.0, 0.0, 2.0]) > 3.0);
 }

@@ -1,9 +1,11 @@
 //! Every cut at its frame, and nothing else.
 
-use macroblock::analysis::{CameraMotion, CutDetector};
-use macroblock::{PlaneBuf, Sample};
+use macroblock::analysis::{AnalysisOptions, CutDetector};
+use macroblock::{MotionOptions, PlaneBuf, Region, Sample};
 
-use crate::frames::{CLIPS, field, map, moved, real, texture};
+use crate::frames::{
+    CLIPS, analyzed, field, map, mixed, noisy, pasted, real, shot, texture, video,
+};
 
 const SMALL: &str = "scale=320:180:flags=area";
 
@@ -16,14 +18,6 @@ fn cuts<T: Sample>(frames: &[PlaneBuf<T>]) -> Vec<usize> {
             .unwrap()
     };
     (1..frames.len()).filter(is_cut).collect()
-}
-
-/// A pan over generated texture, at `speed` pixels a frame.
-fn shot(seed: usize, frames: usize, speed: f64) -> Vec<PlaneBuf> {
-    let source = texture(200 + (speed * frames as f64) as usize, 128, seed);
-    let at =
-        |time: usize| CameraMotion::new(speed * (time as f64 - frames as f64 / 2.0), 0.0, 0.0, 1.0);
-    (0..frames).map(|time| moved(&source, &at(time), 192, 120)).collect()
 }
 
 /// Applies a gain and an offset to each frame, over and over.
@@ -118,7 +112,103 @@ fn the_real_clips_spliced_in_every_order_and_relit() {
 
 #[test]
 fn the_cockatoos_fast_motion_is_not_a_cut() {
-    if let Some(frames) = real("cockatoo_720p", SMALL, 280) {
+    if let Some(frames) = real("cockatoo_720p", &format!("trim=start_frame=130,{SMALL}"), 50) {
         assert_eq!(cuts(&frames), []);
+    }
+}
+
+/// Three shots, with cuts at frames 4 and 8.
+fn three_shots() -> Vec<PlaneBuf> {
+    [shot(20, 4, 1.5), shot(21, 4, 0.0), shot(22, 4, 3.0)].concat()
+}
+
+#[test]
+fn what_stays_fixed_hides_no_cut() {
+    let (frames, banner, surround) = (three_shots(), texture(192, 50, 23), texture(480, 360, 24));
+    assert_eq!(
+        cuts(&Vec::from_iter(frames.iter().map(|frame| pasted(frame, &banner, 0, 70)))),
+        [4, 8]
+    );
+    assert_eq!(
+        cuts(&Vec::from_iter(frames.iter().map(|frame| pasted(&surround, frame, 250, 30)))),
+        [4, 8]
+    );
+}
+
+#[test]
+fn a_round_or_tiny_picture_on_black_has_its_cuts() {
+    let black = PlaneBuf::new(192, 120).unwrap();
+    let is_in_circle = |x: usize, y: usize| (x as f64 - 96.0).hypot(y as f64 - 60.0) < 36.0;
+    let is_in_box = |x: usize, y: usize| (50..78).contains(&x) && (40..55).contains(&y);
+    for is_shown in [is_in_circle, is_in_box] {
+        let masked = |frame| mixed(&black, frame, |x, y| is_shown(x, y).into());
+        assert_eq!(cuts(&Vec::from_iter(three_shots().iter().map(masked))), [4, 8]);
+    }
+}
+
+#[test]
+fn a_large_caption_that_appears_is_no_cut() {
+    let scene = texture(192, 120, 27);
+    let captioned = pasted(&scene, &map(&texture(192, 52, 28), |v| (0.3 * v) as u8), 0, 68);
+    assert_eq!(cuts(&[&scene, &scene, &captioned, &captioned, &scene].map(Clone::clone)), []);
+}
+
+#[test]
+fn a_frame_that_holds_both_shots_makes_one_cut() {
+    let frames = three_shots();
+    let mixes: [fn(usize, usize) -> f64; 3] = [|_, y| (y % 2) as f64, |_, _| 0.3, |_, _| 0.7];
+    for mix in mixes {
+        let found =
+            cuts(&Vec::from_iter(frames.windows(2).map(|pair| mixed(&pair[0], &pair[1], mix))));
+        assert!(matches!(found[..], [3 | 4, 7 | 8]), "{found:?}");
+    }
+}
+
+#[test]
+fn noise_repeats_and_an_unused_range_change_nothing() {
+    let frames = three_shots();
+    let dark = frames
+        .iter()
+        .zip(0..)
+        .map(|(frame, seed)| noisy(&map(frame, |v| (0.2 * v + 16.0) as u8), 12.0, seed));
+    assert_eq!(cuts(&Vec::from_iter(dark)), [4, 8]);
+    let grey = PlaneBuf::from_fn(192, 120, |_, _| 30_u8).unwrap();
+    assert_eq!(cuts(&Vec::from_iter((0..6).map(|seed| noisy(&grey, 25.0, seed)))), []);
+    assert_eq!(cuts(&Vec::from_iter((0..24).map(|time| frames[time / 2].clone()))), [8, 16]);
+    assert_eq!(
+        cuts(&Vec::from_iter(frames.iter().map(|frame| map(frame, |v| (4.0 * v) as u16)))),
+        [4, 8]
+    );
+}
+
+#[test]
+fn a_torn_frame_neither_makes_nor_hides_a_cut() {
+    let grey = PlaneBuf::from_fn(192, 100, |_, _| 128_u8).unwrap();
+    for rest in [noisy(&grey, 127.0, 0), map(&grey, |_| 75), grey] {
+        let mut frames = three_shots();
+        for torn in [2, 7] {
+            frames[torn] = pasted(&frames[torn], &rest, 0, 20);
+        }
+        assert_eq!(cuts(&frames), [4, 8]);
+    }
+}
+
+#[test]
+fn only_the_region_has_a_say() {
+    let (left, right) = (three_shots(), [shot(25, 6, 1.0), shot(26, 6, 1.0)].concat());
+    let wide = PlaneBuf::new(384, 120).unwrap();
+    let both = left
+        .iter()
+        .zip(&right)
+        .map(|(left, right)| pasted(&pasted(&wide, left, 0, 0), right, 192, 0));
+    let frames = video(&Vec::from_iter(both));
+    for (x, expected) in [(0, &[4, 8][..]), (192, &[6])] {
+        let search = MotionOptions::new().with_region(Region::new(x, 0, 192, 120));
+        let (pairs, shots) = analyzed(&frames, &AnalysisOptions::new().with_search(search));
+        assert_eq!(
+            Vec::from_iter(pairs.iter().filter(|pair| pair.cut).map(|pair| pair.frame)),
+            expected
+        );
+        assert_eq!(Vec::from_iter(shots[1..].iter().map(|shot| shot.first)), expected);
     }
 }

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
-use macroblock::analysis::CameraMotion;
+use macroblock::analysis::{AnalysisOptions, Analyzer, CameraMotion, PairAnalysis, Shot};
+use macroblock::frame::{Channels, FrameLayout};
 use macroblock::y4m::Reader;
-use macroblock::{BackendKind, Engine, MotionField, MotionOptions, PlaneBuf, Sample};
+use macroblock::{BackendKind, Engine, Frame, MotionField, MotionOptions, PlaneBuf, Sample};
 use macroblock_testkit::{program, shared};
 
 pub const CLIPS: [&str; 6] =
@@ -17,7 +18,7 @@ pub fn real(clip: &str, filter: &str, frames: usize) -> Option<Vec<PlaneBuf>> {
     command
         .args(["-v", "error", "-i"])
         .arg(path)
-        .args(["-vf", &format!("extractplanes=y,{filter}")]);
+        .args(["-vf", &format!("extractplanes=y,{filter},setpts=PTS-STARTPTS")]);
     let output = command
         .args(["-frames:v", &frames.to_string(), "-f", "yuv4mpegpipe", "-"])
         .output()
@@ -100,4 +101,73 @@ pub fn field<T: Sample>(current: &PlaneBuf<T>, previous: &PlaneBuf<T>) -> Motion
     engine()
         .estimate_motion(&current.as_plane(), &previous.as_plane(), &MotionOptions::new())
         .unwrap()
+}
+
+/// A pan over generated texture, at `speed` pixels a frame.
+pub fn shot(seed: usize, frames: usize, speed: f64) -> Vec<PlaneBuf> {
+    let source = texture(200 + (speed.abs() * frames as f64) as usize, 128, seed);
+    let at =
+        |time: usize| CameraMotion::new(speed * (time as f64 - frames as f64 / 2.0), 0.0, 0.0, 1.0);
+    (0..frames).map(|time| moved(&source, &at(time), 192, 120)).collect()
+}
+
+/// Adds even noise of up to `size` levels each way.
+pub fn noisy(frame: &PlaneBuf, size: f64, seed: usize) -> PlaneBuf {
+    let first = (seed + 1) << 24;
+    let samples = frame
+        .data()
+        .iter()
+        .zip(first..)
+        .map(|(&v, at)| (f64::from(v) + 0.5 + size * random(at)) as u8);
+    PlaneBuf::from_vec(samples.collect(), frame.width(), frame.height()).unwrap()
+}
+
+/// Each pixel goes its `share` of the way from `first` to `second`.
+pub fn mixed(first: &PlaneBuf, second: &PlaneBuf, share: impl Fn(usize, usize) -> f64) -> PlaneBuf {
+    let (width, ours, theirs) = (first.width(), first.data(), second.data());
+    let sample = |x: usize, y: usize| {
+        let (from, to) = (f64::from(ours[y * width + x]), f64::from(theirs[y * width + x]));
+        (from + share(x, y) * (to - from) + 0.5) as u8
+    };
+    PlaneBuf::from_fn(width, first.height(), sample).unwrap()
+}
+
+pub fn pasted(under: &PlaneBuf, over: &PlaneBuf, x: usize, y: usize) -> PlaneBuf {
+    let mut result = under.clone();
+    for (target, row) in result.as_plane_mut().rows_mut().skip(y).zip(over.as_plane().rows()) {
+        target[x..][..row.len()].copy_from_slice(row);
+    }
+    result
+}
+
+/// Grey frames, ten to a second.
+pub fn video(planes: &[PlaneBuf]) -> Vec<Frame> {
+    let frame = |(plane, number): (&PlaneBuf, u64)| {
+        let layout = FrameLayout::new(plane.as_plane().format().unwrap(), Channels::Gray);
+        let mut frame = Frame::new(layout).unwrap();
+        frame.plane_mut(0).unwrap().copy_from(&plane.as_plane()).unwrap();
+        (frame.number, frame.time) = (number, number as f64 / 10.0);
+        frame
+    };
+    planes.iter().zip(0..).map(frame).collect()
+}
+
+pub fn analyzed(frames: &[Frame], options: &AnalysisOptions) -> (Vec<PairAnalysis>, Vec<Shot>) {
+    analyzed_on(&engine(), frames, options)
+}
+
+pub fn analyzed_on(
+    engine: &Engine,
+    frames: &[Frame],
+    options: &AnalysisOptions,
+) -> (Vec<PairAnalysis>, Vec<Shot>) {
+    let mut analyzer = Analyzer::new(engine, options);
+    let mut all: Vec<_> = frames.iter().map(|frame| analyzer.push(frame).unwrap()).collect();
+    all.push(analyzer.finish().unwrap());
+    let shots = all.iter().flat_map(|found| found.shots.clone()).collect();
+    (all.into_iter().flat_map(|found| found.pairs).collect(), shots)
+}
+
+pub fn pairs(frames: &[Frame]) -> Vec<PairAnalysis> {
+    analyzed(frames, &AnalysisOptions::new().with_shots(false)).0
 }

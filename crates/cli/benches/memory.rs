@@ -24,12 +24,13 @@ const IMAGES: [usize; 2] = [1000, 100_000];
 const MOST_BYTES_FOR_AN_IMAGE: f64 = 40.0;
 
 /// Whether it is the program's, and its arguments.
-const JOBS: [(bool, &str); 6] = [
+const JOBS: [(bool, &str); 7] = [
     (false, "motion-stream FRAMES.y4m"),
     (false, "jpeg-stream FRAMES.mjpeg"),
     (true, "motion FRAMES.y4m -o out.npz"),
     (true, "motion FRAMES.mjpeg -o out.npz"),
     (true, "analyze FRAMES.y4m"),
+    (true, "shots FRAMES.y4m"),
     (true, "decode FRAMES.mjpeg -o - --format raw"),
 ];
 

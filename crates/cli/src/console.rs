@@ -8,7 +8,6 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use macroblock::DeviceInfo;
 use macroblock::video::printable_url;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
@@ -129,7 +128,7 @@ impl Progress {
     }
 
     /// Replaces the bar with the closing line: frames, backend, device and rate.
-    pub fn finish(self, device: &DeviceInfo) {
+    pub fn finish(self, device: impl Display) {
         let (frames, seconds) = (self.bar.position(), self.started.elapsed().as_secs_f64());
         clear_bar();
         let (noun, rate) = (if frames == 1 { "frame" } else { "frames" }, frames as f64 / seconds);

@@ -15,6 +15,7 @@ mod output;
 mod pipeline;
 mod predictors;
 mod relay;
+mod report;
 mod scene;
 mod search_args;
 mod values;
@@ -32,7 +33,8 @@ Examples:
   macroblock demo                             a generated scene with known motion
   macroblock motion clip.mp4 -o motion.npz    vectors for numpy
   macroblock flow a.png b.png -o flow.flo     dense optical flow
-  macroblock analyze clip.mp4                 camera motion and scene cuts
+  macroblock analyze clip.mp4                 camera motion, cuts and what moves
+  macroblock shots film.mp4 -o film.edl       cuts, fades, dissolves and wipes
   macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
   macroblock devices                          every device found or missed, and why
 

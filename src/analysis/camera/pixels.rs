@@ -2,8 +2,7 @@
 
 use std::array::from_fn;
 
-use super::fit::{Fit, Model, Observation, Point, solve};
-use super::from_center;
+use super::fit::{Fit, Model, Observation, Point, from_center, solve};
 use crate::{FrameFormat, Plane, Sample};
 
 /// The side of a patch, and the same with a border for gradients.
@@ -28,15 +27,16 @@ const REFITS: usize = 6;
 
 type Patch = [[f32; BORDERED]; BORDERED];
 
+/// `level` turns samples into 8-bit levels.
 pub(super) fn refine<T: Sample>(
     fit: &Fit,
     format: FrameFormat,
+    level: f32,
     current: &Plane<'_, T>,
     reference: &Plane<'_, T>,
 ) -> Model {
     let wanted =
         (format.width() * format.height() / PIXELS_FOR_A_PATCH).clamp(PATCHES.0, PATCHES.1);
-    let level = 1.0 / (1 << (format.bit_depth() - 8)) as f32;
     let observe = |center: (usize, usize)| {
         let (position, corner) = (from_center(format, center), (center.0 as f64, center.1 as f64));
         let expected = fit.model.at(position);
@@ -67,7 +67,8 @@ pub(super) fn refine<T: Sample>(
     }
     // Cauchy's weight, since the first model may be several deviations from every patch.
     (0..REFITS).fold(fit.model, |model, _| {
-        solve(patches.iter().map(|seen| (seen, 1.0 / (3.0 + seen.misfit(&model))))).unwrap_or(model)
+        solve(patches.iter().map(|seen| (seen, 1.0 / (3.0 + seen.misfit(&model)))), model.aspect)
+            .unwrap_or(model)
     })
 }
 
@@ -127,7 +128,8 @@ fn align(here: &Patch, there: &Patch, model: &Model) -> Option<(Point, [f64; 3])
     });
     let gain = ((centered(aa, a, a) + 1.0) / (centered(bb, b, b) + 1.0)).sqrt() as f32;
 
-    let (zoom, turn) = (model.zoom as f32, model.turn as f32);
+    let zoom = model.zoom as f32;
+    let (across, down) = ((model.turn / model.aspect) as f32, (model.turn * model.aspect) as f32);
     let [x, y, e, xx, xy, yy, xe, ye, ee] = sums(|x, y| {
         let slope_x =
             (here[y][x + 1] - here[y][x - 1] + gain * (there[y][x + 1] - there[y][x - 1])) / 4.0;
@@ -137,7 +139,7 @@ fn align(here: &Patch, there: &Patch, model: &Model) -> Option<(Point, [f64; 3])
         let (right, below) =
             (x as f32 - (SIDE + 1) as f32 / 2.0, y as f32 - (SIDE + 1) as f32 / 2.0);
         let warp =
-            slope_x * (zoom * right - turn * below) + slope_y * (turn * right + zoom * below);
+            slope_x * (zoom * right - across * below) + slope_y * (down * right + zoom * below);
         let (x, y, e) = (
             slope_x,
             slope_y,

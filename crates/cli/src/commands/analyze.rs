@@ -1,193 +1,90 @@
 //! `macroblock analyze`.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::path::PathBuf;
 
-use macroblock::analysis::{CameraMotion, CutDetector};
+use macroblock::StreamOptions;
+use macroblock::analysis::{AnalysisOptions, Analyzer};
+use macroblock::formats::still;
 use macroblock::video::Samples;
-use macroblock::{Direction, Sample};
-use serde_json::json;
 
 use crate::clip::ClipArgs;
 use crate::engine::EngineArgs;
-use crate::failure::Outcome;
-use crate::output::{self, Output};
-use crate::pipeline::{self, Consumer, Job, Keep, Step};
-use crate::search_args::SearchArgs;
+use crate::export::frame_of;
+use crate::failure::{Failure, Outcome};
+use crate::output;
+use crate::report::{self, Format, PairReport, ReportArgs};
+use crate::search_args::{SearchArgs, set};
 
 const EXAMPLES: &str = "\
 Examples:
   macroblock analyze clip.mp4
-  macroblock analyze clip.mp4 --json | jq 'select(.cut) | .frame'
+  macroblock analyze clip.mp4 -o frames.csv --heatmap activity.png
+  macroblock analyze clip.mp4 --json | jq 'select(.moving > 0.01) | .time'
   ffmpeg -i /dev/video0 -pix_fmt yuv420p -f yuv4mpegpipe - | macroblock analyze - --json";
-
-/// A summary takes a pair with less confidence than this to be still.
-const TRUSTED: f64 = 0.15;
-const COLUMNS: &str =
-    "shot   first    last    start s     dx px     dy px  turn deg    zoom  shake px  confidence";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     clip: ClipArgs,
-    /// Print a JSON line for each pair of frames, instead of a line for each shot
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    report: ReportArgs,
+    /// Draw where things moved, over a frame of the clip
+    #[arg(long, value_name = "FILE.png", value_hint = clap::ValueHint::FilePath)]
+    heatmap: Option<PathBuf>,
     #[command(flatten)]
     search: SearchArgs,
 }
 
 pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
-    let options = args.search.options(false)?;
-    let source = args.clip.source()?;
-    let output = output::create(Path::new("-"), std::slice::from_ref(&source))?;
-    let mut clip = args.clip.open(&source, engine, Samples::Luma)?;
-    let progress = clip.progress(output.is_terminal() && args.json);
-    let summary = (!args.json).then_some(Summary { shots: 0, shot: None });
-    let mut analysis = Analysis { output, cuts: CutDetector::new(), summary };
+    let (search, outputs) = (args.search.options(false)?, args.report.outputs()?);
+    if outputs.iter().any(|&(_, format)| format == Format::Edl) {
+        return Err(Failure::usage("an EDL lists shots: use `macroblock shots`"));
+    }
+    let heatmap = args.heatmap.as_deref();
+    if let Some(path) =
+        heatmap.filter(|path| path.extension().is_some_and(|end| !end.eq_ignore_ascii_case("png")))
+    {
+        return Err(Failure::usage("a heatmap's name must end in .png").about(path.display()));
+    }
+    report::check_names(outputs.iter().map(|output| output.0).chain(heatmap))?;
+    let inputs = [args.clip.source()?];
+    let outputs = report::create(&outputs, &inputs[0])?;
+    let mut picture = heatmap.map(|path| output::create_binary(path, &inputs)).transpose()?;
+    let mut clip = args.clip.open(&inputs[0], engine, Samples::Luma)?;
 
-    let direction = Direction::Backward;
-    let mut job = Job { options, direction, partitions: false, predictors: None, keep: Keep::Luma };
-    let outcome = pipeline::run(&mut clip, &mut job, &mut analysis, &progress);
-    if let Some(summary) = &mut analysis.summary {
-        summary.end_shot(&mut analysis.output)?;
+    let progress = clip.progress(
+        outputs.iter().any(|(output, format)| output.is_terminal() && *format != Format::Table),
+    );
+    let mut reports =
+        Vec::from_iter(outputs.into_iter().map(|(output, format)| PairReport::new(output, format)));
+    let stream = set(
+        StreamOptions::new(),
+        clip.reader.expected_frames(),
+        StreamOptions::with_expected_frames,
+    );
+    let stream = if clip.reader.is_live() { stream.with_delay(0) } else { stream };
+    let options = AnalysisOptions::new().with_shots(false).with_search(search).with_stream(stream);
+    let (mut analyzer, mut pairs) = (Analyzer::new(&clip.engine, &options), 0);
+    let outcome = report::run(&mut clip.reader, &mut analyzer, &progress, |found, first| {
+        pairs += found.pairs.len() as u64;
+        found
+            .pairs
+            .iter()
+            .try_for_each(|pair| reports.iter_mut().try_for_each(|report| report.add(pair, first)))
+    });
+    reports.iter_mut().try_for_each(PairReport::close)?;
+    outcome.and_then(|()| clip.check_pairs(pairs))?;
+
+    if let Some(output) = &mut picture {
+        let none = || {
+            Failure::new("no two frames of one shot were whole, so there is no heatmap")
+                .about(&inputs[0])
+        };
+        still::Format::Png
+            .write(output, &frame_of(&analyzer.heatmap().ok_or_else(none)?.paint()?)?)?;
     }
-    let device = outcome?;
-    if let Some(Summary { shots, .. }) = analysis.summary {
-        let line = format!("{} {}\n", shots - 1, if shots == 2 { "cut" } else { "cuts" });
-        print(&mut analysis.output, &line)?;
-    }
-    output::finish(analysis.output)?;
+    report::finish(reports.into_iter().map(|report| report.output).chain(picture))?;
+    let device = analyzer.device().cloned().unwrap_or_else(|| clip.engine.device());
     clip.finish(progress, &device)
-}
-
-struct Analysis {
-    output: Output,
-    cuts: CutDetector,
-    /// `None` for JSON.
-    summary: Option<Summary>,
-}
-
-impl Consumer for Analysis {
-    fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
-        let (field, current, previous) =
-            (step.fields[0], step.current.luma()?, step.reference.luma()?);
-        // What is missing from a torn frame is not another scene.
-        let is_whole = !step.current.damaged && !step.reference.damaged;
-        let cut = is_whole && self.cuts.detect(field, &current, &previous)?;
-        // Nothing moved from one shot to the next, whatever the vectors say.
-        let camera = if cut {
-            CameraMotion::default()
-        } else {
-            CameraMotion::measure(field, &current, &previous)?
-        };
-        let frame = step.current.number;
-        if let Some(summary) = &mut self.summary {
-            let shot = summary
-                .shot
-                .get_or_insert_with(|| Shot::at(step.reference.number, step.reference.time));
-            if cut {
-                summary.end_shot(&mut self.output)?;
-                summary.shot = Some(Shot::at(frame, step.current.time));
-            } else {
-                shot.add(frame, &camera);
-            }
-            return Ok(());
-        }
-        let line = json!({
-            "frame": frame,
-            "cut": cut,
-            "dx": rounded(camera.dx, 3),
-            "dy": rounded(camera.dy, 3),
-            "rotation": rounded(camera.rotation, 4),
-            "scale": rounded(camera.scale, 6),
-            "confidence": rounded(camera.confidence, 3),
-            "time": rounded(step.current.time, 6),
-            "damaged": step.current.damaged,
-        });
-        writeln!(self.output, "{line}")?;
-        Ok(self.output.flush()?)
-    }
-}
-
-fn rounded(value: f64, decimals: i32) -> f64 {
-    let unit = 10_f64.powi(decimals);
-    // Adding zero turns -0 into 0.
-    (value * unit).round() / unit + 0.0
-}
-
-fn print(output: &mut Output, text: &str) -> io::Result<()> {
-    crate::console::beside_bar(|| output.write_all(text.as_bytes()).and_then(|()| output.flush()))
-}
-
-/// A table with a line for each shot, printed when the shot ends.
-struct Summary {
-    shots: u64,
-    shot: Option<Shot>,
-}
-
-struct Shot {
-    first: u64,
-    last: u64,
-    start: f64,
-    /// All the motion since the first frame.
-    travel: CameraMotion,
-    previous: Option<CameraMotion>,
-    /// Sums over the pairs: of the change of speed, and of the confidence.
-    shake: f64,
-    confidence: f64,
-    pairs: u64,
-}
-
-impl Shot {
-    fn at(first: u64, start: f64) -> Self {
-        let travel = CameraMotion::default();
-        Self {
-            first,
-            last: first,
-            start,
-            travel,
-            previous: None,
-            shake: 0.0,
-            confidence: 0.0,
-            pairs: 0,
-        }
-    }
-
-    fn add(&mut self, frame: u64, camera: &CameraMotion) {
-        (self.last, self.pairs) = (frame, self.pairs + 1);
-        self.confidence += camera.confidence;
-        let camera = Some(*camera).filter(|camera| camera.confidence >= TRUSTED);
-        if let Some((now, before)) = camera.zip(self.previous) {
-            self.shake += (now.dx - before.dx).hypot(now.dy - before.dy);
-        }
-        (self.travel, self.previous) = (self.travel.then(&camera.unwrap_or_default()), camera);
-    }
-}
-
-impl Summary {
-    fn end_shot(&mut self, output: &mut Output) -> io::Result<()> {
-        let Some(Shot { first, last, start, travel, shake, confidence, pairs, .. }) =
-            self.shot.take()
-        else {
-            return Ok(());
-        };
-        if self.shots == 0 {
-            print(output, &format!("{COLUMNS}\n"))?;
-        }
-        self.shots += 1;
-        let line = format!(
-            "{:4} {first:7} {last:7} {:10.2} {:9.1} {:9.1} {:9.2} {:7.3} {:9.2} {:11.2}\n",
-            self.shots,
-            start,
-            rounded(travel.dx, 1),
-            rounded(travel.dy, 1),
-            rounded(travel.rotation, 2),
-            travel.scale,
-            shake / (pairs.max(2) - 1) as f64,
-            confidence / pairs.max(1) as f64,
-        );
-        print(output, &line)
-    }
 }

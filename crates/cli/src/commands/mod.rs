@@ -8,6 +8,7 @@ mod demo;
 mod devices;
 mod flow;
 mod motion;
+mod shots;
 mod verify;
 
 use crate::engine::EngineArgs;
@@ -23,8 +24,10 @@ pub enum Command {
     Flow(flow::Args),
     /// Decode a JPEG file or a Motion-JPEG stream
     Decode(decode::Args),
-    /// Report camera motion and scene cuts
+    /// Report camera motion, cuts and what moves by itself
     Analyze(analyze::Args),
+    /// List the shots of a video, and how each begins
+    Shots(shots::Args),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
     /// Run the conformance cases on every device
@@ -44,6 +47,7 @@ impl Command {
             Self::Flow(args) => flow::run(&args, engine),
             Self::Decode(args) => decode::run(&args, engine),
             Self::Analyze(args) => analyze::run(&args, engine),
+            Self::Shots(args) => shots::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Bench(args) => bench::run(&args, engine),

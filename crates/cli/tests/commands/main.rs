@@ -13,6 +13,7 @@ mod others;
 mod outputs;
 #[cfg(unix)]
 mod safety;
+mod shots;
 mod support;
 mod video_damage;
 mod video_input;

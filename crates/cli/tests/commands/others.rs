@@ -49,9 +49,17 @@ fn bench_measures_each_operation_both_ways() {
 fn every_command_has_examples_and_completions() {
     let folder = Folder::new();
     let completions = folder.run("completions bash").succeeds();
-    for command in
-        ["demo", "motion", "decode", "analyze", "devices", "verify", "bench", "completions"]
-    {
+    for command in [
+        "demo",
+        "motion",
+        "decode",
+        "analyze",
+        "shots",
+        "devices",
+        "verify",
+        "bench",
+        "completions",
+    ] {
         let help = folder.run(&format!("{command} --help")).succeeds();
         let examples = help.text().split_once("Examples:").map_or("", |(_, examples)| examples);
         assert!(examples.contains(&format!("macroblock {command}")), "{command}");

@@ -1,0 +1,184 @@
+//! A frame, shrunk to what the analysis needs.
+
+use std::sync::Arc;
+
+use super::image::Image;
+use crate::{FrameFormat, Plane, Region, Sample};
+
+/// The most samples in a sketch, and in a thumbnail.
+const SKETCH_AREA: usize = 320 * 192;
+const THUMBNAIL_AREA: usize = 112 * 64;
+/// From this factor on, every other row is enough. That also reads one field of interlaced video.
+const SKIPS_ROWS: usize = 4;
+/// When frames grow, their sketches are shrunk to the old size by at most this factor.
+const MOST_SHRINKING: f32 = 2.5;
+
+/// Means of squares of pixels, row after row, scaled to 16 bits.
+#[derive(Clone, Debug)]
+pub(super) struct Sketch {
+    pub(super) width: usize,
+    pub(super) height: usize,
+    samples: Arc<[u16]>,
+    pub(super) placement: Placement,
+    /// One step of the frame's own samples.
+    pub(super) step: f32,
+    /// The lowest and the highest sample, here and in the frames that this one [follows](Self::follow).
+    range: (u16, u16),
+}
+
+/// Where a sketch lies in its frame.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Placement {
+    pub(super) part: Region,
+    /// The pixels across and down that make a sample.
+    pub(super) pitch: (f32, f32),
+}
+
+impl Placement {
+    pub(super) fn to_pixels(self, (x, y): (f32, f32)) -> (f32, f32) {
+        (self.part.x as f32 + x * self.pitch.0, self.part.y as f32 + y * self.pitch.1)
+    }
+}
+
+impl Sketch {
+    /// `part` lies inside the frame.
+    pub(super) fn of<T: Sample>(frame: &Plane<'_, T>, format: FrameFormat, part: Region) -> Self {
+        let factor = factor_for(part.width, part.height, SKETCH_AREA);
+        let step = (1_u32 << (16 - format.bit_depth())) as f32;
+        let (width, height) = (part.width / factor.0, part.height / factor.1);
+        let mut samples = Vec::with_capacity(width * height);
+        let skip = if factor.1 >= SKIPS_ROWS { 2 } else { 1 };
+        let mut sums = vec![0; part.width];
+        for y in 0..height {
+            let rows = ((y * factor.1).next_multiple_of(skip)..(y + 1) * factor.1).step_by(skip);
+            let unit = step / (rows.len() * factor.0) as f32;
+            add_rows(
+                &mut sums,
+                rows.map(|row| &frame.row(part.y + row)[part.x..][..part.width]),
+                factor.0,
+            );
+            samples.extend(sums[..width].iter().map(|&sum| (sum as f32 * unit) as u16));
+        }
+        let range = samples.iter().fold((u16::MAX, 0), |(low, high), &v| (low.min(v), high.max(v)));
+        let placement = Placement { part, pitch: (factor.0 as f32, factor.1 as f32) };
+        Self { width, height, samples: samples.into(), placement, step, range }
+    }
+
+    /// Takes over what an earlier frame knows of the range that the video uses, and its size
+    /// too, unless that would lose much.
+    pub(super) fn follow(&mut self, earlier: &Self) {
+        self.range = (self.range.0.min(earlier.range.0), self.range.1.max(earlier.range.1));
+        let (width, height) = earlier.size();
+        let (across, down) = (self.width as f32 / width as f32, self.height as f32 / height as f32);
+        if self.size() != earlier.size() && across.max(down) <= MOST_SHRINKING {
+            let (image, Placement { pitch, .. }) = (self.image(), &mut self.placement);
+            *pitch = (pitch.0 * across, pitch.1 * down);
+            let resized = Image::from_fn(width, height, |x, y| {
+                image.between((x as f32 + 0.5) * across - 0.5, (y as f32 + 0.5) * down - 0.5)
+            });
+            let samples = resized.samples.iter().map(|&sample| sample as u16).collect();
+            (self.width, self.height, self.samples) = (width, height, samples);
+        }
+    }
+
+    pub(super) fn size(&self) -> (usize, usize) {
+        (self.width, self.height)
+    }
+
+    pub(super) fn shows_the_same_as(&self, other: &Self) -> bool {
+        self.size() == other.size() && self.samples == other.samples
+    }
+
+    /// What one level is here, if the range in use were 8 bits. Thresholds are given in it.
+    pub(super) fn level(&self) -> f32 {
+        (f32::from(self.range.1 - self.range.0) / 220.0).max(0.25 * self.step)
+    }
+
+    /// What one level is here, if the bits in use were 8. Unlike [`level`](Self::level), it is not
+    /// small while a video is still dark.
+    pub(super) fn nominal_level(&self) -> f32 {
+        ((u32::from(self.range.1) + 1).next_power_of_two() as f32 / 256.0).max(self.step)
+    }
+
+    /// Where a brightness lies in the range in use, from 0 to 1.
+    pub(super) fn place_in_range(&self, brightness: f32) -> f32 {
+        (brightness - f32::from(self.range.0)) / f32::from(self.range.1 - self.range.0).max(1.0)
+    }
+
+    pub(super) fn whole(&self) -> Region {
+        Region::new(0, 0, self.width, self.height)
+    }
+
+    #[inline]
+    pub(super) fn at(&self, x: usize, y: usize) -> f32 {
+        self.samples[y * self.width + x].into()
+    }
+
+    pub(super) fn image(&self) -> Image {
+        let samples = self.samples.iter().map(|&sample| sample.into()).collect();
+        Image { width: self.width, height: self.height, samples }
+    }
+
+    /// A part of the sketch, shrunk further until noise and compression hardly show.
+    pub(super) fn thumbnail(&self, part: Region) -> Image {
+        let factor = factor_for(part.width, part.height, THUMBNAIL_AREA);
+        let (width, height) = (part.width / factor.0, part.height / factor.1);
+        let (mut samples, mut sums) = (Vec::with_capacity(width * height), vec![0; part.width]);
+        let unit = 1.0 / (factor.0 * factor.1) as f32;
+        for y in 0..height {
+            let rows = (0..factor.1).map(|row| (part.y + y * factor.1 + row) * self.width + part.x);
+            add_rows(&mut sums, rows.map(|start| &self.samples[start..][..part.width]), factor.0);
+            samples.extend(sums[..width].iter().map(|&sum| sum as f32 * unit));
+        }
+        Image { width, height, samples }
+    }
+
+    /// How far apart the highest and the lowest value of each sample are, over some frames.
+    pub(super) fn swing<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Image {
+        let (mut low, mut high) = (self.samples.to_vec(), self.samples.to_vec());
+        for other in others {
+            low.iter_mut().zip(&*other.samples).for_each(|(low, &v)| *low = v.min(*low));
+            high.iter_mut().zip(&*other.samples).for_each(|(high, &v)| *high = v.max(*high));
+        }
+        let samples = high.iter().zip(&low).map(|(high, low)| (high - low).into()).collect();
+        Image { width: self.width, height: self.height, samples }
+    }
+}
+
+/// The same as [`Sketch::thumbnail`], for a picture of a sketch's size.
+pub(super) fn thumbnail(picture: &Image, part: Region) -> Image {
+    let (across, down) = factor_for(part.width, part.height, THUMBNAIL_AREA);
+    Image::from_fn(part.width / across, part.height / down, |x, y| {
+        let rows = (0..down)
+            .map(|row| &picture.row(part.y + y * down + row)[part.x + x * across..][..across]);
+        rows.flatten().sum::<f32>() / (across * down) as f32
+    })
+}
+
+/// The least factor that leaves no more than about `area` samples, and at least one each way.
+fn factor_for(width: usize, height: usize, area: usize) -> (usize, usize) {
+    let factor = ((width * height - 1) / area).isqrt() + 1;
+    (factor.min(width), factor.min(height))
+}
+
+/// Adds up the rows, and then each `across` columns into the start of `sums`.
+fn add_rows<'a, T: Sample>(sums: &mut [i32], rows: impl Iterator<Item = &'a [T]>, across: usize) {
+    fn gather(sums: &mut [i32], across: usize) {
+        for x in 0..sums.len() / across {
+            sums[x] = sums[x * across..][..across].iter().sum();
+        }
+    }
+    sums.fill(0);
+    for row in rows {
+        sums.iter_mut().zip(row).for_each(|(sum, &sample)| *sum += sample.into());
+    }
+    // The usual factors get loops of a known length, which are several times as fast.
+    match across {
+        1 => {}
+        2 => gather(sums, 2),
+        3 => gather(sums, 3),
+        4 => gather(sums, 4),
+        6 => gather(sums, 6),
+        _ => gather(sums, across),
+    }
+}
