@@ -56,5 +56,6 @@ use_oldest_rust() {
   rustc --version
 }
 
+install_arm_tools() { install_debian qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross; }
 install_intel_runtime() { install_conda intel intel-opencl-rt; }
 install_newest_ffmpeg() { install_conda ffmpeg 'ffmpeg>=9'; }
