@@ -1,7 +1,7 @@
 //! Motion through a clip: frames go in, fields come out in order.
 
 use macroblock_core::motion::{MotionField, MotionOptions, MotionVector, Pair};
-use macroblock_core::{BackendKind, FrameFormat, Result};
+use macroblock_core::{FrameFormat, Result};
 
 use super::session::{Session, plan_for, search_work};
 use crate::Engine;
@@ -95,10 +95,6 @@ struct PairSearch {
 impl Operation<PairMotion> for PairSearch {
     fn work_in_background(&mut self) -> bool {
         self.session.searcher.work_in_background()
-    }
-
-    fn starts_results_singly(&self) -> bool {
-        self.session.backend.info().backend == BackendKind::Cpu
     }
 
     fn start(&mut self, Batch { ring, frames, results }: &Batch<'_>) -> Result<()> {

@@ -87,11 +87,6 @@ pub(crate) trait Operation<R>: Any + Send {
         false
     }
 
-    /// Whether such a backend gains nothing from batches, so that each result starts when it can.
-    fn starts_results_singly(&self) -> bool {
-        false
-    }
-
     /// Starts the work on each new frame, such as its pyramid, then on each result, and then the
     /// copies of the results to the host.
     fn start(&mut self, batch: &Batch<'_>) -> Result<()>;

@@ -259,8 +259,7 @@ impl<R: 'static> Stream<R> {
     pub(super) fn start_early(&mut self, least: u64) -> Result<()> {
         // The device works on one half of the ring while the other fills.
         let waiting = self.ready() - self.started;
-        let is_due = self.operation.starts_results_singly() || 2 * waiting > self.delay() as u64;
-        if self.overlaps && is_due && waiting >= least {
+        if self.overlaps && 2 * waiting > self.delay() as u64 && waiting >= least {
             self.with_fallback(Self::start)?;
         }
         Ok(())

@@ -59,12 +59,7 @@ impl Threads {
         work: impl Fn(usize, &mut [T]) + Sync,
     ) {
         let work = |(index, chunk): (usize, &mut [T])| work(index, chunk);
-        // While every thread has a job of its own, sharing out a job's work only makes them wait.
-        let gains = |pool: &&ThreadPool| {
-            self.spawned.load(Ordering::Relaxed) < self.count
-                || pool.current_thread_index().is_none()
-        };
-        match (data.len() > chunk_len).then(|| self.pool()).flatten().filter(gains) {
+        match (data.len() > chunk_len).then(|| self.pool()).flatten() {
             Some(pool) => {
                 pool.install(|| data.par_chunks_mut(chunk_len).enumerate().for_each(work))
             }

@@ -17,16 +17,19 @@ use super::passes::{PairSearch, Pyramid};
 use super::pyramid::build_pyramid;
 use crate::Cpu;
 
+/// A stream has two sets of pairs in flight, and each is a batch of pyramids and one of searches.
+const BATCHES_IN_FLIGHT: usize = 4;
+
 /// What a searcher shares with its batches.
 struct Workspace {
     cpu: Cpu,
     plan: Arc<Plan>,
-    /// The derived planes of each frame. A batch starts only once it need not wait for these locks.
+    /// The derived planes of each frame. Batches run in order, so nobody waits for these locks.
     pyramids: Vec<RwLock<Vec<HostPlane>>>,
     fields: Vec<Vec<AtomicU32>>,
 }
 
-/// Pyramids or searches that run side by side. It holds its frames, since it may outlive the call.
+/// The work of one call. It holds its frames, since it may outlive the call.
 struct Batch {
     workspace: Arc<Workspace>,
     frames: Vec<(usize, Arc<HostPlane>)>,
@@ -36,8 +39,12 @@ struct Batch {
 
 impl Batch {
     fn new(workspace: &Arc<Workspace>) -> Self {
-        let (frames, pairs) = (Vec::with_capacity(1), Vec::with_capacity(1));
-        Self { workspace: Arc::clone(workspace), frames, pairs, outcome: Ok(()) }
+        Self {
+            workspace: Arc::clone(workspace),
+            frames: Vec::with_capacity(workspace.pyramids.len()),
+            pairs: Vec::with_capacity(workspace.fields.len()),
+            outcome: Ok(()),
+        }
     }
 }
 
@@ -63,19 +70,14 @@ impl Job for Batch {
 
 struct CpuSearcher {
     workspace: Arc<Workspace>,
+    /// Until a stream asks for more, batches run inside the call that starts them.
     queue: Queue<Batch>,
-    /// Whether each pyramid and each pair is a batch of its own, so that no thread waits for the end
-    /// of a larger one. Otherwise a call is one batch, which runs inside it.
-    is_in_background: bool,
     spare: Vec<Batch>,
     /// The number of batches that have been started, and the number that are known to be over.
     started: u64,
     finished: u64,
     /// The number of the last batch that writes each field, counted from 1.
     writers: Vec<u64>,
-    /// The same for the batch that builds each pyramid, and for the last one that uses it.
-    builders: Vec<u64>,
-    users: Vec<u64>,
     result: Vec<u32>,
 }
 
@@ -103,31 +105,22 @@ impl CpuSearcher {
         });
         Ok(Self {
             queue: Queue::serial(&Threads::new(1)),
-            is_in_background: false,
-            spare: Vec::new(),
+            spare: (0..BATCHES_IN_FLIGHT).map(|_| Batch::new(&workspace)).collect(),
             started: 0,
             finished: 0,
             writers: vec![0; fields],
-            builders: vec![0; frames],
-            users: vec![0; frames],
             result: zeroed(workspace.plan.result_words())?,
             workspace,
         })
     }
 
-    fn batch_len(&self) -> usize {
-        if self.is_in_background { 1 } else { usize::MAX }
-    }
-
-    /// Runs the batch that `fill` makes, or starts it after the `earlier` ones. Returns its number.
-    fn start(&mut self, earlier: [u64; 2], fill: impl FnOnce(&mut Batch)) -> Result<u64> {
+    /// Runs or starts the batch that `fill` makes, and returns what to wait for.
+    fn start(&mut self, fill: impl FnOnce(&mut Batch)) -> Result<u64> {
+        self.wait((self.started + 1).saturating_sub(BATCHES_IN_FLIGHT as u64))?;
         let mut batch = self.spare.pop().unwrap_or_else(|| Batch::new(&self.workspace));
         fill(&mut batch);
-        self.queue.push_after(batch, earlier);
+        self.queue.push(batch);
         self.started += 1;
-        if !self.is_in_background {
-            self.wait(self.started)?;
-        }
         Ok(self.started)
     }
 
@@ -151,36 +144,25 @@ impl CpuSearcher {
 impl Searcher for CpuSearcher {
     fn work_in_background(&mut self) -> bool {
         let threads = self.workspace.cpu.threads();
-        if self.started == 0 && threads.count() > 1 {
-            (self.queue, self.is_in_background) = (Queue::parallel(threads), true);
+        let can = self.started == 0 && threads.count() > 1;
+        if can {
+            self.queue = Queue::serial(threads);
         }
-        self.is_in_background
+        can
     }
 
     fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {
         let frames = frames.downcast::<HostPlanes>()?;
-        for slots in slots.chunks(self.batch_len()) {
-            self.wait(self.users[slots[0]])?;
-            let shared = slots.iter().map(|&slot| (slot, frames.share(slot)));
-            let number = self.start([0; 2], |batch| batch.frames.extend(shared))?;
-            (self.builders[slots[0]], self.users[slots[0]]) = (number, number);
-        }
-        Ok(())
+        let shared = slots.iter().map(|&slot| (slot, frames.share(slot)));
+        self.start(|batch| batch.frames.extend(shared)).map(drop)
     }
 
     fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()> {
         let frames = frames.downcast::<HostPlanes>()?;
         let share =
             |&pair: &Pair| (pair, [frames.share(pair.current), frames.share(pair.reference)]);
-        for pairs in pairs.chunks(self.batch_len()) {
-            let Pair { current, reference, field, .. } = pairs[0];
-            self.wait_for(field)?;
-            let earlier = [self.builders[current], self.builders[reference]];
-            let number =
-                self.start(earlier, |batch| batch.pairs.extend(pairs.iter().map(share)))?;
-            (self.writers[field], self.users[current], self.users[reference]) =
-                (number, number, number);
-        }
+        let number = self.start(|batch| batch.pairs.extend(pairs.iter().map(share)))?;
+        pairs.iter().for_each(|pair| self.writers[pair.field] = number);
         Ok(())
     }
 
