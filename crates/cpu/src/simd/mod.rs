@@ -7,36 +7,15 @@
 pub(crate) mod avx2;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx512;
+mod dispatch;
 pub(crate) mod portable;
 
 use std::ops::{Add, BitAnd, BitOr, Mul, Neg, Shl, Shr, Sub};
 
+pub(crate) use self::dispatch::with_simd;
+
 /// The most lanes of any [`Simd`].
 pub(crate) const MAX_LANES: usize = 16;
-
-/// Evaluates `$body` with `$simd` as the widest [`Simd`] of a level, or with `eight` as its [`Sads`].
-macro_rules! with_simd {
-    ($level:expr, |$simd:ident| $body:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        let wide = $crate::simd::avx512::Avx512::new($level)
-            .map(|$simd| $simd.enter(#[inline(always)] || $body));
-        #[cfg(not(target_arch = "x86_64"))]
-        let wide = None;
-        wide.unwrap_or_else(|| $crate::simd::with_simd!(eight $level, |$simd| $body))
-    }};
-    (eight $level:expr, |$simd:ident| $body:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        let done = $crate::simd::avx2::Avx2::new($level)
-            .map(|$simd| $simd.enter(#[inline(always)] || $body));
-        #[cfg(not(target_arch = "x86_64"))]
-        let (done, _) = (None, $level);
-        done.unwrap_or_else(|| {
-            let $simd = $crate::simd::portable::Portable;
-            $body
-        })
-    }};
-}
-pub(crate) use with_simd;
 
 /// A set of instructions. A value of an implementing type proves that the processor has them.
 pub(crate) trait Simd: Copy {

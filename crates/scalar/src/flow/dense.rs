@@ -5,9 +5,8 @@ use macroblock_core::flow::constants::{
 };
 use macroblock_core::flow::plan::FlowPlan;
 
-use super::Found;
 use super::matching::{Patches, centre};
-use super::trust::Verdict;
+use super::state::{Found, Verdict};
 use crate::grid::{Grid, Vector, ZERO, coarse_position, neighbours, points, rounded, xy};
 
 /// A cell's last vector and its mean error. A fit goes over thin and fast things, so the match

@@ -6,7 +6,7 @@ use macroblock_core::flow::constants::{
 };
 
 use super::matching::Patches;
-use super::trust::Verdict;
+use super::state::Verdict;
 use crate::grid::{Grid, Vector, ZERO, neighbours, xy};
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use macroblock_core::flow::constants::{
 };
 use macroblock_core::flow::plan::Start;
 
-use super::Side;
+use super::state::Side;
 use crate::grid::{Grid, Vector, ZERO, neighbours, points, xy};
 
 /// The cells of one side of a level.

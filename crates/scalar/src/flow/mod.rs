@@ -5,6 +5,7 @@ mod fill;
 mod matching;
 mod pyramid;
 mod refine;
+mod state;
 mod trust;
 mod warp;
 
@@ -18,30 +19,9 @@ use macroblock_core::motion::Pair;
 
 use self::matching::Patches;
 use self::refine::Refinement;
-use self::trust::Verdict;
+use self::state::{Found, Side};
 use crate::Scalar;
-use crate::grid::{Grid, Vector};
-
-/// What is known about one side of one level.
-#[derive(Clone, Default)]
-struct Side {
-    /// The side's own frame.
-    samples: Grid<i32>,
-    contrast: Grid<i32>,
-    /// Each cell's match in whole pixels.
-    whole: Grid<Vector>,
-    verdicts: Grid<Verdict>,
-    filled: Grid<Vector>,
-    /// Each cell's mean error, once it has its last vector.
-    noise: Grid<i32>,
-    dense: Grid<Vector>,
-}
-
-/// One side's result.
-struct Found {
-    vectors: Grid<Vector>,
-    confidence: Grid<i32>,
-}
+use crate::grid::Grid;
 
 fn find(plan: &FlowPlan, frames: &[Grid<i32>; 2]) -> Vec<Found> {
     let frames = pyramid::twelve_bits(frames, plan.format.bit_depth());

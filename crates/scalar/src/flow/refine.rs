@@ -6,7 +6,7 @@ use macroblock_core::flow::constants::{
     LONGEST_STEP, RELAXATION, RESIDUAL_KNEE, STILL_FLOW, STILL_NOISE,
 };
 
-use super::Side;
+use super::state::Side;
 use super::warp::bicubic;
 use crate::grid::{Grid, Vector, ZERO, neighbours, rounded, xy};
 

@@ -6,6 +6,7 @@ use macroblock_core::flow::constants::{
 };
 
 use super::matching::{Patches, centre};
+use super::state::Verdict;
 use crate::grid::{Grid, Vector, ZERO, neighbours, points, xy};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,18 +14,6 @@ enum Grade {
     Bad,
     Weak,
     Strong,
-}
-
-/// What is known about a cell's match.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Verdict {
-    /// In eighths of a pixel.
-    pub(super) vector: Vector,
-    /// In halves.
-    pub(super) trust: i32,
-    pub(super) confidence: i32,
-    /// The grey level in the middle of the cell.
-    pub(super) brightness: i32,
 }
 
 /// A match with its fraction, and how good it looks by itself.
