@@ -4,14 +4,31 @@ use std::io::{self, Cursor, Read};
 use std::sync::LazyLock;
 
 use libfuzzer_sys::Corpus;
-use macroblock::jpeg::{Container, DecodeOptions, MjpegReader, Output};
-use macroblock::{BackendKind, Engine, ErrorKind, Result};
+use macroblock::jpeg::{Container, DecodeOptions, Fit, MjpegReader, Output};
+use macroblock::{BackendKind, Engine, ErrorKind, Region, Result, Scale};
 
 pub static CPU: LazyLock<Engine> = LazyLock::new(|| engine(BackendKind::Cpu));
 pub static SCALAR: LazyLock<Engine> = LazyLock::new(|| engine(BackendKind::Scalar));
 
 pub const OUTPUTS: [Output; 5] =
     [Output::Rgb, Output::Rgba, Output::Bgr, Output::Gray, Output::Planes];
+
+/// `options` with a scale, a rectangle and a size that the bytes near the end of `data` choose.
+pub fn framed(options: &DecodeOptions, data: &[u8]) -> DecodeOptions {
+    let byte = |place: usize| usize::from(data.iter().nth_back(2 + place).copied().unwrap_or(0));
+    let (choice, mut options) = (byte(0), options.clone().with_fit([Fit::Stretch, Fit::Crop, Fit::Pad][byte(1) % 3]));
+    if choice & 1 != 0 {
+        options = options.with_scale([Scale::Full, Scale::Half, Scale::Quarter, Scale::Eighth][choice / 8 % 4]);
+    }
+    if choice & 2 != 0 {
+        let side = |place: usize| byte(place) >> (choice / 32);
+        options = options.with_crop(Region::new(side(2), side(3), 1 + side(4), 1 + side(5)));
+    }
+    if choice & 4 != 0 {
+        options = options.with_resize(1 + byte(6) % 40, 1 + byte(7) % 40);
+    }
+    options
+}
 
 fn engine(backend: BackendKind) -> Engine {
     Engine::builder().require(backend).threads(1).build().unwrap()

@@ -63,7 +63,7 @@ KERNEL(jpeg_index)
 // One component of a scan. Each word of `zigzag` is a quantiser above a position in natural order.
 typedef struct {
     uint scan, component, columns, rows, horizontal, vertical, mcu_columns, first_phase;
-    uint samples, pitch, zigzag[64];
+    uint samples, pitch, first_mcu, side, zigzag[64];
 } Part;
 
 // Decodes and transforms each block. A work-item a block, a row of groups a part.
@@ -81,8 +81,8 @@ KERNEL(jpeg_blocks)
         return;
 
     uint across = part->horizontal, down = part->vertical, component = part->component;
-    uint block = (y / down * part->mcu_columns + x / across) * scan.mcu_blocks + part->first_phase +
-                 y % down * across + x % across;
+    uint block = (part->first_mcu + y / down * part->mcu_columns + x / across) * scan.mcu_blocks +
+                 part->first_phase + y % down * across + x % across;
     uint2 record = ((global const uint2 *)(state + scan.blocks))[block];
     global const uint *segment = input + scan.segments + 2 * (block / scan.segment_blocks);
     uint piece =
@@ -96,7 +96,7 @@ KERNEL(jpeg_blocks)
     for (int i = 1; i < 32; i++)
         pairs[i][item] = 0;
     Bits bits = open_bits(input, &scan, record.x + symbol_bits(record.y));
-    for (uint k = 1; k < 64;) {
+    for (uint k = REDUCED && part->side == 1 ? 64 : 1; k < 64;) {
         uint window = peek(&bits), symbol = look_up(input, &scan, component, 1, window);
         skip(&bits, symbol_bits(symbol));
         k += symbol_advance(symbol);
@@ -113,5 +113,8 @@ KERNEL(jpeg_blocks)
         values[2 * i + 1] = as_int(pairs[i][item]) >> 16;
     }
     global uchar *samples = (global uchar *)SLOT(samples) + part->samples + 8 * y * part->pitch;
-    store_samples(values, (global uint2 *)samples + x, part->pitch / 8, 8);
+    if (REDUCED && part->side < 8)
+        store_reduced(values, part->side, (global uint2 *)samples + x, part->pitch / 8);
+    else
+        store_samples(values, (global uint2 *)samples + x, part->pitch / 8, 8);
 }

@@ -32,6 +32,17 @@ KERNEL(idct_samples)
     store_samples(block, (global uint2 *)output + x, pitch / 8, p.height - 8 * y);
 }
 
+KERNEL(idct_reduced)
+{
+    uint index = ITEM_X, x = index % p.columns, y = index / p.columns;
+    if (8 * y >= p.height)
+        return;
+    int block[64];
+    dequantise(block, &p, SLOT(input), x, y);
+    global uchar *output = (global uchar *)SLOT(output) + 8 * y * p.output_pitch;
+    store_reduced(block, p.side, (global uint2 *)output + x, p.output_pitch / 8);
+}
+
 KERNEL(idct_residuals)
 {
     uint index = ITEM_X, x = index % p.columns, y = index / p.columns;

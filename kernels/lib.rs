@@ -12,8 +12,8 @@ pub const TRANSFORM: &str = include_str!("transform.cl");
 pub const IDCT: &str = include_str!("idct.cl");
 /// Upsampling and colour conversion.
 pub const PIXELS: &str = include_str!("pixels.cl");
-/// Turning and mirroring pixels.
-pub const TURN: &str = include_str!("turn.cl");
+/// Cropping, resizing, turning and storing pictures.
+pub const RESHAPE: &str = include_str!("reshape.cl");
 /// Reading Huffman symbols.
 pub const HUFFMAN: &str = include_str!("huffman.cl");
 /// Finding the Huffman decoder's state throughout a scan. Follows [`HUFFMAN`].

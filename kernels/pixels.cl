@@ -1,19 +1,26 @@
 // Component samples to pixels: upsample, convert, pack. A work-item makes four columns of
 // PIXEL_ROWS rows.
 
+// A reduced block lies in the top left corner of the place of a whole one. These are the places
+// of some rows or columns.
+#define SPREAD(at, c) (REDUCED ? (at) >> c.side_bits << 3 | ((at) & ((1u << c.side_bits) - 1)) : (at))
+
 static inline global const uchar *sample_row(global const uchar *samples, Component c, uint y)
 {
-    return samples + (uint)(c.origin + y * c.pitch);
+    return samples + (uint)(c.origin + SPREAD(y, c) * c.pitch);
 }
 
-static inline int4 aligned_samples(global const uchar *row, uint x)
+static inline int4 gathered_samples(global const uchar *row, Component c, uint4 x)
 {
+    return (int4)(row[SPREAD(x.x, c)], row[SPREAD(x.y, c)], row[SPREAD(x.z, c)],
+                  row[SPREAD(x.w, c)]);
+}
+
+static inline int4 aligned_samples(global const uchar *row, Component c, uint x)
+{
+    if (REDUCED)
+        return gathered_samples(row, c, min(x + (uint4)(0, 1, 2, 3), (uint4)(c.width - 1)));
     return convert_int4(as_uchar4(*(global const uint *)(row + x)));
-}
-
-static inline int4 gathered_samples(global const uchar *row, uint4 x)
-{
-    return (int4)(row[x.x], row[x.y], row[x.z], row[x.w]);
 }
 
 // The component at pixels x to x + 3 of row y.
@@ -22,21 +29,22 @@ static inline int4 upsampled(global const uchar *samples, Component c, uint x, u
     uint4 last = c.width - 1;
     if (c.upsampling == UPSAMPLING_NEAREST) {
         if (c.x_ratio == 1 && c.y_ratio == 1)
-            return aligned_samples(sample_row(samples, c, y), x);
+            return aligned_samples(sample_row(samples, c, y), c, x);
         uint4 columns = min((x + (uint4)(0, 1, 2, 3)) / c.x_ratio, last);
-        return gathered_samples(sample_row(samples, c, y / c.y_ratio), columns);
+        return gathered_samples(sample_row(samples, c, y / c.y_ratio), c, columns);
     }
     // The two samples under the pixels, and one on each side.
     uint4 columns = min((uint4)(max(x / 2, 1u) - 1, x / 2, x / 2 + 1, x / 2 + 2), last);
     if (c.upsampling == UPSAMPLING_HORIZONTAL) {
-        int4 near = gathered_samples(sample_row(samples, c, y), columns);
+        int4 near = gathered_samples(sample_row(samples, c, y), c, columns);
         return (3 * near.yyzz + near.xzyw + (int4)(1, 2, 1, 2)) >> 2;
     }
     uint far_y = y % 2 ? min(y / 2 + 1, c.height - 1) : max(y / 2, 1u) - 1;
     global const uchar *near = sample_row(samples, c, y / 2), *far = sample_row(samples, c, far_y);
     if (c.upsampling == UPSAMPLING_VERTICAL)
-        return (3 * aligned_samples(near, x) + aligned_samples(far, x) + (int)(1 + y % 2)) >> 2;
-    int4 sums = 3 * gathered_samples(near, columns) + gathered_samples(far, columns);
+        return (3 * aligned_samples(near, c, x) + aligned_samples(far, c, x) +
+                (int)(1 + y % 2)) >> 2;
+    int4 sums = 3 * gathered_samples(near, c, columns) + gathered_samples(far, c, columns);
     return (3 * sums.yyzz + sums.xzyw + (int4)(8, 7, 8, 7)) >> 4;
 }
 

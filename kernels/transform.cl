@@ -37,6 +37,28 @@ static inline void transform_block(int *block, uint level)
         transform_line(block + 8 * row, 1, (1 << 17) + (level << 18), 18);
 }
 
+// One pass to `side` outputs, which is 4, 2 or 1. Four values are written. Sums wrap.
+static inline void reduce_line(int *line, int step, uint side, int shift)
+{
+    uint x0 = line[0], x1 = line[step], x2 = line[2 * step], x3 = line[3 * step];
+    uint x5 = line[5 * step], x6 = line[6 * step], x7 = line[7 * step], bias = 1u << shift >> 1;
+    uint level = 16384 * x0 + bias, bend = 15137 * x2 - 6270 * x6;
+    uint outer = 20995 * x1 + 7373 * x3 - 4926 * x5 - 4176 * x7;
+    uint inner = 8697 * x1 - 17799 * x3 + 11893 * x5 - 1730 * x7;
+    uint sums[4] = {level + bend + outer, level - bend + inner, level - bend - inner,
+                    level + bend - outer};
+    if (side == 2) {
+        uint odd = 29692 * x1 - 10426 * x3 + 6967 * x5 - 5906 * x7;
+        sums[0] = 32768 * x0 + bias + odd;
+        sums[1] = 32768 * x0 + bias - odd;
+    } else if (side == 1) {
+        sums[0] = x0 + bias;
+    }
+#pragma unroll
+    for (int n = 0; n < 4; n++)
+        line[n * step] = clamp(as_int(sums[n]) >> shift, -32768, 32767);
+}
+
 static inline uint pack_samples(const int *four)
 {
     return as_uint(convert_uchar4_sat((int4)(four[0], four[1], four[2], four[3])));
@@ -51,4 +73,21 @@ static inline void store_samples(int *block, global uint2 *target, uint pitch, u
         if (y < rows)
             target[y * pitch] =
                 (uint2)(pack_samples(block + 8 * y), pack_samples(block + 8 * y + 4));
+}
+
+// Reduces a block to `side` x `side` samples, in the top left corner of the place of all 8 x 8.
+static inline void store_reduced(int *block, uint side, global uint2 *target, uint pitch)
+{
+    int shift = side == 4 ? 12 : side == 2 ? 13 : 0;
+#pragma unroll
+    for (int column = 0; column < 8; column++)
+        reduce_line(block + column, 8, side, shift);
+#pragma unroll
+    for (uint y = 0; y < 4; y++) {
+        int *row = block + 8 * y;
+        reduce_line(row, 1, side, side == 1 ? 3 : shift + 7);
+        int four[4] = {row[0] + 128, row[1] + 128, row[2] + 128, row[3] + 128};
+        if (y < side)
+            target[y * pitch] = (uint2)(pack_samples(four), 0);
+    }
 }

@@ -79,9 +79,11 @@ struct Part {
     first_phase: u32,
     samples: u32,
     pitch: u32,
+    first_mcu: u32,
+    side: u32,
 }
 
-const PART_FIELDS = 10u;
+const PART_FIELDS = 12u;
 
 // Two coefficients a word. Each invocation has a column, and so a memory bank, to itself.
 var<workgroup> pairs: array<array<u32, GROUP>, 32>;
@@ -113,6 +115,7 @@ fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
     let part = Part(
         input[at], input[at + 1], input[at + 2], input[at + 3], input[at + 4],
         input[at + 5], input[at + 6], input[at + 7], input[at + 8], input[at + 9],
+        input[at + 10], input[at + 11],
     );
     read_scan(part.scan);
     let x = item.x % part.columns;
@@ -122,7 +125,7 @@ fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
         return;
     }
 
-    let mcu = y / part.vertical * part.mcu_columns + x / part.horizontal;
+    let mcu = part.first_mcu + y / part.vertical * part.mcu_columns + x / part.horizontal;
     let block = mcu * scan.mcu_blocks + part.first_phase + y % part.vertical * part.horizontal
         + x % part.horizontal;
     let position = state[scan.blocks + 2 * block];
@@ -140,7 +143,7 @@ fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
     }
     pairs[0][lane] = (dc * (input[zigzag] >> 16)) & 0xFFFF;
     open_bits(position + symbol_bits(record));
-    for (var k = 1u; k < 64;) {
+    for (var k = select(1u, 64u, REDUCED != 0 && part.side == 1); k < 64;) {
         let window = peek();
         let symbol = look_up(part.component, 1u, window);
         skip(symbol_bits(symbol));
@@ -155,8 +158,16 @@ fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
         pair_row(lane, 0u), pair_row(lane, 1u), pair_row(lane, 2u), pair_row(lane, 3u),
         pair_row(lane, 4u), pair_row(lane, 5u), pair_row(lane, 6u), pair_row(lane, 7u),
     );
-    let halves = transform_block(unpack_block(rows), 128);
     let first = (part.samples + 8 * y * part.pitch) / 8 + x;
+    if REDUCED != 0 && part.side < 8 {
+        let reduced = reduce_block(unpack_block(rows), part.side);
+        samples[first] = vec2(reduced.x, 0u);
+        samples[first + part.pitch / 8] = vec2(reduced.y, 0u);
+        samples[first + part.pitch / 4] = vec2(reduced.z, 0u);
+        samples[first + 3 * part.pitch / 8] = vec2(reduced.w, 0u);
+        return;
+    }
+    let halves = transform_block(unpack_block(rows), 128);
     store_rows(first, part.pitch / 8, halves[0]);
     store_rows(first + part.pitch / 2, part.pitch / 8, halves[1]);
 }

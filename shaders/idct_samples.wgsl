@@ -21,3 +21,19 @@ fn idct_samples(group: vec2u, lane: u32, item: vec2u) {
     store_rows(at, 8 * y, halves[0]);
     store_rows(at, 8 * y + 4, halves[1]);
 }
+
+// The samples lie in the top left corner of the place of all 8 x 8.
+fn idct_reduced(group: vec2u, lane: u32, item: vec2u) {
+    let x = item.x % p.columns;
+    let y = item.x / p.columns;
+    if 8 * y >= p.height {
+        return;
+    }
+    let rows = reduce_block(dequantise(x, y), p.side);
+    let pitch = p.output_pitch / 8;
+    let at = u32(output_start) + x + 8 * y * pitch;
+    output[at] = vec2(rows.x, 0u);
+    output[at + pitch] = vec2(rows.y, 0u);
+    output[at + 2 * pitch] = vec2(rows.z, 0u);
+    output[at + 3 * pitch] = vec2(rows.w, 0u);
+}

@@ -14,8 +14,8 @@ pub const IDCT_SAMPLES: &str = include_str!("idct_samples.wgsl");
 pub const IDCT_RESIDUALS: &str = include_str!("idct_residuals.wgsl");
 /// Upsampling and colour conversion.
 pub const PIXELS: &str = include_str!("pixels.wgsl");
-/// Turning and mirroring pixels.
-pub const TURN: &str = include_str!("turn.wgsl");
+/// Cropping, resizing, turning and storing pictures.
+pub const RESHAPE: &str = include_str!("reshape.wgsl");
 /// Reading Huffman symbols.
 pub const HUFFMAN: &str = include_str!("huffman.wgsl");
 /// Finding the Huffman decoder's state throughout a scan. Follows [`HUFFMAN`].

@@ -1,19 +1,36 @@
 // Component samples to pixels: upsample, convert, pack. An invocation makes four columns of
 // PIXEL_ROWS rows.
 
-// The first word of a row.
-fn sample_row(c: Component, y: u32) -> u32 {
-    return u32(samples_start) + (c.origin + y * c.pitch) / 4;
+// A reduced block lies in the top left corner of the place of a whole one. These are the places
+// of some rows or columns.
+fn spread(c: Component, at: vec4<u32>) -> vec4<u32> {
+    if REDUCED == 0 {
+        return at;
+    }
+    return ((at >> vec4(c.side_bits)) << vec4(3u)) | (at & vec4((1u << c.side_bits) - 1));
 }
 
-fn aligned_samples(row: u32, x: u32) -> vec4<i32> {
+// The first word of a row.
+fn sample_row(c: Component, y: u32) -> u32 {
+    return u32(samples_start) + (c.origin + spread(c, vec4(y)).x * c.pitch) / 4;
+}
+
+fn aligned_samples(row: u32, c: Component, x: u32) -> vec4<i32> {
+    if REDUCED != 0 {
+        return gathered_samples(row, c, min(x + vec4(0u, 1u, 2u, 3u), vec4(c.width - 1)));
+    }
     return vec4<i32>((vec4(samples[row + x / 4]) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u));
 }
 
-// Four samples in ascending order, which lie in two neighbouring words at most.
-fn gathered_samples(row: u32, x: vec4<u32>) -> vec4<i32> {
-    let words =
+// Four samples in ascending order, which at full scale lie in two neighbouring words at most.
+fn gathered_samples(row: u32, c: Component, columns: vec4<u32>) -> vec4<i32> {
+    let x = spread(c, columns);
+    var words =
         select(vec4(samples[row + x.w / 4]), vec4(samples[row + x.x / 4]), x / 4 == vec4(x.x / 4));
+    if REDUCED != 0 {
+        words.y = samples[row + x.y / 4];
+        words.z = samples[row + x.z / 4];
+    }
     return vec4<i32>((words >> (x % 4 * 8)) & vec4(255u));
 }
 
@@ -22,25 +39,25 @@ fn upsampled(c: Component, x: u32, y: u32) -> vec4<i32> {
     let last = vec4(c.width - 1);
     if c.upsampling == UPSAMPLING_NEAREST {
         if c.x_ratio == 1 && c.y_ratio == 1 {
-            return aligned_samples(sample_row(c, y), x);
+            return aligned_samples(sample_row(c, y), c, x);
         }
         let columns = min((x + vec4(0u, 1u, 2u, 3u)) / c.x_ratio, last);
-        return gathered_samples(sample_row(c, y / c.y_ratio), columns);
+        return gathered_samples(sample_row(c, y / c.y_ratio), c, columns);
     }
     // The two samples under the pixels, and one on each side.
     let columns = min(vec4(max(x / 2, 1u) - 1, x / 2, x / 2 + 1, x / 2 + 2), last);
     if c.upsampling == UPSAMPLING_HORIZONTAL {
-        let near = gathered_samples(sample_row(c, y), columns);
+        let near = gathered_samples(sample_row(c, y), c, columns);
         return (3 * near.yyzz + near.xzyw + vec4(1, 2, 1, 2)) >> vec4(2u);
     }
     let near = sample_row(c, y / 2);
     let far = sample_row(c,
         select(max(y / 2, 1u) - 1, min(y / 2 + 1, c.height - 1), y % 2 == 1));
     if c.upsampling == UPSAMPLING_VERTICAL {
-        return (3 * aligned_samples(near, x) + aligned_samples(far, x) + i32(1 + y % 2))
+        return (3 * aligned_samples(near, c, x) + aligned_samples(far, c, x) + i32(1 + y % 2))
             >> vec4(2u);
     }
-    let sums = 3 * gathered_samples(near, columns) + gathered_samples(far, columns);
+    let sums = 3 * gathered_samples(near, c, columns) + gathered_samples(far, c, columns);
     return (3 * sums.yyzz + sums.xzyw + vec4(8, 7, 8, 7)) >> vec4(4u);
 }
 

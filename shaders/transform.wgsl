@@ -42,15 +42,19 @@ fn narrowed(a: i32, b: i32, c: i32, d: i32) -> vec4<i32> {
     return clamp(vec4(a, b, c, d), vec4(-32768), vec4(32767));
 }
 
-// The second pass on four rows, each given as its left and right half. The result is by column.
-fn transform_rows(l: array<vec4<i32>, 4>, r: array<vec4<i32>, 4>, level: i32) -> Lines {
-    let columns = Lines(
+// The columns of four rows, each given as its left and right half.
+fn by_column(l: array<vec4<i32>, 4>, r: array<vec4<i32>, 4>) -> Lines {
+    return Lines(
         narrowed(l[0].x, l[1].x, l[2].x, l[3].x), narrowed(l[0].y, l[1].y, l[2].y, l[3].y),
         narrowed(l[0].z, l[1].z, l[2].z, l[3].z), narrowed(l[0].w, l[1].w, l[2].w, l[3].w),
         narrowed(r[0].x, r[1].x, r[2].x, r[3].x), narrowed(r[0].y, r[1].y, r[2].y, r[3].y),
         narrowed(r[0].z, r[1].z, r[2].z, r[3].z), narrowed(r[0].w, r[1].w, r[2].w, r[3].w),
     );
-    return transform_lines(columns, (1 << 17) + (level << 18), 18u);
+}
+
+// The second pass on four such rows. The result is by column.
+fn transform_rows(l: array<vec4<i32>, 4>, r: array<vec4<i32>, 4>, level: i32) -> Lines {
+    return transform_lines(by_column(l, r), (1 << 17) + (level << 18), 18u);
 }
 
 // Turns dequantised coefficients into residuals plus `level`: the eight columns of the top four
@@ -99,4 +103,35 @@ fn pack_samples(c: Lines) -> array<vec2<u32>, 4> {
         + 0x1000000 * to_samples(c[7]);
     return array(vec2(left.x, right.x), vec2(left.y, right.y), vec2(left.z, right.z),
         vec2(left.w, right.w));
+}
+
+// One pass to `side` outputs, which is 4, 2 or 1, for four rows or columns at once. Sums wrap.
+fn reduce_lines(x: Lines, side: u32, bits: u32) -> array<vec4<i32>, 4> {
+    let bias = i32((1u << bits) >> 1);
+    let level = 16384 * x[0] + bias;
+    let bend = 15137 * x[2] - 6270 * x[6];
+    let outer = 20995 * x[1] + 7373 * x[3] - 4926 * x[5] - 4176 * x[7];
+    let inner = 8697 * x[1] - 17799 * x[3] + 11893 * x[5] - 1730 * x[7];
+    var first = level + bend + outer;
+    var second = level - bend + inner;
+    if side == 2 {
+        let odd = 29692 * x[1] - 10426 * x[3] + 6967 * x[5] - 5906 * x[7];
+        first = 32768 * x[0] + bias + odd;
+        second = 32768 * x[0] + bias - odd;
+    } else if side == 1 {
+        first = x[0] + bias;
+    }
+    let shift = vec4(bits);
+    return array(first >> shift, second >> shift, (level - bend - inner) >> shift,
+        (level + bend - outer) >> shift);
+}
+
+// Reduces a block to `side` x `side` samples. Each word of the result is a row of four.
+fn reduce_block(block: Block, side: u32) -> vec4<u32> {
+    let bits = select(select(0u, 13u, side == 2), 12u, side == 4);
+    let l = reduce_lines(block.left, side, bits);
+    let r = reduce_lines(block.right, side, bits);
+    let c = reduce_lines(by_column(l, r), side, select(bits + 7, 3u, side == 1));
+    return to_samples(c[0] + 128) + 0x100 * to_samples(c[1] + 128)
+        + 0x10000 * to_samples(c[2] + 128) + 0x1000000 * to_samples(c[3] + 128);
 }

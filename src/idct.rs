@@ -1,6 +1,6 @@
 //! The inverse DCT calls of an [`Engine`].
 
-use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_resident};
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale, check_resident};
 use macroblock_core::{Backend, Element, PlaneMut, Result};
 
 use crate::select::{Work, missing, work};
@@ -30,6 +30,32 @@ impl Engine {
     /// The blocks do not cover the output exactly, or the device fails with no fallback.
     pub fn idct(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
         self.transform(input, output, |idct, output| idct.samples(input, output))
+    }
+
+    /// Like [`idct`](Self::idct), to 4x4, 2x2 or 1x1 samples a block, as `djpeg -scale` does.
+    ///
+    /// ```
+    /// use macroblock::{Coefficients, Engine, PlaneBuf, Scale};
+    ///
+    /// let (mut block, mut samples) = ([0; 64], PlaneBuf::new(2, 2)?);
+    /// block[0] = 10;
+    /// let input = Coefficients::new(&block, 1, 1, &[16; 64])?;
+    /// Engine::new().idct_scaled(&input, Scale::Quarter, &mut samples.as_plane_mut())?;
+    /// assert_eq!(samples.data(), [128 + 10 * 16 / 8; 4]);
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`idct`](Self::idct).
+    pub fn idct_scaled(
+        &self,
+        input: &Coefficients<'_>,
+        scale: Scale,
+        output: &mut PlaneMut<'_, u8>,
+    ) -> Result<()> {
+        input.check_covers_at(scale, output)?;
+        let work = Work::new(&work::IDCT, 64 * (input.columns() * input.rows()) as u64);
+        self.shared.selector.run(work, |backend| idct_of(&**backend)?.scaled(input, scale, output))
     }
 
     /// Like [`idct`](Self::idct), to signed residuals: no 128 is added and nothing is clamped.

@@ -74,7 +74,7 @@ pub use macroblock_core::discovery::{DeviceLimits, Problem, ProblemKind};
 pub use macroblock_core::flow::{Flow, FlowOptions};
 #[doc(inline)]
 pub use macroblock_core::frame::{self, Frame};
-pub use macroblock_core::idct::{Coefficients, QuantTable};
+pub use macroblock_core::idct::{Coefficients, QuantTable, Scale};
 pub use macroblock_core::motion::{
     BlockMotion, BlockSize, Grid, Metric, MotionField, MotionOptions, MotionVector, Pair,
     Partitions, Preset, Region, Search, Subpel, Subsampling,
@@ -100,6 +100,7 @@ pub use stream::{Direction, FrameDetails, Stream, StreamOptions, Window};
 #[doc = include_str!("../docs/flow.md")]
 #[doc = include_str!("../docs/analysis.md")]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/jpeg.md"))]
+#[cfg_attr(feature = "jpeg", doc = include_str!("../docs/tensors.md"))]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/gpu-jpeg.md"))]
 #[cfg_attr(feature = "video", doc = include_str!("../docs/video.md"))]
 #[cfg_attr(all(feature = "opencl", feature = "wgpu-31"), doc = include_str!("../docs/sharing.md"))]

@@ -11,7 +11,7 @@ use macroblock::{
     BlockSize, Engine, Metric, MotionField, MotionOptions, MotionVector, Plane, PlaneBuf, Preset,
     Region, Sample, Search, Subpel, Subsampling,
 };
-use macroblock_fuzz::{CPU, OUTPUTS, SCALAR};
+use macroblock_fuzz::{CPU, OUTPUTS, SCALAR, framed};
 
 const SUBSAMPLINGS: [Subsampling; 5] = {
     use Subsampling::*;
@@ -109,8 +109,13 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let _ = match data {
         [0xFF, 0xD8, ..] => {
             let output = OUTPUTS[data.len() % OUTPUTS.len()];
-            let options = DecodeOptions::new().with_output(output).with_max_pixels(4096);
-            agreed(|engine| engine.decode_jpeg(data, &options));
+            let options = DecodeOptions::new().with_output(output).with_max_pixels(1 << 13);
+            let whole = agreed(|engine| engine.decode_jpeg(data, &options));
+            // Only `cpu` leaves out what lies around a rectangle, so the two may meet other damage.
+            if whole.is_some_and(|image| image.warnings().is_empty()) {
+                let part = framed(&options, data);
+                agreed(|engine| engine.decode_jpeg(data, &part));
+            }
             return;
         }
         [depth @ 9..=16, rest @ ..] => {

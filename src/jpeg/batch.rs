@@ -4,9 +4,9 @@ use macroblock_core::{Error, PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 
 use super::Image;
-use super::device::clean;
+use super::device::{Route, clean};
 use super::session::Session;
-use super::upright::as_stored;
+use super::upright::before_turn;
 use crate::Engine;
 
 /// The most pictures that one thread has decoded to the host at once.
@@ -41,11 +41,11 @@ impl Engine {
         let headers = pictures.iter().flat_map(|&picture| Header::read(picture));
         let pixels = headers.map(|header| header.width().saturating_mul(header.height())).max();
         let mut images = vec![Image::empty(); pictures.len()];
-        let stored = as_stored(options);
+        let stored = before_turn(options);
         let offered = Session::with(self, |session| {
             session.device.offer(
-                self,
-                (pictures, pixels.unwrap_or(0)),
+                (self, &self.shared.threads),
+                (pictures, Route::of_picture(self, options, pixels.unwrap_or(0))),
                 options,
                 &mut |arrival| {
                     let header = Header::read(pictures[arrival.picture])?;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use macroblock_core::memory::reserve;
 use macroblock_core::{PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Entropy, FrameCoefficients, Output};
 
@@ -27,6 +28,15 @@ use crate::Engine;
 /// As for [`Engine::decode_jpeg`].
 pub fn read_coefficients(data: &[u8], options: &DecodeOptions) -> Result<FrameCoefficients> {
     Decoder::default().coefficients(data, options)
+}
+
+/// Reads a file, or enough of it to see that it is past the limit.
+pub(super) fn read_file(path: &Path, options: &DecodeOptions) -> Result<Vec<u8>> {
+    let (file, mut data) = (File::open(path)?, Vec::new());
+    let most = (options.max_frame_bytes() as u64).saturating_add(1);
+    reserve(&mut data, file.metadata().map_or(0, |facts| facts.len()).min(most) as usize)?;
+    file.take(most).read_to_end(&mut data)?;
+    Ok(data)
 }
 
 impl Engine {
@@ -160,10 +170,8 @@ impl Engine {
         options: &DecodeOptions,
     ) -> Vec<Result<Image>> {
         self.each_image(vec![None; paths.len()], |index| {
-            let (path, mut data) = (paths[index].as_ref(), Vec::new());
-            let most = (options.max_frame_bytes() as u64).saturating_add(1);
-            let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut data));
-            let image = read.map_err(Into::into).and_then(|_| self.decode_jpeg(&data, options));
+            let path = paths[index].as_ref();
+            let image = read_file(path, options).and_then(|data| self.decode_jpeg(&data, options));
             image.map_err(|error| error.context(path.display()))
         })
     }

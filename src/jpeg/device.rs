@@ -3,6 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
+use macroblock_core::idct::Scale;
 use macroblock_core::memory::Planes;
 use macroblock_core::picture::CodedFrame;
 use macroblock_core::{Backend, Error, ErrorKind, Plane, PlaneMut, Result};
@@ -25,15 +26,26 @@ pub(crate) fn decodes_entropy(backend: &dyn Backend) -> bool {
     GpuBackend::gpu_of(backend).is_some()
 }
 
-/// The backend that a picture of so many pixels goes to, unless that fails.
-pub(super) fn first_backend(
-    engine: &Engine,
-    options: &DecodeOptions,
-    pixels: usize,
-) -> Arc<dyn Backend> {
-    match options.entropy() {
-        Entropy::Device => engine.shared.selector.resident(),
-        _ => engine.shared.selector.route(Work::new(&work::JPEG, pixels as u64)),
+/// Some work, and the backend that it goes to unless that fails.
+#[derive(Clone)]
+pub(super) struct Route {
+    pub(super) backend: Arc<dyn Backend>,
+    work: Work,
+}
+
+impl Route {
+    pub(super) fn new(engine: &Engine, options: &DecodeOptions, work: Work) -> Self {
+        let backend = match options.entropy() {
+            Entropy::Device => engine.shared.selector.resident(),
+            _ => engine.shared.selector.route(work),
+        };
+        Self { backend, work }
+    }
+
+    pub(super) fn of_picture(engine: &Engine, options: &DecodeOptions, pixels: usize) -> Self {
+        // What the host is to decode must not count towards starting a GPU.
+        let pixels = if options.entropy() == Entropy::Host { 0 } else { pixels };
+        Self::new(engine, options, Work::new(&work::JPEG, pixels as u64))
     }
 }
 
@@ -108,6 +120,8 @@ pub(super) struct DeviceDecoder {
     /// For each picture of the last call: that it has reached its sink, or why the device cannot
     /// take it.
     outcomes: Vec<Result<()>>,
+    /// The pictures that are still to be decoded, each with the least scale that it may be resized from.
+    pending: Vec<(usize, Scale)>,
     /// Only the memory of these lists is kept.
     located: Vec<Result<CodedFields<'static>>>,
     frames: Vec<&'static CodedFrame<'static>>,
@@ -117,13 +131,13 @@ pub(super) struct DeviceDecoder {
 }
 
 impl DeviceDecoder {
-    /// Offers pictures of up to `pixels` each to the device that suits them, if there is one, and to
+    /// Offers pictures to the device of their route, if it is one, and to
     /// others for as long as that fails. Returns the device that took them; without one there
     /// are no [`outcomes`](Self::outcomes).
     pub(super) fn offer(
         &mut self,
-        engine: &Engine,
-        (pictures, pixels): (&[Encoded<'_>], usize),
+        (engine, threads): (&Engine, &Threads),
+        (pictures, Route { mut backend, work }): (&[Encoded<'_>], Route),
         options: &DecodeOptions,
         arrive: &mut dyn FnMut(Arrival<'_>) -> Result<()>,
     ) -> Result<Option<Arc<dyn Backend>>> {
@@ -131,11 +145,11 @@ impl DeviceDecoder {
         if options.entropy() == Entropy::Host {
             return Ok(None);
         }
-        let (selector, threads) = (&engine.shared.selector, &engine.shared.threads);
-        let work = Work::new(&work::JPEG, pixels as u64);
-        let mut backend = first_backend(engine, options, pixels);
+        let selector = &engine.shared.selector;
         while is_offered(&*backend, options) {
-            let decode = |()| self.decode(threads, &backend, pictures, options, Sink::Host(arrive));
+            let decode = |()| {
+                self.decode((engine, threads), &backend, pictures, options, Sink::Host(arrive))
+            };
             match selector.test(&backend, &work::JPEG).and_then(decode) {
                 Ok(()) => {
                     if self.outcomes.iter().any(Result::is_ok) {
@@ -161,37 +175,64 @@ impl DeviceDecoder {
     /// Decodes what it can, and leaves the [`outcomes`](Self::outcomes).
     pub(super) fn decode(
         &mut self,
-        threads: &Threads,
+        host: (&Engine, &Threads),
         backend: &Arc<dyn Backend>,
         pictures: &[Encoded<'_>],
         options: &DecodeOptions,
-        sink: Sink<'_>,
+        mut sink: Sink<'_>,
     ) -> Result<()> {
-        let Self { decoder, outcomes, origins, places, .. } = self;
-        outcomes.clear();
+        self.outcomes.clear();
+        self.outcomes.resize(pictures.len(), Ok(()));
+        self.pending.clear();
+        self.pending.extend((0..pictures.len()).map(|index| (index, Scale::Eighth)));
+        while !self.pending.is_empty() {
+            self.decode_pending(host, backend, pictures, options, &mut sink)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves pending the pictures that have proved too rough for their scale.
+    fn decode_pending(
+        &mut self,
+        (engine, threads): (&Engine, &Threads),
+        backend: &Arc<dyn Backend>,
+        pictures: &[Encoded<'_>],
+        options: &DecodeOptions,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let Self { decoder, outcomes, pending, origins, places, .. } = self;
         let Some(decoder) = decoder_for(decoder, backend) else {
             let message = format!("{} is no GPU backend", backend.info());
-            outcomes.resize(pictures.len(), Err(Error::new(ErrorKind::Unsupported, message)));
+            outcomes.fill(Err(Error::new(ErrorKind::Unsupported, message)));
+            pending.clear();
             return Ok(());
         };
         decoder.tuning_mut().serial_bytes = match options.entropy() {
             Entropy::Device => usize::MAX,
             _ => Tuning::default().serial_bytes,
         };
+        decoder.tuning_mut().batch_frames = batch_frames(options, matches!(sink, Sink::Host(_)));
         let planes = if let Sink::Planes(planes, _) = &sink { Some(&**planes) } else { None };
         let mut located = recycled(take(&mut self.located));
-        located.resize_with(pictures.len(), || Ok(CodedFields::new()));
-        threads.for_each_chunk(&mut located, 1, |index, fields| {
+        located.resize_with(pending.len(), || Ok(CodedFields::new()));
+        threads.for_each_chunk(&mut located, 1, |number, fields| {
+            let (index, least) = pending[number];
             let fits = planes.map_or(Ok(()), |planes| check_fit(pictures[index], options, planes));
-            fields[0] = fits.and_then(|()| pictures[index].locate_scans(options));
+            fields[0] = fits.and_then(|()| pictures[index].locate_scans(options, least));
         });
         let mut frames = recycled(take(&mut self.frames));
         origins.clear();
-        for (picture, fields) in located.iter().enumerate() {
-            outcomes.push(fields.as_ref().map_err(Error::clone).map(|fields| {
+        for ((picture, _), fields) in pending.drain(..).zip(&located) {
+            outcomes[picture] = fields.as_ref().map_err(Error::clone).map(|fields| {
                 origins.extend(fields.iter().map(|field| (picture, field.first_row)));
                 frames.extend(fields.iter().map(|field| &field.frame));
-            }));
+            });
+        }
+        let is_reshaped = |frame: &&CodedFrame<'_>| {
+            frame.reshape.is_some() || frame.picture.scale() != Scale::Full
+        };
+        if frames.iter().any(is_reshaped) {
+            engine.shared.selector.test(backend, &work::TENSOR)?;
         }
 
         let spread = |count, work: &(dyn Fn(usize) + Sync)| {
@@ -203,7 +244,7 @@ impl DeviceDecoder {
                     |&(picture, field): &(usize, _)| Destination { slot: slots[picture], field };
                 places.clear();
                 places.extend(origins.iter().map(place));
-                decoder.decode(&frames, Target::Planes(planes, places), &spread)?
+                decoder.decode(&frames, Target::Planes(&mut **planes, places), &spread)?
             }
             Sink::Host(arrive) => {
                 let mut component = |frame: usize, plane, rows: &Plane<'_>| {
@@ -218,9 +259,13 @@ impl DeviceDecoder {
                 }
             }
         };
-        for (verdict, &(picture, _)) in verdicts.iter().zip(&*origins) {
+        for ((verdict, &(picture, _)), frame) in verdicts.iter().zip(&*origins).zip(&frames) {
             let (kind, message) = match verdict {
                 Verdict::Decoded => continue,
+                Verdict::Rough => {
+                    pending.push((picture, frame.picture.scale().finer()));
+                    continue;
+                }
                 Verdict::Resistant => (ErrorKind::Unsupported, "a scan does not synchronise"),
                 Verdict::Damaged => (ErrorKind::InvalidData, "a scan is damaged"),
                 Verdict::TooLarge => {
@@ -232,6 +277,25 @@ impl DeviceDecoder {
         self.frames = recycled(frames);
         self.located = recycled(located);
         Ok(())
+    }
+}
+
+/// A batch takes a device about half a millisecond however small it is, so pictures that are resized
+/// go in larger ones. Those for the host stay small enough to be copied while the next is decoded.
+fn batch_frames(options: &DecodeOptions, is_for_host: bool) -> usize {
+    const MOST: usize = 128;
+    const HOST_BYTES: usize = 20 << 20;
+    let (framing, usual) = (options.framing(), Tuning::default().batch_frames);
+    match framing
+        .size
+        .filter(|_| framing.check().is_ok())
+        .map(|size| framing.storage.plane_size(size, 3))
+    {
+        None => usual,
+        Some(_) if !is_for_host => MOST,
+        Some((width, height)) => {
+            (HOST_BYTES / width.saturating_mul(height).max(1)).clamp(usual, MOST)
+        }
     }
 }
 

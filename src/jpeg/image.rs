@@ -56,6 +56,12 @@ impl Image {
         }
     }
 
+    /// An image of no planes, which stands for a picture that was decoded to something else.
+    #[cfg(feature = "video")]
+    pub(crate) fn only_report(report: DecodeReport) -> Self {
+        Self { output: Output::Planes, report, ..Self::empty() }
+    }
+
     /// Takes the shape of the picture that `header` describes, and lends its planes to `fill`.
     pub(super) fn refill<T>(
         &mut self,
@@ -72,7 +78,7 @@ impl Image {
         }
         self.sizes.clear();
         self.sizes.extend(sizes);
-        (self.width, self.height) = (header.width(), header.height());
+        (self.width, self.height) = header.output_size(options)?;
         (self.output, self.color) = (options.output(), header.color_space());
         self.icc_profile = header.icc_profile();
 

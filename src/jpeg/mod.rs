@@ -5,6 +5,8 @@
 //!   [`JpegStream`], which an [`MjpegReader`] can feed.
 //! - Into planes on a device: [`Engine::decode_jpeg_resident`](crate::Engine::decode_jpeg_resident),
 //!   or [`MotionStream::push_jpeg`](crate::MotionStream::push_jpeg) to search them there.
+//! - Into one tensor, at one size: [`Engine::decode_tensor`](crate::Engine::decode_tensor).
+//! - At 12 bits: [`Engine::decode_frame`](crate::Engine::decode_frame).
 //! - No pixels: [`Header::read`] and [`read_coefficients`].
 //!
 //! A picture is clean, recovered or failed: it decodes with no [`Warnings`], with some, or not at
@@ -30,20 +32,24 @@
 
 mod batch;
 mod calls;
+mod deep;
 mod device;
+mod frames;
 mod image;
 mod resident;
 mod session;
 mod stream;
+mod tensor;
 mod upright;
 
 pub use calls::read_coefficients;
 pub(crate) use device::{check_fit, decodes_entropy};
 pub use image::{DecodeReport, EntropyPath, Image};
-pub use macroblock_core::picture::{ColorSpace, Sampling};
+pub use macroblock_core::picture::{ColorSpace, Fit, Sampling};
 pub use macroblock_formats::mjpeg::{Container, MjpegReader, Packet};
 pub use macroblock_jpeg::{
     DecodeOptions, Encoded, EncodedBuf, Entropy, FieldOrder, FrameCoefficients, Header, Output,
     Warning, Warnings,
 };
 pub use stream::{JpegStream, JpegStreamOptions};
+pub use tensor::{DeviceTensor, Tensor, TensorOptions, TensorValue};

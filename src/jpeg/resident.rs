@@ -3,16 +3,14 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use macroblock_core::frame::Turn;
+use macroblock_core::idct::Scale;
 use macroblock_core::limits::check_slot;
 use macroblock_core::memory::{HostPlanes, Planes};
 use macroblock_core::{Backend, DeviceType, Error, ErrorKind, Result};
-use macroblock_gpu::GpuBackend;
 use macroblock_jpeg::{DecodeOptions, Encoded, Header};
 
 use super::device::{Sink, check_fit, is_offered};
-use super::session::{Session, renderer_for};
-use super::upright::turn_of;
+use super::session::{Session, pixel_work, renderer_for};
 use super::{DecodeReport, EntropyPath, Image};
 use crate::select::work;
 use crate::{DevicePlanes, Engine};
@@ -56,6 +54,7 @@ impl Engine {
             let message = "device planes take pixels, not a picture's raw planes";
             return Err(Error::invalid(message));
         }
+        options.check()?;
         let slots: Vec<_> = (first_slot..=last).collect();
         let target = (&mut *planes.planes, &slots[..]);
         let mut reports = vec![None; pictures.len()];
@@ -76,23 +75,12 @@ impl Engine {
         (planes, slots): (&mut dyn Planes, &[usize]),
         reports: &mut [Option<Result<DecodeReport>>],
     ) -> Result<()> {
-        if let Some(gpu) = GpuBackend::gpu_of(&**backend)
-            && pictures.iter().any(|&picture| turn_of(picture, options) != Turn::NONE)
-        {
-            return self.decode_and_turn(
-                (backend, gpu),
-                pictures,
-                options,
-                (planes, slots),
-                reports,
-            );
-        }
         let threads = &self.shared.threads;
         if is_offered(&**backend, options) {
             self.shared.selector.test(backend, &work::JPEG)?;
             let sink = Sink::Planes(planes, slots);
             Session::with(self, |session| {
-                session.device.decode(threads, backend, pictures, options, sink).map(|()| {
+                session.device.decode((self, threads), backend, pictures, options, sink).map(|()| {
                     reports
                         .iter_mut()
                         .zip(session.device.outcomes(options))
@@ -103,7 +91,7 @@ impl Engine {
         if let Some(planes) = (planes as &mut dyn Any).downcast_mut() {
             self.decode_in_place(backend, pictures, options, (planes, slots), reports);
         } else if reports.iter().any(Option::is_none) {
-            self.shared.selector.test(backend, &work::JPEG_PIXELS)?;
+            self.shared.selector.test(backend, pixel_work(pictures, options))?;
             let planes = Mutex::new(planes);
             threads.for_each_chunk(reports, 1, |index, report| {
                 let (picture, target) = (pictures[index], (&planes, slots[index]));
@@ -171,20 +159,21 @@ impl Session {
     ) -> Result<DecodeReport> {
         let planes = || planes.lock().unwrap_or_else(PoisonError::into_inner);
         check_fit(picture, options, &**planes())?;
-        let is_plain = picture.fields().is_none() && turn_of(picture, options) == Turn::NONE;
-        let is_direct = is_plain && backend.info().device_type != DeviceType::Cpu;
-        if let Some(format) = options.output().pixel_format().filter(|_| is_direct) {
+        let header = Header::read(picture)?;
+        let steps = header.steps(options, Scale::Full)?;
+        let is_plain =
+            picture.fields().is_none() && steps.reshape.is_none() && header.bit_depth() == 8;
+        if is_plain && backend.info().device_type != DeviceType::Cpu {
             let (plan, coefficients, warnings) =
-                self.decoder.unrendered(picture.data(), options, format)?;
+                self.decoder.unrendered(picture.data(), options, &steps)?;
             let renderer = renderer_for(&mut self.renderer, backend)?;
             renderer.render_resident(&plan, coefficients, &mut **planes(), slot)?;
             return Ok(DecodeReport { warnings, entropy: EntropyPath::Host });
         }
         // The host does all its work outside the lock, so that threads run side by side.
         let mut image = self.spare.take().unwrap_or_else(Image::empty);
-        let report = image.refill(&Header::read(picture)?, options, |outputs| {
-            self.attempt(backend, picture, options, outputs)
-        })?;
+        let report = image
+            .refill(&header, options, |outputs| self.attempt(backend, picture, options, outputs))?;
         planes().write(slot, &image.plane())?;
         self.spare = Some(image);
         Ok(report)

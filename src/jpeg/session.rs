@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use macroblock_core::idct::Scale;
 use macroblock_core::picture::Renderer;
 use macroblock_core::{Backend, DeviceType, Error, PlaneMut, Result};
 use macroblock_jpeg::{DecodeOptions, Decoder, Encoded, Header};
 
-use super::device::DeviceDecoder;
+use super::deep;
+use super::device::{Arrival, DeviceDecoder, Route};
 use super::{DecodeReport, EntropyPath, Image};
 use crate::Engine;
 use crate::idle::Reusable;
@@ -93,14 +95,14 @@ impl Session {
     ) -> Result<DecodeReport> {
         let (selector, whole) = (&engine.shared.selector, Work::new(&work::JPEG, pixels as u64));
         let started = selector.stopwatch();
+        let (route, threads) = (Route::of_picture(engine, options, pixels), &engine.shared.threads);
+        let mut store = |arrival: Arrival<'_>| arrival.store(threads, outputs);
         self.last_backend =
-            self.device.offer(engine, (&[picture], pixels), options, &mut |arrival| {
-                arrival.store(&engine.shared.threads, outputs)
-            })?;
+            self.device.offer((engine, threads), (&[picture], route), options, &mut store)?;
         let offered_to = self.last_backend.clone();
         let outcome = self.device.outcomes(options).flatten().next();
         let report = outcome.unwrap_or_else(|| {
-            selector.run(Work::new(&work::JPEG_PIXELS, pixels as u64), |backend| {
+            selector.run(Work::new(pixel_work(&[picture], options), pixels as u64), |backend| {
                 self.last_backend = Some(Arc::clone(backend));
                 self.attempt_stored(backend, picture, options, outputs)
             })
@@ -132,10 +134,15 @@ impl Session {
         options: &DecodeOptions,
         outputs: &mut [PlaneMut<'_>],
     ) -> Result<DecodeReport> {
+        let header = Header::read(picture)?;
         let warnings = match options.output().pixel_format() {
-            Some(format) => {
+            _ if header.bit_depth() > 8 => {
                 let renderer = renderer_for(&mut self.renderer, backend)?;
-                self.decoder.pixels(picture, options, (renderer, format), &mut outputs[0])?
+                deep::narrowed(&mut self.decoder, (picture, &header), options, renderer, outputs)?
+            }
+            Some(_) => {
+                let renderer = renderer_for(&mut self.renderer, backend)?;
+                self.decoder.pixels((picture, &header), options, renderer, &mut outputs[0])?
             }
             None => {
                 let idct = backend.idct().ok_or_else(|| missing(&**backend, "inverse DCT"))?;
@@ -145,6 +152,18 @@ impl Session {
         };
         Ok(DecodeReport { warnings, entropy: EntropyPath::Host })
     }
+}
+
+/// The kind of work that is left once the host has decoded the entropy-coded data of `pictures`.
+pub(super) fn pixel_work(
+    pictures: &[Encoded<'_>],
+    options: &DecodeOptions,
+) -> &'static work::WorkKind {
+    let is_reshaped = |&picture: &Encoded<'_>| {
+        let steps = Header::read(picture).and_then(|header| header.steps(options, Scale::Full));
+        steps.is_ok_and(|steps| steps.reshape.is_some() || steps.scale != Scale::Full)
+    };
+    if pictures.iter().any(is_reshaped) { &work::RESHAPED_PIXELS } else { &work::JPEG_PIXELS }
 }
 
 pub(super) fn renderer_for<'a>(

@@ -8,7 +8,7 @@ use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf, Header};
 use macroblock_threads::{Job, Queue, Threads};
 
 use super::Image;
-use super::device::first_backend;
+use super::device::Route;
 use super::session::Session;
 use crate::Engine;
 
@@ -108,12 +108,13 @@ impl Engine {
     /// Opens a [`JpegStream`]. Its page has an example.
     ///
     /// # Errors
-    /// The delay plus 2 is past [`limits::MAX_SLOTS`].
+    /// The delay plus 2 is past [`limits::MAX_SLOTS`], or `options` fail their [check](DecodeOptions::check).
     pub fn jpeg_stream(
         &self,
         options: &DecodeOptions,
         stream: &JpegStreamOptions,
     ) -> Result<JpegStream> {
+        options.check()?;
         let others = self.shared.threads.count() - 1;
         let delay = stream.delay.unwrap_or(others + EXTRA_DELAY.min(2 * others));
         limits::check_slots(delay.saturating_add(2))?;
@@ -137,7 +138,7 @@ impl JpegStream {
     /// The device that does the work. It changes if the stream falls back, or if a GPU turns out to
     /// be worth starting.
     pub fn device(&self) -> DeviceInfo {
-        let first = || first_backend(&self.engine, &self.options, 0);
+        let first = || Route::of_picture(&self.engine, &self.options, 0).backend;
         self.backend.clone().unwrap_or_else(first).info().clone()
     }
 

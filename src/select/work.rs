@@ -105,6 +105,21 @@ pub(crate) const JPEG_PIXELS: WorkKind = WorkKind {
     wgpu: [Cost(600e3, 1.2); 2],
 };
 
+/// The same for a picture that is scaled, cropped, resized or turned.
+#[cfg(feature = "jpeg")]
+pub(crate) const RESHAPED_PIXELS: WorkKind =
+    WorkKind { tests: &["picture", "idct", "reshape"], ..JPEG_PIXELS };
+
+/// A batch of sequential pictures to a tensor on the host. Its size is in their pixels.
+#[cfg(feature = "jpeg")]
+pub(crate) const TENSOR: WorkKind = WorkKind {
+    tests: &["entropy", "entropy-reshape", "reshape"],
+    wants_vme: false,
+    thread: Cost(0.0, 2.0),
+    opencl: [Cost(1000e3, 0.1); 2],
+    wgpu: [Cost(2000e3, 0.16); 2],
+};
+
 /// A piece of work, described well enough to choose a backend for it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Work {

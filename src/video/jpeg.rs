@@ -19,6 +19,8 @@ pub(super) struct Decoder {
     layout: Option<FrameLayout>,
     /// That picture as it came.
     pub encoded: EncodedBuf,
+    /// A 12-bit picture is here, and the image has only its report.
+    deep: Option<Frame>,
 }
 
 impl Decoder {
@@ -26,7 +28,7 @@ impl Decoder {
         let (engine, samples) = (engine.clone(), options.samples);
         let options = options.jpeg.clone().with_orientation(options.orientation);
         let (image, encoded) = (Image::empty(), EncodedBuf::default());
-        Self { engine, options, samples, stream: None, image, layout: None, encoded }
+        Self { engine, options, samples, stream: None, image, layout: None, encoded, deep: None }
     }
 
     pub fn device(&self) -> Option<DeviceInfo> {
@@ -40,22 +42,26 @@ impl Decoder {
     /// The layout that `picture` decodes to, and the output that gives it.
     pub fn plan(&self, picture: Encoded<'_>) -> Result<(FrameLayout, Output)> {
         let header = Header::read(picture)?.with_orientation(self.options.orientation());
-        let (channels, output) = match (self.samples, stored_chroma(&header)) {
+        let has_planes = header.bit_depth() == 8 && !self.options.changes_size();
+        let (channels, output) = match (self.samples, stored_chroma(&header).filter(|_| has_planes))
+        {
             _ if header.color_space() == ColorSpace::Gray => (Channels::Gray, Output::Gray),
             (Samples::Luma, _) => (Channels::Gray, Output::Gray),
             (Samples::Rgb, _) | (_, None) => (Channels::Rgb, Output::Rgb),
             (_, Some(chroma)) => (Channels::YCbCr(chroma), Output::Planes),
         };
         // This checks the limits that the options set.
-        header.plane_sizes(&self.options.clone().with_output(output)).map(drop)?;
-        let format = FrameFormat::new(header.width(), header.height(), 8)?;
+        let options = self.options.clone().with_output(output);
+        let (width, height) = header.plane_sizes(&options).and(header.output_size(&options))?;
+        let format = FrameFormat::new(width, height, header.bit_depth())?;
         let layout = FrameLayout::new(format, channels).with_colour(Colour::JPEG);
         Ok((if channels == Channels::Rgb { layout.rgb() } else { layout }, output))
     }
 
     /// Starts to decode `picture` on another thread, or returns false if that cannot be done.
     pub fn start(&mut self, picture: Encoded<'_>) -> Result<bool> {
-        let Ok((_, output)) = self.plan(picture) else { return Ok(false) };
+        let plan = self.plan(picture).ok().filter(|(layout, _)| layout.format.bit_depth() == 8);
+        let Some((_, output)) = plan else { return Ok(false) };
         let (stream, usual) = match &mut self.stream {
             Some(open) => open,
             none => {
@@ -77,14 +83,19 @@ impl Decoder {
         is_started: bool,
     ) -> Result<()> {
         let (mut layout, output) = self.plan(picture)?;
+        let (options, mut deep) = (self.options.clone().with_output(output), None);
         match &mut self.stream {
             Some((stream, _)) if is_started => stream.swap_oldest(&mut self.image)?,
+            _ if layout.format.bit_depth() == 8 => {
+                self.image = self.engine.decode_jpeg(picture, &options)?
+            }
             _ => {
-                let options = self.options.clone().with_output(output);
-                self.image = self.engine.decode_jpeg(picture, &options)?;
+                let (frame, report) = self.engine.decode_frame(picture, &options)?;
+                (deep, self.image) = (Some(frame), Image::only_report(report));
             }
         }
-        if let Some(aspect) = aspect {
+        self.deep = deep;
+        if let Some(aspect) = aspect.filter(|_| options.framing().size.is_none()) {
             let is_upright = self.options.orientation() == Orientation::Upright;
             let is_turned = is_upright && Header::read(picture)?.turn().swaps_sides();
             layout.aspect = Some(if is_turned { aspect.inverse() } else { aspect });
@@ -93,9 +104,21 @@ impl Decoder {
         Ok(())
     }
 
+    /// Scales, crops and resizes a frame of another format as JPEG pictures are.
+    pub fn reframe(&self, frame: Frame) -> Result<Frame> {
+        if !self.options.changes_size() {
+            return Ok(frame);
+        }
+        let output = if self.samples == Samples::Luma { Output::Gray } else { Output::Rgb };
+        self.engine.reframe(&frame, self.options.framing(), output)
+    }
+
     /// Copies the latest picture to `frame`.
     pub fn fill(&self, frame: &mut Frame) -> Result<()> {
         let Some(layout) = self.layout else { return Ok(()) };
+        if let Some(deep) = &self.deep {
+            return frame.copy_from(deep).and_then(|()| frame.set_layout(layout));
+        }
         frame.set_layout(layout)?;
         frame.icc_profile = self.image.icc_profile().map(Into::into);
         if layout.channels == Channels::Rgb {

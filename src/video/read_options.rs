@@ -121,7 +121,8 @@ impl ReadOptions {
         Self { own_sizes, ..self }
     }
 
-    /// Sets the limits and the path of JPEG decoding. Their output and orientation are not used.
+    /// Sets the limits and the path of JPEG decoding. Their scale, rectangle and size apply to
+    /// frames of every format. Their output and orientation are not used.
     #[must_use]
     pub fn with_jpeg(self, jpeg: DecodeOptions) -> Self {
         Self { jpeg, ..self }

@@ -113,6 +113,7 @@ impl Reader {
             given: 0,
             start: 0.0,
         };
+        reader.facts.places_luma &= !options.jpeg.changes_size();
         reader.read_first().map_err(|error| reader.named(error))?;
         reader.decodes_ahead = true;
         Ok(reader)

@@ -111,6 +111,11 @@ impl Source {
         }
     }
 
+    /// The files of a folder, a pattern or a list, in the order in which they are read.
+    pub fn images(&self) -> Option<impl Iterator<Item = PathBuf>> {
+        matches!(self.place, Place::Images(_) | Place::Pair(_)).then(|| self.files())
+    }
+
     /// Whether it reads standard input.
     pub fn is_standard_input(&self) -> bool {
         self.files().any(|path| is_standard_stream(&path))

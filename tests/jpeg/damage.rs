@@ -166,13 +166,12 @@ fn missing_features_are_named() {
         |at: usize, byte| splice(&file, frame.start + at..frame.start + at + 1, &[byte]);
     let three = [8, 0, 8, 0, 8, 3, 1, 0x31, 0, 2, 0x21, 0, 3, 0x11, 0];
     for (odd, word) in [
-        (with_byte(4, 12), "12-bit"),
+        (with_byte(4, 16), "16-bit"),
         (with_byte(1, 0xC3), "lossless"),
         (with_byte(1, 0xCB), "lossless"),
         (with_byte(1, 0xC5), "hierarchical"),
         (with_prefix(&file, &segment(0xDE, &three)), "hierarchical"),
         (with_byte(1, 0xF7), "JPEG-LS"),
-        (with_size(&file, 8, 0), "DNL"),
         (splice(&file, frame.clone(), &segment(0xC0, &three)), "fractional"),
     ] {
         let error = decode(&odd).unwrap_err();

@@ -4,6 +4,7 @@
 
 mod allocations;
 mod growth;
+mod rows;
 mod threads;
 mod workloads;
 

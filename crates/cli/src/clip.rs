@@ -67,6 +67,23 @@ impl InputArgs {
         source_of(&self.inputs)
     }
 
+    /// The files, if each is one picture. Those that are named keep their order.
+    pub fn files(&self, source: &Source) -> Outcome<Vec<PathBuf>> {
+        if self.start.or(self.end).is_some() || source.is_standard_input() {
+            return Err(Failure::usage(
+                "separate pictures cannot have --start or --end, or come from `-`",
+            ));
+        }
+        Ok(source
+            .images()
+            .filter(|_| self.inputs.len() == 1)
+            .map_or_else(|| self.inputs.clone(), Vec::from_iter))
+    }
+
+    pub fn orientation(&self) -> macroblock::frame::Orientation {
+        self.orientation.into()
+    }
+
     pub fn options(&self) -> Outcome<ReadOptions> {
         if self.end.is_some_and(|end| end <= self.start.unwrap_or(0.0)) {
             return Err(Failure::usage(

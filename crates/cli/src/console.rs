@@ -123,6 +123,10 @@ impl Progress {
         Self { bar: ProgressBar::hidden(), started: Instant::now() }
     }
 
+    pub fn done(&self) -> u64 {
+        self.bar.position()
+    }
+
     pub fn advance(&self) {
         self.bar.inc(1);
     }

@@ -7,6 +7,12 @@ pub fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N
     numbers.ok_or_else(|| format!("expected {N} whole numbers with commas between them"))
 }
 
+/// Reads a size such as `224x224`.
+pub fn size(text: &str) -> Result<(usize, usize), &'static str> {
+    let sides = text.split_once(['x', 'X']).and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
+    sides.ok_or("expected a width and a height, such as 224x224")
+}
+
 /// Reads a time such as `90`, `1.5s`, `1:30` or `0:01:30.5`.
 pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let parts = Vec::from_iter(text.strip_suffix('s').unwrap_or(text).split(':'));

@@ -134,10 +134,10 @@ fn a_change_of_size_or_sampling_fails_and_keeps_the_frames_before_it() {
 
 #[test]
 fn a_frame_that_is_left_out_keeps_its_number() {
-    let mut twelve_bits = flat_jpeg(32, 16, 0);
-    let frame = twelve_bits.windows(2).position(|bytes| bytes == [0xFF, 0xC0]).unwrap();
-    twelve_bits[frame + 4] = 12;
-    let folder = Folder::with(&[clip(&[0, 1]), twelve_bits, clip(&[3, 4])].concat());
+    let mut sixteen_bits = flat_jpeg(32, 16, 0);
+    let frame = sixteen_bits.windows(2).position(|bytes| bytes == [0xFF, 0xC0]).unwrap();
+    sixteen_bits[frame + 4] = 16;
+    let folder = Folder::with(&[clip(&[0, 1]), sixteen_bits, clip(&[3, 4])].concat());
     let numbers = |flags: &str| {
         folder.run(
             &format!("motion in -o out.csv {flags}"),

@@ -77,7 +77,7 @@ fn motion_treats_a_rough_clip_as_the_host_does() {
     frames[3].splice(torn.., [0xFF, 0xD9]);
     // The precision in the frame header.
     let precision = frames[5].windows(2).position(|pair| pair == [0xFF, 0xC0]).unwrap() + 4;
-    frames[5][precision] = 12;
+    frames[5][precision] = 16;
     frames[19] = flat_jpeg(8, 8, 0);
     let (clip, line) = (frames.concat(), "motion --format csv");
     let expected = run_on(&clip, line, BackendKind::Cpu);

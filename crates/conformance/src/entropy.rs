@@ -4,7 +4,9 @@
 use macroblock_core::idct::{Idct, QuantTable};
 use macroblock_core::memory::PlaneShape;
 use macroblock_core::picture::{CodedComponent, CodedFrame, CodedScan};
-use macroblock_core::picture::{ColorSpace, Layout, Picture, Pictures, PixelFormat, Sampling};
+use macroblock_core::picture::{
+    ColorSpace, Layout, Picture, Pictures, PixelFormat, Reshape, Sampling,
+};
 use macroblock_core::{Backend, ElementType, Plane, PlaneBuf, Result};
 use macroblock_gpu::GpuBackend;
 use macroblock_gpu::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
@@ -15,6 +17,7 @@ use crate::content::download;
 use crate::encoder::{Codes, encode};
 use crate::idct::Spectrum;
 use crate::random::Random;
+use crate::reshape::any_plan;
 
 /// What is done to a frame's first scan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,10 +44,13 @@ struct Recipe {
     /// The components of each scan, or nothing for one scan of all.
     scans: &'static [&'static [usize]],
     damage: Option<Damage>,
+    /// Whether it is scaled, cropped and resized in some random way.
+    is_reshaped: bool,
 }
 
 struct Made {
     picture: Picture,
+    reshape: Option<Reshape>,
     coefficients: Vec<i16>,
     scans: Vec<(Vec<CodedComponent>, Vec<u8>)>,
     recipe: Recipe,
@@ -62,6 +68,7 @@ impl Recipe {
             restart_interval: 0,
             scans: &[],
             damage: None,
+            is_reshaped: false,
         }
     }
 
@@ -109,8 +116,14 @@ impl Recipe {
             Some(Damage::Noise) => data[middle / 4..].fill_with(|| (random.next() % 255) as u8),
             None => {}
         }
-        let picture = Picture::new(&layout, &tables, color, self.format)?;
-        Ok(Made { picture, coefficients, scans, recipe: self })
+        let (mut picture, mut reshape) =
+            (Picture::new(&layout, &tables, color, self.format)?, None);
+        if self.is_reshaped {
+            let (part, plan) = any_plan(&mut random, &picture, 40)?;
+            part.gather(&mut coefficients);
+            (picture, reshape) = (part, Some(plan));
+        }
+        Ok(Made { picture, reshape, coefficients, scans, recipe: self })
     }
 }
 
@@ -122,7 +135,7 @@ impl Made {
             restart_interval,
             data,
         });
-        CodedFrame { picture: self.picture.clone(), scans: scans.collect() }
+        CodedFrame { picture: self.picture.clone(), reshape: self.reshape, scans: scans.collect() }
     }
 
     /// What `scalar` makes of the coefficients.
@@ -138,8 +151,15 @@ impl Made {
             }
             return Ok(bytes);
         }
-        let mut pixels = PlaneBuf::new(picture.row_bytes(), picture.height())?;
-        scalar.renderer()?.render(picture, &self.coefficients, &mut pixels.as_plane_mut())?;
+        let (width, height) = self.coded().plane_size();
+        let (mut pixels, mut renderer) = (PlaneBuf::new(width, height)?, scalar.renderer()?);
+        let output = &mut pixels.as_plane_mut();
+        match &self.reshape {
+            Some(plan) => {
+                renderer.render_reshaped((picture, &self.coefficients), plan, output).map(drop)?
+            }
+            None => renderer.render(picture, &self.coefficients, output)?,
+        }
         Ok(pixels.into_vec())
     }
 }
@@ -189,7 +209,7 @@ fn decode(
 
 fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier) -> Case {
     let (recipes, tuning) = (recipes.to_vec(), tuning.clone());
-    Case::checked(format!("entropy {name}").to_lowercase(), tier, move |backend| {
+    Case::checked(name.to_lowercase(), tier, move |backend| {
         let gpu = GpuBackend::gpu_of(backend).ok_or_else(|| unsupported("Huffman kernels"))?;
         let made = (0..).zip(&recipes).map(|(seed, recipe)| recipe.make(seed));
         let made = made.collect::<Result<Vec<_>>>()?;
@@ -225,7 +245,7 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     let serial = Tuning { piece_shifts: (8, 8), run_in_periods: 0, budget: 256, ..usual };
     let impatient = Tuning { serial_bytes: 0, ..serial };
     let mut add = |name: &str, recipes: &[Recipe], sink, tuning, tier| {
-        cases.push(case(name, recipes, sink, tuning, tier));
+        cases.push(case(&format!("entropy {name}"), recipes, sink, tuning, tier));
     };
     let damaged = |recipe: Recipe| {
         let kinds = [Damage::Cut, Damage::ExtraByte, Damage::Ones, Damage::Noise];
@@ -274,6 +294,10 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     for (name, tuning) in [("usual", &usual), ("blind", &blind), ("long", &long)] {
         add(&format!("mixed batch in {name} pieces"), &mixed, Pixels, tuning, Tier::Standard);
     }
+    let reshaped =
+        |(number, &recipe): (usize, &Recipe)| Recipe { is_reshaped: number % 5 != 4, ..recipe };
+    let reshaped = Vec::from_iter(mixed.iter().enumerate().map(reshaped));
+    add("mixed batch reshaped", &reshaped, Pixels, &usual, Tier::Standard);
     add("mixed batch to components", &mixed, Components, &usual, Tier::Standard);
     let clip: Vec<_> = damaged(new(131, 67)).chain([new(131, 67); 4]).collect();
     add("clip to planes", &clip, Planes, &usual, Tier::Standard);
@@ -287,4 +311,8 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     let periodic = [1, 2, 5].map(|period| Recipe { period, ..new(512, 256) });
     add("periodic frames", &periodic, Pixels, &usual, Tier::Standard);
     add("7680x4320", &[Recipe { period: 9973, ..new(7680, 4320) }], Pixels, &usual, Tier::Large);
+
+    // Its name keeps it out of the test that whole pictures wait for.
+    let small = [Recipe { is_reshaped: true, ..new(35, 17) }; 4];
+    cases.push(case("entropy-reshape small frames", &small, Pixels, &usual, Tier::SelfTest));
 }

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use macroblock_core::idct::{Coefficients, Idct, QuantTable};
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale};
 use macroblock_core::memory::PlaneShape;
 use macroblock_core::{Backend, Element, ElementType, Plane, PlaneBuf, PlaneMut, Result};
 
@@ -101,6 +101,27 @@ fn host_case(spectrum: Spectrum, size: (usize, usize), gap: usize, tier: Tier) -
     })
 }
 
+/// Each reduced transform, to a plane that lacks the last sample of its blocks each way.
+fn scaled_case(spectrum: Spectrum, (columns, rows): (usize, usize), tier: Tier) -> Case {
+    let name = format!("idct scaled {columns}x{rows} blocks {spectrum:?}").to_lowercase();
+    Case::same_as_scalar(name, tier, move |backend| {
+        let (idct, mut bytes) = (idct_of(backend)?, Vec::new());
+        let (data, quantisers) = (
+            spectrum.plane((8 * columns, 8 * rows), 0, 5)?,
+            spectrum.quantisers(&mut Random::new(5)),
+        );
+        let input = Coefficients::from_plane(data.as_plane(), &quantisers)?;
+        for scale in [Scale::Half, Scale::Quarter, Scale::Eighth] {
+            let side =
+                |blocks: usize| blocks * scale.block_side() - usize::from(scale != Scale::Eighth);
+            bytes.extend(guarded((side(columns), side(rows)), 3, 0xA5, |output| {
+                idct.scaled(&input, scale, output)
+            })?);
+        }
+        Ok(bytes)
+    })
+}
+
 fn resident_case(spectrum: Spectrum, size: (usize, usize), count: usize, tier: Tier) -> Case {
     let name =
         format!("idct resident {count} of {}x{} {spectrum:?}", size.0, size.1).to_lowercase();
@@ -143,7 +164,10 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     cases.push(host_case(Wild, (1, 1), 0, Tier::Tiny));
     cases.push(host_case(Wild, (35, 9), 3, Tier::Tiny));
     cases.push(resident_case(Wild, (21, 13), 2, Tier::Tiny));
+    cases.push(scaled_case(Natural, (5, 2), Tier::SelfTest));
+    cases.push(scaled_case(Wild, (1, 1), Tier::Tiny));
     for spectrum in [Natural, DcOnly, Single, Wild, Extreme, Zero] {
+        cases.push(scaled_case(spectrum, (67, 9), Tier::Standard));
         cases.push(host_case(spectrum, (200, 136), 0, Tier::Standard));
     }
     // Around one block, and around the numbers of blocks that a vector or a work-group holds.

@@ -25,6 +25,7 @@ mod idct;
 mod motion;
 mod picture;
 mod random;
+mod reshape;
 mod vme;
 
 pub use case::{Case, Outcome, Tier};
@@ -40,6 +41,7 @@ pub fn cases() -> Vec<Case> {
     flow::add_cases(&mut cases);
     picture::add_cases(&mut cases);
     entropy::add_cases(&mut cases);
+    reshape::add_cases(&mut cases);
     cases
 }
 

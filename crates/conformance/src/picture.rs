@@ -17,7 +17,7 @@ const FORMATS: [PixelFormat; 4] =
 
 /// A frame. Each factor has two digits: 21 is two blocks across an MCU and one down.
 #[derive(Clone, Copy)]
-struct Frame {
+pub(crate) struct Frame {
     size: (usize, usize),
     color: ColorSpace,
     factors: &'static [usize],
@@ -25,7 +25,7 @@ struct Frame {
 }
 
 impl Frame {
-    fn new(size: (usize, usize), color: ColorSpace, factors: &'static [usize]) -> Self {
+    pub(crate) fn new(size: (usize, usize), color: ColorSpace, factors: &'static [usize]) -> Self {
         Self { size, color, factors, spectrum: Spectrum::Natural }
     }
 
@@ -44,7 +44,7 @@ impl Frame {
     }
 
     /// Padding blocks are as random as the others, so reading one shows.
-    fn make(&self, format: PixelFormat, seed: u64) -> Result<(Picture, Vec<i16>)> {
+    pub(crate) fn make(&self, format: PixelFormat, seed: u64) -> Result<(Picture, Vec<i16>)> {
         let mut random = Random::new(seed + (self.size.0 * 31 + self.size.1) as u64);
         let tables: Vec<QuantTable> =
             self.factors.iter().map(|_| self.spectrum.quantisers(&mut random)).collect();
@@ -54,7 +54,7 @@ impl Frame {
     }
 }
 
-fn renderer_of(backend: &dyn Backend) -> Result<Box<dyn Renderer>> {
+pub(crate) fn renderer_of(backend: &dyn Backend) -> Result<Box<dyn Renderer>> {
     backend.pictures().ok_or_else(|| unsupported("picture kernels"))?.renderer()
 }
 

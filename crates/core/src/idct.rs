@@ -3,10 +3,53 @@
 //! The arithmetic is specified for every input in `docs/contract.md`.
 
 use crate::memory::{HostPlanes, Planes};
-use crate::{Element, ElementType, Error, Plane, PlaneMut, Result, limits};
+use crate::{Element, ElementType, Error, ErrorKind, Plane, PlaneMut, Result, limits};
 
 /// The quantiser of each coefficient, in natural (row-major, not zigzag) order.
 pub type QuantTable = [u16; 64];
+
+/// How much smaller than its coefficients a picture is made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scale {
+    /// 8x8 samples from a block.
+    #[default]
+    Full,
+    /// 4x4 samples from a block.
+    Half,
+    /// 2x2 samples from a block.
+    Quarter,
+    /// One sample from a block.
+    Eighth,
+}
+
+impl Scale {
+    /// 1, 2, 4 or 8.
+    pub const fn divisor(self) -> usize {
+        1 << self as usize
+    }
+
+    /// Samples across one block.
+    pub const fn block_side(self) -> usize {
+        8 / self.divisor()
+    }
+
+    /// What becomes of a width or a height. It is rounded up.
+    pub const fn of(self, len: usize) -> usize {
+        len.div_ceil(self.divisor())
+    }
+
+    /// The scale with twice as many samples across, or else the full one.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn finer(self) -> Self {
+        match self {
+            Self::Eighth => Self::Quarter,
+            Self::Quarter => Self::Half,
+            _ => Self::Full,
+        }
+    }
+}
 
 /// A borrowed plane of 8x8 coefficient blocks, with their quantisers.
 ///
@@ -66,6 +109,25 @@ impl<'a> Coefficients<'a> {
     pub fn check_covers<T: Element>(&self, output: &PlaneMut<'_, T>) -> Result<()> {
         check_output(self.blocks.width(), self.rows(), output.width(), output.height())
     }
+
+    /// The same at a `scale`.
+    #[doc(hidden)]
+    pub fn check_covers_at(&self, scale: Scale, output: &PlaneMut<'_, u8>) -> Result<()> {
+        let (width, height, side) = (output.width(), output.height(), scale.block_side());
+        let (needed, own) =
+            ((width.div_ceil(side), height.div_ceil(side)), (self.columns(), self.rows()));
+        if needed != own {
+            return Err(Error::invalid(format!(
+                "a {width}x{height} plane at 1/{} needs {}x{} blocks, not {}x{}",
+                scale.divisor(),
+                needed.0,
+                needed.1,
+                own.0,
+                own.1
+            )));
+        }
+        Ok(())
+    }
 }
 
 fn check_blocks(row_len: usize, rows: usize) -> Result<()> {
@@ -112,6 +174,19 @@ pub fn check_resident(input: &dyn Planes, output: &dyn Planes) -> Result<()> {
 pub trait Idct: Send + Sync {
     /// Transforms to samples: 128 is added, and the result saturates to 0..=255.
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()>;
+
+    /// Transforms to samples at a scale. The default has only [`Scale::Full`].
+    fn scaled(
+        &self,
+        input: &Coefficients<'_>,
+        scale: Scale,
+        output: &mut PlaneMut<'_, u8>,
+    ) -> Result<()> {
+        match scale {
+            Scale::Full => self.samples(input, output),
+            _ => Err(Error::new(ErrorKind::Unsupported, "the backend has no reduced inverse DCT")),
+        }
+    }
 
     /// Transforms to signed residuals.
     fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()>;

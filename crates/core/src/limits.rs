@@ -16,6 +16,8 @@ pub const MAX_MOTION: u32 = 4096;
 pub const MAX_LAMBDA: u32 = 16_383;
 /// The most planes or fields in one set on a device. A stream needs its delay plus 2.
 pub const MAX_SLOTS: usize = 4096;
+/// The most bytes in one tensor of pictures: 16 GiB.
+pub const MAX_TENSOR_BYTES: u64 = 1 << 34;
 
 /// Checks the size of a frame.
 #[doc(hidden)]

@@ -8,6 +8,7 @@ mod idct;
 mod level;
 mod motion;
 mod picture;
+mod reshape;
 mod simd;
 
 pub use backend::Cpu;

@@ -18,7 +18,7 @@ pub(crate) fn is_pnm(start: &[u8]) -> bool {
 }
 
 /// The format of the picture that `start` begins, unless it is JPEG or unknown.
-pub(crate) fn format_name(start: &[u8]) -> Option<&'static str> {
+pub fn format_name(start: &[u8]) -> Option<&'static str> {
     let has = |at: usize, bytes: &[u8]| start.get(at..).is_some_and(|rest| rest.starts_with(bytes));
     let known = [
         (has(0, PNG), "PNG"),

@@ -163,6 +163,15 @@ impl Gpu {
 
     /// Starts to copy the first slot of each view to the host, one after the other.
     pub fn download<'a>(&self, views: impl IntoIterator<Item = View<'a>>) -> Result<Ticket> {
+        self.download_through(&self.0.downloads, views)
+    }
+
+    /// The same, through memory that `pool` keeps for one user.
+    pub(crate) fn download_through<'a>(
+        &self,
+        pool: &Arc<Pool>,
+        views: impl IntoIterator<Item = View<'a>>,
+    ) -> Result<Ticket> {
         let mut spans = ArrayVec::<_, { Self::MAX_DOWNLOAD_VIEWS + 1 }>::new();
         for view in views {
             let span = view.span()?;
@@ -174,7 +183,7 @@ impl Gpu {
             spans.push(counter.memory.only(0).part(0..4).span()?);
             serial = Some(lock(&self.0.submission).serial);
         }
-        self.0.downloads.download(self.device(), &spans, serial)
+        pool.download(self.device(), &spans, serial)
     }
 
     /// How many bytes have been uploaded and downloaded.

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use macroblock_core::idct::{Coefficients, Idct, QuantTable, check_resident};
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale, check_resident};
 use macroblock_core::memory::Planes;
-use macroblock_core::{Element, ElementType, Plane, PlaneMut, Result};
+use macroblock_core::picture::{ColorSpace, Layout, Picture, Pictures, PixelFormat, Sampling};
+use macroblock_core::{Element, ElementType, Plane, PlaneBuf, PlaneMut, Result};
 use macroblock_kernels as opencl;
 use macroblock_shaders as wgsl;
 
@@ -35,6 +36,8 @@ crate::parameters! {
         input_pitch: usize,
         /// Bytes from one row of the output to the next.
         output_pitch: usize,
+        /// Samples across a block, for [`REDUCED`].
+        side: usize,
         /// Two to a word.
         quantisers: [u32; 32],
     }
@@ -44,6 +47,12 @@ const OPENCL: &[&str] = &[opencl::TRANSFORM, opencl::IDCT];
 
 static SAMPLES: Kernel<IdctWork> =
     Kernel::new("idct_samples", OPENCL, &[wgsl::TRANSFORM, wgsl::IDCT, wgsl::IDCT_SAMPLES])
+        .bindings(&[Binding::read("input").of(Quad), Binding::write("output").of(Pair)])
+        .trusted();
+
+/// It leaves each block's samples in the top left corner of the place of all 8 x 8.
+static REDUCED: Kernel<IdctWork> =
+    Kernel::new("idct_reduced", OPENCL, &[wgsl::TRANSFORM, wgsl::IDCT, wgsl::IDCT_SAMPLES])
         .bindings(&[Binding::read("input").of(Quad), Binding::write("output").of(Pair)])
         .trusted();
 
@@ -62,7 +71,19 @@ impl IdctWork {
     ) -> Self {
         let quantisers =
             std::array::from_fn(|at| u32::from(table[2 * at]) | u32::from(table[2 * at + 1]) << 16);
-        Self { columns, height, input_pitch: BLOCK_BYTES * columns, output_pitch, quantisers }
+        Self {
+            columns,
+            height,
+            input_pitch: BLOCK_BYTES * columns,
+            output_pitch,
+            side: 8,
+            quantisers,
+        }
+    }
+
+    /// The same at `scale`, for samples. The height must be whole blocks at full scale.
+    pub(crate) fn at(self, scale: Scale) -> Self {
+        Self { side: scale.block_side(), ..self }
     }
 
     /// Transforms so many planes to elements of `output`. The views are the input and the output.
@@ -74,8 +95,12 @@ impl IdctWork {
         planes: usize,
         views: [View<'_>; 2],
     ) -> Result<()> {
-        let program =
-            gpu.compile(if output == ElementType::U8 { &SAMPLES } else { &RESIDUALS }, &[])?;
+        let kernel = match (output, self.side) {
+            (ElementType::U8, 8) => &SAMPLES,
+            (ElementType::U8, _) => &REDUCED,
+            _ => &RESIDUALS,
+        };
+        let program = gpu.compile(kernel, &[])?;
         let extent = Extent::items(&program, self.columns * self.height.div_ceil(8), 1);
         launches.launch(&program, self, extent.slots(planes).item_work(BLOCK_WORK), &views)
     }
@@ -146,6 +171,27 @@ impl GpuIdct {
 impl Idct for GpuIdct {
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
         self.transform(input, output)
+    }
+
+    /// The picture kernels close the gaps between reduced blocks, so these are a grey picture.
+    fn scaled(
+        &self,
+        input: &Coefficients<'_>,
+        scale: Scale,
+        output: &mut PlaneMut<'_, u8>,
+    ) -> Result<()> {
+        if scale == Scale::Full {
+            return self.samples(input, output);
+        }
+        input.check_covers_at(scale, output)?;
+        let [width, height] =
+            [output.width(), output.height()].map(|side| (side - 1) * scale.divisor() + 1);
+        let layout = Layout::new(width, height, &[Sampling { horizontal: 1, vertical: 1 }])?;
+        let picture =
+            Picture::new(&layout, &[*input.quant_table()], ColorSpace::Gray, PixelFormat::Gray)?;
+        let mut blocks = PlaneBuf::new(input.plane().width(), input.rows())?;
+        blocks.as_plane_mut().copy_from(&input.plane())?;
+        self.gpu.renderer()?.render(&picture.reduced(scale, None)?, blocks.data(), output)
     }
 
     fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {

@@ -23,10 +23,10 @@ pub mod motion;
 mod picture;
 mod planes;
 mod programs;
+mod reshape;
 mod scratch;
 mod slots;
 mod ticket;
-mod turn;
 
 pub use backend::GpuBackend;
 pub use cache::Cache;

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use macroblock_core::idct::Scale;
 use macroblock_core::memory::Planes;
 use macroblock_core::picture::{
-    self, MAX_COMPONENTS, Picture, Pictures, PixelFormat, Renderer, Upsampling,
+    self, MAX_COMPONENTS, Picture, Pictures, PixelFormat, Renderer, Reshape, Upsampling,
 };
-use macroblock_core::{ElementType, PlaneMut, Result};
+use macroblock_core::{ElementType, Error, ErrorKind, Plane, PlaneBuf, PlaneMut, Result};
 
 use crate::device::ALIGNMENT;
 use crate::executor::{Extent, Launches};
@@ -14,6 +15,7 @@ use crate::gpu::Gpu;
 use crate::idct::{BAND_BYTES, BLOCK_BYTES, IdctWork, bands, download_rows};
 use crate::kernel::{Binding, Kernel};
 use crate::planes::GpuPlanes;
+use crate::reshape::{self, Reshaper, Source};
 use crate::scratch::Scratch;
 use crate::slots::View;
 
@@ -32,6 +34,8 @@ crate::parameters! {
         x_ratio: usize,
         y_ratio: usize,
         upsampling: u32,
+        /// A block has 2 to this many samples across.
+        side_bits: u32,
     }
 
     struct Pixels {
@@ -102,7 +106,7 @@ pub(crate) struct SampleLayout {
 impl SampleLayout {
     /// For `band` of the picture's rows of MCUs.
     pub(crate) fn new(picture: &Picture, band: Range<usize>) -> Self {
-        let mcu_height = 8 * picture.layout().mcu().vertical;
+        let mcu_height = picture.band_rows();
         let rows = band.start * mcu_height..picture.height().min(band.end * mcu_height);
         let mut layout = Self { planes: Default::default(), bytes: 0, rows };
         for (plane, component) in layout.planes.iter_mut().zip(picture.components()) {
@@ -135,11 +139,12 @@ impl SampleLayout {
             Some(Component {
                 origin: plane.offset.wrapping_sub(8 * plane.rows.start * plane.pitch()),
                 pitch: plane.pitch(),
-                width: own.layout.width,
-                height: own.layout.height,
+                width: own.width,
+                height: own.height,
                 x_ratio: own.x_ratio,
                 y_ratio: own.y_ratio,
                 upsampling: own.upsampling as u32,
+                side_bits: own.scale.block_side().ilog2(),
             })
         };
         let parameters = Pixels {
@@ -152,7 +157,8 @@ impl SampleLayout {
             output_pitch: if output.field.is_some() { 2 * output.pitch } else { output.pitch },
             components: std::array::from_fn(|index| component(index).unwrap_or_default()),
         };
-        let program = gpu.compile(&PIXELS, &[])?;
+        let program =
+            gpu.compile(&PIXELS, &[("REDUCED", (picture.scale() != Scale::Full).into())])?;
         let (across, down) = (picture.width().div_ceil(4), self.rows.len().div_ceil(PIXEL_ROWS));
         let extent = Extent::items(&program, across, down).slots(output.pictures).item_work(2048);
         launches.launch(&program, &parameters, extent, &[samples, output.view])
@@ -164,17 +170,30 @@ pub(crate) fn output_pitch(picture: &Picture) -> usize {
     picture.row_bytes().next_multiple_of(16)
 }
 
+/// The pixels of `picture`, which start at byte `start` and wait for `plan`.
+pub(crate) fn source_of<'a>(picture: &Picture, plan: &'a Reshape, start: usize) -> Source<'a> {
+    let pitch = output_pitch(picture);
+    Source {
+        plan,
+        window_start: start + plan.window.y * pitch + plan.window.x * plan.channels,
+        pitch,
+    }
+}
+
 impl Pictures for Gpu {
     fn renderer(&self) -> Result<Box<dyn Renderer>> {
-        let (coefficients, samples, output) = Default::default();
+        let (coefficients, samples, output, waiting, reshaper) = Default::default();
         let stages = Stages { gpu: self.clone(), coefficients, samples };
-        Ok(Box::new(BandedRenderer { stages, output }))
+        Ok(Box::new(BandedRenderer { stages, output, waiting, reshaper }))
     }
 }
 
 struct BandedRenderer {
     stages: Stages,
     output: Scratch,
+    /// The pixels that are to be reshaped.
+    waiting: Scratch,
+    reshaper: Reshaper,
 }
 
 /// What lies between a band's coefficients and its pixels.
@@ -193,7 +212,7 @@ impl Stages {
     ) -> impl Iterator<Item = SampleLayout> + use<'a> {
         let layout = picture.layout();
         let coefficient_bytes = 2 * picture.coefficients() / layout.mcu_rows();
-        let row_bytes = coefficient_bytes.max(8 * layout.mcu().vertical * pitch);
+        let row_bytes = coefficient_bytes.max(picture.band_rows() * pitch);
         // Half leaves room for the blocks above and below, which upsampling reads.
         let bytes = BAND_BYTES.min(self.gpu.limits().binding_bytes / 2);
         bands(layout.mcu_rows(), row_bytes, bytes).map(|band| SampleLayout::new(picture, band))
@@ -223,11 +242,42 @@ impl Stages {
                 let views =
                     [input.part(2 * offset..2 * band.bytes), samples.part(*offset..band.bytes)];
                 IdctWork::new(&component.quantisers, *columns, 8 * rows.len(), plane.pitch())
+                    .at(component.scale)
                     .launch(gpu, launches, ElementType::U8, 1, views)?;
             }
             let output = PixelTarget { view, pitch, pictures: 1, field: None };
             band.launch_pixels(gpu, launches, picture, samples, output)
         })
+    }
+}
+
+impl BandedRenderer {
+    /// Reshapes the picture in the first `bytes` of `waiting`.
+    fn reshape_waiting(
+        &mut self,
+        source: Source<'_>,
+        bytes: usize,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        let (gpu, plan, rows) = (&self.stages.gpu, source.plan, output.height());
+        plan.check_output(output.width(), rows)?;
+        let pitch = output.width().next_multiple_of(16);
+        if reshape::demand(plan)?.max(bytes).max(pitch * rows) > gpu.limits().binding_bytes {
+            let message = "the picture is too large to be resized on the device";
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        let (waiting, target) =
+            (self.waiting.fit(gpu, bytes)?, self.output.fit(gpu, pitch * rows)?);
+        let Some(prepared) = self.reshaper.prepare(gpu, [source].into_iter())? else {
+            return Ok(true);
+        };
+        gpu.run(|launches| {
+            prepared.launch_first(launches, waiting)?;
+            prepared.launch_second(launches, (0, 1, plan), (target, pitch))
+        })?;
+        let mut roughness = prepared.roughness()?;
+        download_rows(gpu, target, pitch, output, 0..rows)?;
+        roughness.is_smooth(0, plan)
     }
 }
 
@@ -246,6 +296,45 @@ impl Renderer for BandedRenderer {
             download_rows(&self.stages.gpu, target, pitch, output, band.rows)?;
         }
         Ok(())
+    }
+
+    fn reshape(
+        &mut self,
+        pixels: &Plane<'_>,
+        plan: &Reshape,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        let window = plan.window_of(pixels)?;
+        let (width, height) = (window.width(), window.height());
+        // The trip to the device would only copy them, and they may not fit there.
+        if plan.try_moving(pixels, output)? {
+            return Ok(true);
+        }
+        let pitch = width.next_multiple_of(4);
+        self.waiting.upload(&self.stages.gpu, pitch * height, |staging| {
+            PlaneMut::with_stride(staging, width, height, pitch)?.copy_from(&window)
+        })?;
+        self.reshape_waiting(Source { plan, window_start: 0, pitch }, pitch * height, output)
+    }
+
+    fn render_reshaped(
+        &mut self,
+        (picture, coefficients): (&Picture, &[i16]),
+        plan: &Reshape,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        if plan.only_moves() {
+            let mut pixels = PlaneBuf::new(picture.row_bytes(), picture.height())?;
+            self.render(picture, coefficients, &mut pixels.as_plane_mut())?;
+            return plan.try_moving(&pixels.as_plane(), output);
+        }
+        let (source, pitch) = (source_of(picture, plan, 0), output_pitch(picture));
+        let waiting = self.waiting.fit(&self.stages.gpu, pitch * picture.height())?;
+        for band in self.stages.bands(picture, pitch) {
+            let target = waiting.part(pitch * band.rows.start..pitch * band.rows.end);
+            self.stages.start(picture, coefficients, &band, target, pitch)?;
+        }
+        self.reshape_waiting(source, pitch * picture.height(), output)
     }
 
     fn render_resident(

@@ -1,13 +1,14 @@
 //! A picture's scans, located but not decoded, for a device to decode.
 
 use arrayvec::ArrayVec;
+use macroblock_core::idct::Scale;
+use macroblock_core::picture::Picture;
 use macroblock_core::picture::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
-use macroblock_core::picture::{Picture, PixelFormat};
 use macroblock_core::{Error, ErrorKind, Result};
 
 use crate::parser::Parser;
 use crate::tables::HuffmanSpec;
-use crate::{DecodeOptions, Encoded, FieldOrder, damaged};
+use crate::{DecodeOptions, Encoded, FieldOrder, Header, Steps, damaged};
 
 /// A frame, or one field of a frame.
 #[derive(Clone, Debug)]
@@ -26,16 +27,28 @@ impl<'a> Encoded<'a> {
     #[doc(hidden)]
     pub fn check_headers(self, options: &DecodeOptions) -> Result<()> {
         let end = self.fields().map_or(self.data().len(), |(second, _)| second);
-        plan(&Parser::new(&self.data()[..end], options)?, options).map(drop)
+        let parser = Parser::new(&self.data()[..end], options)?;
+        Steps { reshape: None, ..Header::read(self)?.steps(options, Scale::Full)? }
+            .plan(&parser)
+            .map(drop)
     }
 
-    /// Finds the scans of a sequential Huffman picture whose segments are in good order.
+    /// Finds the scans of a sequential Huffman picture whose segments are in good order. Resizing
+    /// starts from no smaller scale than `least`.
     #[doc(hidden)]
-    pub fn locate_scans(self, options: &DecodeOptions) -> Result<CodedFields<'a>> {
+    pub fn locate_scans(self, options: &DecodeOptions, least: Scale) -> Result<CodedFields<'a>> {
+        let steps = Header::read(self)?.steps(options, least)?;
+        let locate = |data, options| locate(data, options, &steps);
         let Some((split, order)) = self.fields() else {
             let whole = CodedField { frame: locate(self.data(), options)?, first_row: None };
             return Ok(ArrayVec::from_iter([whole]));
         };
+        if steps.reshape.is_some() {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "the picture's fields have to be woven first",
+            ));
+        }
         let (earlier, later) = self.data().split_at(split);
         let (one, other) = (locate(earlier, options)?, locate(later, options)?);
         let shape = |picture: &Picture| (*picture.layout(), picture.transform());
@@ -48,16 +61,14 @@ impl<'a> Encoded<'a> {
     }
 }
 
-fn plan(parser: &Parser<'_>, options: &DecodeOptions) -> Result<Picture> {
-    // Raw planes need every component, as RGB does.
-    let format = options.output().pixel_format().unwrap_or(PixelFormat::Rgb);
-    Picture::new(&parser.layout, parser.quantisers(), parser.color, format)
-}
-
-fn locate<'a>(data: &'a [u8], options: &DecodeOptions) -> Result<CodedFrame<'a>> {
+fn locate<'a>(data: &'a [u8], options: &DecodeOptions, steps: &Steps) -> Result<CodedFrame<'a>> {
     let mut parser = Parser::new(data, options)?;
-    if parser.frame.progressive || parser.frame.arithmetic {
-        let coding = if parser.frame.progressive { "progressive" } else { "arithmetic-coded" };
+    if parser.frame.progressive || parser.frame.arithmetic || parser.frame.depth > 8 {
+        let coding = match (parser.frame.progressive, parser.frame.arithmetic) {
+            (true, _) => "progressive",
+            (_, true) => "arithmetic-coded",
+            _ => "12-bit",
+        };
         return Err(Error::new(ErrorKind::Unsupported, format!("the picture is {coding}")));
     }
     let mut scans = ArrayVec::new();
@@ -78,7 +89,9 @@ fn locate<'a>(data: &'a [u8], options: &DecodeOptions) -> Result<CodedFrame<'a>>
         }
     }
     match parser.segments.warnings {
-        found if found.is_empty() => Ok(CodedFrame { picture: plan(&parser, options)?, scans }),
+        found if found.is_empty() => {
+            steps.plan(&parser).map(|(picture, reshape)| CodedFrame { picture, reshape, scans })
+        }
         found => Err(damaged(format!("the picture is damaged: {found}"))),
     }
 }

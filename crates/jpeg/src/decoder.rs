@@ -2,19 +2,22 @@
 
 use std::fmt;
 
-use macroblock_core::idct::{Coefficients, Idct, QuantTable};
-use macroblock_core::picture::{Layout, MAX_COMPONENTS, Picture, PixelFormat, Renderer};
-use macroblock_core::{Error, Plane, PlaneMut, Result};
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale};
+use macroblock_core::picture::{Layout, MAX_COMPONENTS, Picture, Renderer, Reshape};
+use macroblock_core::{Error, Plane, PlaneBuf, PlaneMut, Result};
 
+use crate::bands::{Wanted, read_bands};
 use crate::entropy::{Block, ScanReader, Scratch, Store};
+use crate::marker::EOI;
 use crate::parser::Parser;
 use crate::smoothing::{LastScan, smooth};
-use crate::{DecodeOptions, Encoded, FieldOrder, Warning, Warnings, clear};
+use crate::{DecodeOptions, Encoded, FieldOrder, Header, Steps, Warning, Warnings, clear};
 
 /// Decodes one picture after another, and keeps its memory between them.
 #[derive(Default)]
 pub struct Decoder {
-    scratch: Scratch,
+    /// One for each scan that is read beside the others.
+    scratch: [Scratch; MAX_COMPONENTS],
     /// The coefficients of a frame, or of a band.
     blocks: Vec<Block>,
     nonzero: Vec<u64>,
@@ -51,29 +54,74 @@ impl fmt::Debug for FrameCoefficients {
 impl Decoder {
     /// The memory that it holds, in bytes.
     pub fn bytes(&self) -> usize {
-        self.scratch.bytes() + 128 * self.blocks.capacity() + 8 * self.nonzero.capacity()
+        self.scratch.iter().map(Scratch::bytes).sum::<usize>()
+            + 128 * self.blocks.capacity()
+            + 8 * self.nonzero.capacity()
     }
 
-    /// Decodes to pixels. `output` has the size that the picture's header gives.
+    /// Decodes an 8-bit picture to pixels. `output` has the size that its `header` gives.
     pub fn pixels(
         &mut self,
-        picture: Encoded<'_>,
+        (picture, header): (Encoded<'_>, &Header<'_>),
         options: &DecodeOptions,
-        (renderer, format): (&mut dyn Renderer, PixelFormat),
+        renderer: &mut dyn Renderer,
         output: &mut PlaneMut<'_>,
     ) -> Result<Warnings> {
+        let mut steps = header.steps(options, Scale::Eighth)?;
+        if let Some(reshape) = steps.reshape.take_if(|_| picture.fields().is_some()) {
+            let (field, _) = steps.plan(&Parser::new(picture.data(), options)?)?;
+            let mut woven = PlaneBuf::new(field.row_bytes(), 2 * field.height())?;
+            let warnings = each_field(picture, options, |parser, field| {
+                self.try_pixels(
+                    parser,
+                    (options, &steps),
+                    renderer,
+                    &mut field.of(&mut woven.as_plane_mut())?,
+                )
+                .map(drop)
+            })?;
+            return renderer.reshape(&woven.as_plane(), &reshape, output).map(|_| warnings);
+        }
         each_field(picture, options, |parser, field| {
-            let picture = Picture::new(&parser.layout, parser.quantisers(), parser.color, format)?;
-            let (count, output) = (picture.components().len(), &mut field.of(output)?);
-            picture.check_output(output.width(), output.height())?;
-            if let Some(bands) = renderer.bands().filter(|_| parser.is_single_scan()) {
-                return self.read_bands(parser, count, |index, blocks| {
-                    bands.band(&picture, index, blocks, output)
-                });
+            while !self.try_pixels(parser, (options, &steps), renderer, &mut field.of(output)?)? {
+                steps = header.steps(options, steps.scale.finer())?;
+                *parser = Parser::new(parser.segments.data, options)?;
             }
-            let picture = self.read_picture(parser, options, format)?;
-            renderer.render(&picture, self.blocks.as_flattened(), output)
+            Ok(())
         })
+    }
+
+    /// Returns false if the picture is too rough for the scale of `steps`.
+    fn try_pixels(
+        &mut self,
+        parser: &mut Parser<'_>,
+        (options, steps): (&DecodeOptions, &Steps),
+        renderer: &mut dyn Renderer,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        if steps.reshape.is_none() {
+            steps.plan(parser)?.0.check_output(output.width(), output.height())?;
+        }
+        if let Some(bands) = renderer.bands()
+            && let Some(mut scans) = parser.at_each_scan()
+        {
+            // Later scans have brought their components' quantisers.
+            let (picture, reshape) = steps.plan(&scans[scans.len() - 1])?;
+            let (wanted, memory) =
+                (Wanted::of(&picture, options.strict()), (&mut self.scratch, &mut self.blocks));
+            let found = read_bands(&mut scans, &wanted, memory, |index, blocks| {
+                bands.band(&picture, reshape.as_ref(), index, blocks, output)
+            })?;
+            return Ok(found.map(|warnings| parser.segments.warnings.merge(warnings)).is_some());
+        }
+        match self.read_picture(parser, options, steps)? {
+            (picture, Some(plan)) => {
+                renderer.render_reshaped((&picture, self.blocks.as_flattened()), &plan, output)
+            }
+            (picture, None) => {
+                renderer.render(&picture, self.blocks.as_flattened(), output).map(|()| true)
+            }
+        }
     }
 
     /// Decodes to a plane for each component. `in_bands` suits a transform that runs on the host.
@@ -96,19 +144,24 @@ impl Decoder {
                 let message = "the planes do not have the sizes of the picture's components";
                 return Err(Error::invalid(message));
             }
-            if in_bands && parser.is_single_scan() {
+            let wanted = Wanted::all(&layout);
+            if in_bands && let Some(mut scans) = parser.at_each_scan() {
+                let last = scans[scans.len() - 1].quantisers();
                 let quantisers: [QuantTable; MAX_COMPONENTS] =
-                    std::array::from_fn(|index| parser.quantisers()[index % components.len()]);
-                return self.read_bands(parser, components.len(), |band, blocks| {
+                    std::array::from_fn(|index| last[index % last.len()]);
+                let memory = (&mut self.scratch, &mut self.blocks);
+                let found = read_bands(&mut scans, &wanted, memory, |band, blocks| {
                     for ((blocks, table), output) in
                         blocks.iter().zip(&quantisers).zip(&mut *outputs)
                     {
                         transform_band(idct, band, blocks, table, &mut field.of(output)?)?;
                     }
-                    Ok(())
-                });
+                    Ok(true)
+                })?;
+                parser.segments.warnings.merge(found.unwrap_or_default());
+                return Ok(());
             }
-            let last = self.read_scans(parser, components.len())?;
+            let last = self.read_scans(parser, &wanted)?;
             smooth(parser, &last, components.len(), &mut self.blocks)?;
             for ((component, table), output) in
                 components.iter().zip(parser.quantisers()).zip(&mut *outputs)
@@ -120,15 +173,16 @@ impl Decoder {
         })
     }
 
-    /// Decodes the entropy-coded data of a JPEG file, for a [`Renderer`] to finish.
+    /// Decodes the entropy-coded data of a JPEG file, as far as the pixels of `steps`.
     pub fn unrendered(
         &mut self,
         data: &[u8],
         options: &DecodeOptions,
-        format: PixelFormat,
+        steps: &Steps,
     ) -> Result<(Picture, &[i16], Warnings)> {
         let mut parser = Parser::new(data, options)?;
-        let picture = self.read_picture(&mut parser, options, format)?;
+        let (picture, _) =
+            self.read_picture(&mut parser, options, &Steps { reshape: None, ..*steps })?;
         Ok((picture, self.blocks.as_flattened(), options.judge(parser.segments.warnings)?))
     }
 
@@ -139,7 +193,8 @@ impl Decoder {
         options: &DecodeOptions,
     ) -> Result<FrameCoefficients> {
         let mut parser = Parser::new(data, options)?;
-        self.read_scans(&mut parser, MAX_COMPONENTS)?;
+        let wanted = Wanted::all(&parser.layout);
+        self.read_scans(&mut parser, &wanted)?;
         Ok(FrameCoefficients {
             layout: parser.layout,
             quantisers: parser.quantisers().to_vec(),
@@ -148,51 +203,26 @@ impl Decoder {
         })
     }
 
-    /// Decodes a single scan band by band, and shows each band's first `count` components to `take`.
-    fn read_bands(
-        &mut self,
-        parser: &mut Parser<'_>,
-        count: usize,
-        mut take: impl FnMut(usize, &[Plane<'_, i16>]) -> Result<()>,
-    ) -> Result<()> {
-        let band = Layout::new(parser.layout.width(), 1, parser.frame.sampling())?;
-        let wanted = &band.components()[..count];
-        clear(&mut self.blocks, band.blocks())?;
-        let mut reader = ScanReader::new(parser, &mut self.scratch, &band)?;
-        for index in 0..reader.rows() {
-            reader.read_row(0, &mut Store { blocks: &mut self.blocks, nonzero: &mut [] })?;
-            let mut planes = [wanted[0].band(self.blocks.as_flattened(), 0)?; MAX_COMPONENTS];
-            for (plane, component) in planes.iter_mut().zip(wanted) {
-                *plane = component.band(self.blocks.as_flattened(), 0)?;
-            }
-            take(index, &planes[..count])?;
-            self.blocks[..wanted[count - 1].end_block()].as_flattened_mut().fill(0);
-        }
-        reader.finish();
-        parser.next_scan().map(drop)
-    }
-
-    /// Decodes every scan that pixels of `format` need.
+    /// Decodes every scan that `steps` need.
     fn read_picture(
         &mut self,
         parser: &mut Parser<'_>,
         options: &DecodeOptions,
-        format: PixelFormat,
-    ) -> Result<Picture> {
-        let plan = |parser: &Parser<'_>| {
-            Picture::new(&parser.layout, parser.quantisers(), parser.color, format)
-        };
-        let count = plan(parser)?.components().len();
-        // Only decoding a scan shows whether it is damaged.
-        let last =
-            self.read_scans(parser, if options.strict() { MAX_COMPONENTS } else { count })?;
-        smooth(parser, &last, count, &mut self.blocks)?;
+        steps: &Steps,
+    ) -> Result<(Picture, Option<Reshape>)> {
+        let wanted = Wanted::of(&steps.plan(parser)?.0, options.strict());
+        let last = self.read_scans(parser, &wanted)?;
+        smooth(parser, &last, wanted.count, &mut self.blocks)?;
         // Later scans have brought their components' quantisers.
-        plan(parser)
+        let (picture, reshape) = steps.plan(parser)?;
+        picture.gather(self.blocks.as_flattened_mut());
+        Ok((picture, reshape))
     }
 
-    /// Decodes every scan that has one of the first `count` components.
-    fn read_scans(&mut self, parser: &mut Parser<'_>, count: usize) -> Result<LastScan> {
+    /// Decodes the whole of every scan that is `wanted`.
+    fn read_scans(&mut self, parser: &mut Parser<'_>, wanted: &Wanted) -> Result<LastScan> {
+        // Where a file is cut changes how it is smoothed, and only decoding shows that.
+        let may_pass = !wanted.checks_all && parser.segments.data.ends_with(&[0xFF, EOI]);
         let (layout, masked) =
             (parser.layout, parser.frame.progressive && !parser.frame.arithmetic);
         clear(&mut self.blocks, layout.blocks())?;
@@ -201,19 +231,23 @@ impl Decoder {
         let mut before = [[None; 64]; MAX_COMPONENTS];
         loop {
             let mut bands = layout.mcu_rows();
-            if parser.scan.components().iter().any(|component| component.index < count) {
+            let is_unused =
+                parser.scan.first > 0 && !wanted.needs_ac[parser.scan.components()[0].index];
+            if wanted.has(parser) && !(is_unused && may_pass) {
                 let rows_per_band = match parser.scan.components() {
                     [only] => layout.components()[only.index].sampling.vertical,
                     _ => 1,
                 };
-                let mut reader = ScanReader::new(parser, &mut self.scratch, &layout)?;
-                for y in 0..reader.rows() {
+                let mut reader =
+                    ScanReader::new(parser, &mut self.scratch[0], &layout, wanted.needs_ac)?;
+                let (columns, rows) = reader.size();
+                for y in 0..rows {
                     if !reader.is_starved() {
                         bands = y / rows_per_band + 1;
                     }
-                    reader.read_row(y, &mut store)?;
+                    reader.read(columns, y, &mut store)?;
                 }
-                reader.finish();
+                reader.finish()?;
             } else {
                 parser.skip_scan();
             }
@@ -276,7 +310,12 @@ fn each_field(
     let (earlier, later) = picture.data().split_at(split);
     let (mut one, mut warnings) = (Parser::new(earlier, options)?, Warnings::default());
     let mut other = match Parser::new(later, options) {
-        Ok(other) if (other.layout, other.color) == (one.layout, one.color) => other,
+        Ok(other)
+            if (other.layout, other.color, other.frame.depth)
+                == (one.layout, one.color, one.frame.depth) =>
+        {
+            other
+        }
         _ => {
             warnings.add(Warning::MissingField);
             Parser::new(earlier, options)?

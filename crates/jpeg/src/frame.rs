@@ -11,6 +11,8 @@ use crate::{Warning, Warnings, damaged, unsupported};
 pub(crate) struct Frame {
     pub(crate) width: usize,
     pub(crate) height: usize,
+    /// Bits in a sample.
+    pub(crate) depth: u32,
     pub(crate) progressive: bool,
     pub(crate) arithmetic: bool,
     count: usize,
@@ -20,7 +22,7 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// Reads the segment of the frame marker `code`.
+    /// Reads the segment of the frame marker `code`. A height of 0 is left to a DNL segment.
     pub(crate) fn read(code: u8, payload: &[u8]) -> Result<Self> {
         match code {
             SOF55 => return Err(unsupported("JPEG-LS")),
@@ -34,15 +36,21 @@ impl Frame {
             (usize::from(count), [1, 3].map(|at| read_u16(payload, at).unwrap_or(0)));
         if rest.len() != 3 * count || count == 0 || width == 0 {
             return Err(bad());
-        } else if precision != 8 {
+        } else if !matches!(precision, 8 | 12) {
             return Err(unsupported(&format!("{precision}-bit JPEG")));
-        } else if height == 0 {
-            return Err(unsupported("a height of 0, left to a DNL marker,"));
         } else if !matches!(count, 1 | 3 | 4) {
             return Err(unsupported(&format!("JPEG with {count} components")));
         }
         let (progressive, arithmetic) = (code & 3 == 2, code & 8 != 0);
-        let mut frame = Self { width, height, progressive, arithmetic, count, ..Self::default() };
+        let mut frame = Self {
+            width,
+            height,
+            depth: precision.into(),
+            progressive,
+            arithmetic,
+            count,
+            ..Self::default()
+        };
         for (index, &[id, factors, slot]) in rest.as_chunks().0.iter().enumerate() {
             let (horizontal, vertical) = (usize::from(factors >> 4), usize::from(factors & 15));
             if !(1..=4).contains(&horizontal) || !(1..=4).contains(&vertical) || slot > 3 {

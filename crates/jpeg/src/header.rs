@@ -4,11 +4,15 @@ use std::fmt;
 
 use macroblock_core::Result;
 use macroblock_core::frame::{Orientation, Turn};
-use macroblock_core::picture::{ColorSpace, MAX_COMPONENTS, Picture, PixelFormat, Sampling};
+use macroblock_core::idct::Scale;
+use macroblock_core::picture::{
+    ColorSpace, Framing, MAX_COMPONENTS, Picture, PixelFormat, Sampling,
+};
 
+use crate::encoded::View;
 use crate::frame::Frame;
 use crate::parser::Segments;
-use crate::{DecodeOptions, Encoded, Output, metadata};
+use crate::{DecodeOptions, Encoded, Output, Steps, metadata};
 
 /// The size, colours and metadata of a picture. Reading it decodes nothing.
 ///
@@ -23,6 +27,7 @@ pub struct Header<'a> {
     /// What brings the picture upright, and whether this header describes it so.
     upright: Turn,
     orientation: Orientation,
+    view: View,
     /// The factors of the picture on its side.
     transposed: [Sampling; MAX_COMPONENTS],
 }
@@ -49,7 +54,16 @@ impl<'a> Header<'a> {
             *to = Sampling { horizontal: from.vertical, vertical: from.horizontal };
         }
         let (upright, orientation) = (upright.unwrap_or_default(), Orientation::Upright);
-        Ok(Self { data, frame, color, fields, upright, orientation, transposed })
+        Ok(Self {
+            data,
+            frame,
+            color,
+            fields,
+            upright,
+            orientation,
+            view: picture.view(),
+            transposed,
+        })
     }
 
     /// The header of the picture as [`DecodeOptions::with_orientation`] gives it.
@@ -78,6 +92,43 @@ impl<'a> Header<'a> {
         self.turn().size(self.frame.width, self.frame.height * self.fields)
     }
 
+    /// Bits in a sample: 8 or 12.
+    pub fn bit_depth(&self) -> u32 {
+        self.frame.depth
+    }
+
+    /// The size as stored, at the scale that `framing` names, and what `options` do to it first.
+    fn scaled(&self, framing: &Framing, options: &DecodeOptions) -> ((usize, usize), Turn) {
+        let scale = framing.scale.unwrap_or_default();
+        let size = (scale.of(self.frame.width), scale.of(self.frame.height) * self.fields);
+        (size, self.with_orientation(options.orientation()).turn())
+    }
+
+    /// The width and height in pixels that `options` decode the picture to.
+    ///
+    /// # Errors
+    /// The options fail their [check](DecodeOptions::check), or the rectangle is not inside the
+    /// picture.
+    pub fn output_size(&self, options: &DecodeOptions) -> Result<(usize, usize)> {
+        let options = self.view.over(options);
+        let ((width, height), turn) = self.scaled(options.framing(), &options);
+        options.check().and_then(|()| options.framing().output_size(turn.size(width, height)))
+    }
+
+    /// The steps to the pixels that `options` ask for, from no smaller scale than `least` unless
+    /// they name it. Raw planes need every component, as RGB does, and take no more steps.
+    #[doc(hidden)]
+    pub fn steps(&self, options: &DecodeOptions, least: Scale) -> Result<Steps> {
+        let Some(format) = options.output().pixel_format() else {
+            self.output_size(options)?;
+            return Ok(Steps { scale: Scale::Full, format: PixelFormat::Rgb, reshape: None });
+        };
+        let framing = *self.view.over(options).framing();
+        // The boxes of two fields overlap, and nothing measures the roughness of deep samples.
+        let least = if self.fields == 1 && self.frame.depth == 8 { least } else { Scale::Full };
+        Steps::new(self.scaled(&framing, options), &framing, format, least)
+    }
+
     /// What the components mean.
     pub fn color_space(&self) -> ColorSpace {
         self.color
@@ -102,7 +153,8 @@ impl<'a> Header<'a> {
     /// The width in bytes and the height of each plane that `options` decode the picture to.
     ///
     /// # Errors
-    /// The picture has more pixels than `options` allow, or pixels are asked of a fractional sampling.
+    /// The picture has more pixels than `options` allow, pixels are asked of a fractional sampling,
+    /// or as for [`output_size`](Self::output_size).
     pub fn plane_sizes(
         &self,
         options: &DecodeOptions,
@@ -116,12 +168,10 @@ impl<'a> Header<'a> {
             Picture::new(&layout, tables, self.color, format)?;
         }
         let turn = self.with_orientation(options.orientation()).turn();
-        Ok((0..count).map(move |index| {
-            let (width, height) = match (format, layout.components()[index]) {
-                (Some(_), _) => turn.size(layout.width(), layout.height() * fields),
-                (None, component) => turn.size(component.width, component.height * fields),
-            };
-            (width * format.map_or(1, PixelFormat::bytes), height)
+        let (size, storage) = (self.output_size(options)?, options.framing().storage);
+        Ok((0..count).map(move |index| match (format, layout.components()[index]) {
+            (Some(format), _) => storage.plane_size(size, format.bytes()),
+            (None, component) => turn.size(component.width, component.height * fields),
         }))
     }
 

@@ -7,6 +7,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bands;
 mod coded;
 mod decoder;
 mod encoded;
@@ -18,6 +19,7 @@ pub mod metadata;
 mod options;
 mod parser;
 mod smoothing;
+mod steps;
 mod tables;
 mod warning;
 
@@ -29,6 +31,8 @@ pub use header::Header;
 use macroblock_core::memory::reserve;
 use macroblock_core::{Error, ErrorKind};
 pub use options::{DecodeOptions, Entropy, Output};
+#[doc(hidden)]
+pub use steps::Steps;
 pub use warning::{Warning, Warnings};
 
 fn damaged(message: impl Into<String>) -> Error {

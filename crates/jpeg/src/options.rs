@@ -1,7 +1,9 @@
 //! What to decode to, and what to refuse.
 
 use macroblock_core::frame::Orientation;
-use macroblock_core::picture::PixelFormat;
+use macroblock_core::idct::Scale;
+use macroblock_core::motion::Region;
+use macroblock_core::picture::{Fit, Framing, PixelFormat, Storage};
 use macroblock_core::{Error, ErrorKind, Result, limits};
 
 use crate::{Warnings, damaged};
@@ -56,6 +58,7 @@ pub enum Entropy {
 pub struct DecodeOptions {
     output: Output,
     orientation: Orientation,
+    framing: Framing,
     entropy: Entropy,
     strict: bool,
     max_pixels: usize,
@@ -68,6 +71,7 @@ impl Default for DecodeOptions {
         Self {
             output: Output::default(),
             orientation: Orientation::default(),
+            framing: Framing::default(),
             entropy: Entropy::default(),
             strict: false,
             max_pixels: limits::MAX_FRAME_SAMPLES,
@@ -94,6 +98,67 @@ impl DecodeOptions {
     #[must_use]
     pub fn with_orientation(self, orientation: Orientation) -> Self {
         Self { orientation, ..self }
+    }
+
+    /// Decodes at 1/2, 1/4 or 1/8 of the size, rounded up, to the bytes of `djpeg -scale`. A
+    /// rectangle is then one of that smaller picture, and resizing starts from it and no other.
+    #[must_use]
+    pub fn with_scale(self, scale: Scale) -> Self {
+        Self { framing: Framing { scale: Some(scale), ..self.framing }, ..self }
+    }
+
+    /// Keeps only this rectangle of the upright picture, unless a picture has
+    /// [its own](crate::Encoded::with_crop).
+    #[must_use]
+    pub fn with_crop(self, crop: Region) -> Self {
+        Self { framing: Framing { crop: Some(crop), ..self.framing }, ..self }
+    }
+
+    /// Resizes the upright picture, or its rectangle, with an antialiased bicubic filter.
+    #[must_use]
+    pub fn with_resize(self, width: usize, height: usize) -> Self {
+        Self { framing: Framing { size: Some((width, height)), ..self.framing }, ..self }
+    }
+
+    /// Chooses what resizing does to a picture of another shape. The default stretches it.
+    #[must_use]
+    pub fn with_fit(self, fit: Fit) -> Self {
+        Self { framing: Framing { fit, ..self.framing }, ..self }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_storage(self, storage: Storage) -> Self {
+        Self { framing: Framing { storage, ..self.framing }, ..self }
+    }
+
+    /// The scale, the rectangle, the size and the storage.
+    #[doc(hidden)]
+    pub fn framing(&self) -> &Framing {
+        &self.framing
+    }
+
+    /// Whether pictures are scaled, cropped or resized.
+    pub fn changes_size(&self) -> bool {
+        !self.framing.is_whole() || self.framing.scale.is_some_and(|scale| scale != Scale::Full)
+    }
+
+    /// Refuses what no picture could give, as each call does before any work.
+    ///
+    /// # Errors
+    /// The rectangle is empty, the size is empty or past the [limits], or either is asked of
+    /// [`Output::Planes`], as a scale is.
+    pub fn check(&self) -> Result<()> {
+        if self.output == Output::Planes && (self.changes_size() || self.framing.is_flipped) {
+            return Err(Error::invalid("raw planes cannot be scaled, cropped, resized or flipped"));
+        }
+        self.framing.check()
+    }
+
+    /// These options, with a picture's own rectangle and flip.
+    pub(crate) fn of_picture(&self, crop: Option<Region>, is_flipped: bool) -> Self {
+        let crop = crop.or(self.framing.crop);
+        Self { framing: Framing { crop, is_flipped, ..self.framing }, ..self.clone() }
     }
 
     /// Chooses where entropy-coded data are decoded.
@@ -162,10 +227,19 @@ impl DecodeOptions {
         self.max_frame_bytes
     }
 
-    pub(crate) fn check_size(&self, width: usize, height: usize) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_size(&self, width: usize, height: usize) -> Result<()> {
         if width.saturating_mul(height) > self.max_pixels() {
             let what = format!("a {width}x{height} picture");
             return Err(past_limit(&what, self.max_pixels(), "pixels"));
+        }
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn check_bytes(&self, len: usize) -> Result<()> {
+        if len > self.max_frame_bytes {
+            return Err(past_limit("the picture", self.max_frame_bytes, "bytes"));
         }
         Ok(())
     }

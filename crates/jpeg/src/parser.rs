@@ -1,16 +1,18 @@
 //! Walks through a file's segments, from scan to scan.
 
+use arrayvec::ArrayVec;
 use macroblock_core::idct::QuantTable;
 use macroblock_core::picture::{ColorSpace, Layout, MAX_COMPONENTS};
 use macroblock_core::{ErrorKind, Result};
 
 use crate::frame::{Frame, Scan};
-use crate::marker::{self, APP0, APP14, DAC, DHP, DHT, DQT, DRI, EOI, SOI, SOS};
+use crate::marker::{self, APP0, APP14, DAC, DHP, DHT, DNL, DQT, DRI, EOI, SOI, SOS};
 use crate::options::past_limit;
 use crate::tables::{HuffmanSpec, Tables};
 use crate::{DecodeOptions, Warning, Warnings, damaged, unsupported};
 
 /// A place between two segments.
+#[derive(Clone)]
 pub(crate) struct Segments<'a> {
     pub(crate) data: &'a [u8],
     pub(crate) position: usize,
@@ -75,8 +77,20 @@ impl<'a> Segments<'a> {
                 _ => frame = Some(Frame::read(code, payload)?),
             }
         };
-        let frame = frame.ok_or_else(|| damaged("there is no frame header"))?;
+        let mut frame = frame.ok_or_else(|| damaged("there is no frame header"))?;
+        if frame.height == 0 {
+            let missing =
+                || damaged("the height is 0, and no DNL segment after the first scan gives it");
+            frame.height = scan.and_then(|_| self.late_height()).ok_or_else(missing)?;
+        }
         Ok((frame, frame.color(jfif, adobe, &mut self.warnings), scan))
+    }
+
+    /// The height in the DNL segment that ends the scan whose data start at the position.
+    fn late_height(&self) -> Option<usize> {
+        let found = marker::find(self.data, self.position, |code| !marker::is_inline(code))?;
+        let [len, height] = [0, 2].map(|at| marker::read_u16(self.data, found.bytes.end + at));
+        height.filter(|&height| found.code == DNL && len == Some(4) && height > 0)
     }
 }
 
@@ -94,6 +108,7 @@ fn define(tables: &mut Tables, code: u8, payload: &[u8]) -> Result<()> {
 pub(crate) type Progress = [[Option<u8>; 64]; MAX_COMPONENTS];
 
 /// A picture that has been read as far as the data of one of its scans.
+#[derive(Clone)]
 pub(crate) struct Parser<'a> {
     pub(crate) segments: Segments<'a>,
     pub(crate) frame: Frame,
@@ -111,9 +126,7 @@ pub(crate) struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Reads up to the data of the first scan, and applies the limits.
     pub(crate) fn new(data: &'a [u8], options: &DecodeOptions) -> Result<Self> {
-        if data.len() > options.max_frame_bytes() {
-            return Err(past_limit("the picture", options.max_frame_bytes(), "bytes"));
-        }
+        options.check_bytes(data.len())?;
         let (mut segments, mut tables) = (Segments::new(data)?, Tables::new());
         let (frame, color, scan) =
             segments.read_headers(|code, payload| define(&mut tables, code, payload))?;
@@ -143,6 +156,28 @@ impl<'a> Parser<'a> {
     pub(crate) fn is_single_scan(&self) -> bool {
         let whole = self.scan.components().len() == self.layout.components().len();
         whole && self.scans == 1 && !self.frame.progressive
+    }
+
+    /// A parser at the start of each scan, if each component has one and they can be read side by
+    /// side.
+    pub(crate) fn at_each_scan(&self) -> Option<ArrayVec<Self, MAX_COMPONENTS>> {
+        let (mut parser, mut scans) = (self.clone(), ArrayVec::new());
+        if self.frame.progressive {
+            return None;
+        } else if self.is_single_scan() {
+            scans.push(parser);
+            return Some(scans);
+        }
+        loop {
+            scans.try_push(parser.clone()).ok()?;
+            parser.skip_scan();
+            if !parser.next_scan().ok()? {
+                let members: usize =
+                    scans.iter().map(|own: &Self| own.scan.components().len()).sum();
+                let is_whole = members == self.layout.components().len();
+                return (is_whole && parser.segments.warnings.is_empty()).then_some(scans);
+            }
+        }
     }
 
     /// Moves past the data of the scan without decoding them, and returns them. Restart markers

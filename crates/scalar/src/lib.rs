@@ -14,6 +14,7 @@ mod matching;
 mod mend;
 mod picture;
 mod pyramid;
+mod reshape;
 mod search;
 mod searcher;
 
@@ -22,6 +23,9 @@ use macroblock_core::idct::Idct;
 use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
+
+pub use picture::{deep_pixels, deep_planes};
+pub use reshape::reshaped;
 
 /// The backend that the others are compared with. It is slow, and uses one thread.
 #[derive(Clone, Debug)]

@@ -67,8 +67,11 @@ pub fn benchmark_mjpeg(scratch: &Path) -> Option<Vec<Vec<u8>>> {
     let path = named.clone().unwrap_or_else(|| scratch.join("benchmark.mjpeg"));
     if named.is_none() && !path.exists() {
         let partial = path.with_extension("partial");
-        fs::write(&partial, encode_clip(scratch, "trim=end_frame=64", USUAL_JPEG)?.concat())
-            .ok()?;
+        fs::write(
+            &partial,
+            encode_clip(scratch, ("trim=end_frame=64", FULL_HD), USUAL_JPEG)?.concat(),
+        )
+        .ok()?;
         fs::rename(partial, &path).ok()?;
     }
     let clip = fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
@@ -86,16 +89,46 @@ pub fn benchmark_jpegs(scratch: &Path, arguments: &[&str]) -> Option<Vec<Vec<u8>
     if arguments == USUAL_JPEG {
         return Some(benchmark_mjpeg(scratch)?.into_iter().step_by(8).collect());
     }
-    encode_clip(scratch, "framestep=8", arguments)
+    encode_clip(scratch, ("framestep=8", FULL_HD), arguments)
 }
 
-/// The frames that FFmpeg's filter `choice` lets through.
-fn encode_clip(scratch: &Path, choice: &str, arguments: &[&str]) -> Option<Vec<Vec<u8>>> {
-    const HEADER: &str = "P6\n1920 1080\n255\n";
+/// A folder of photos at quality 90 that are cut from the [`benchmark_clip`]: 64 of 500x375, or
+/// with `is_large` 2 of 4000x3000, each of nine frames. It is made in `scratch`, unless it is there.
+pub fn benchmark_photos(scratch: &Path, is_large: bool) -> Option<PathBuf> {
+    let (choice, (width, height)) = match is_large {
+        true => ("framestep=3,trim=end_frame=18,tile=3x3,crop=4000:3000", (4000, 3000)),
+        false => (
+            "trim=end_frame=64,format=rgb24,crop=500:375:'mod(n*379,1420)':'mod(n*233,705)'",
+            (500, 375),
+        ),
+    };
+    let (folder, partial) =
+        (scratch.join(format!("photos-{width}x{height}")), scratch.join("photos-partial"));
+    if !folder.exists() {
+        fs::create_dir_all(&partial).ok()?;
+        let files =
+            encode_clip(scratch, (choice, (width, height)), &["-quality", "90", "-sample", "2x2"])?;
+        for (number, file) in files.iter().enumerate() {
+            fs::write(partial.join(format!("{number:02}.jpg")), file).ok()?;
+        }
+        fs::rename(partial, &folder).ok()?;
+    }
+    Some(folder)
+}
+
+const FULL_HD: (usize, usize) = (1920, 1080);
+
+/// The frames of this size that FFmpeg's filter `choice` makes.
+fn encode_clip(
+    scratch: &Path,
+    (choice, (width, height)): (&str, (usize, usize)),
+    arguments: &[&str],
+) -> Option<Vec<Vec<u8>>> {
+    let header = format!("P6\n{width} {height}\n255\n");
     let mut ffmpeg = Command::new(program("ffmpeg")?);
     ffmpeg.args(["-v", "error", "-nostdin", "-i"]).arg(benchmark_clip(scratch)?);
     ffmpeg.args(["-vf", choice, "-c:v", "ppm", "-f", "image2pipe", "-"]);
     let frames = ffmpeg.output().ok()?.stdout;
     let encode = |frame| Some(filter("cjpeg", arguments, frame)?.stdout);
-    frames.chunks_exact(HEADER.len() + 3 * 1920 * 1080).map(encode).collect()
+    frames.chunks_exact(header.len() + 3 * width * height).map(encode).collect()
 }

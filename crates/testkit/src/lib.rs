@@ -12,7 +12,7 @@ use std::{env, io};
 
 pub use driver::Machine;
 pub use figures::record;
-pub use jpeg::{USUAL_JPEG, benchmark_jpegs, benchmark_mjpeg, filter, flat_jpeg};
+pub use jpeg::{USUAL_JPEG, benchmark_jpegs, benchmark_mjpeg, benchmark_photos, filter, flat_jpeg};
 pub use scenes::landscape;
 pub use usage::{Counting, Usage, alone, kilobytes};
 

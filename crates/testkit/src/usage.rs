@@ -10,6 +10,7 @@ use std::{env, fs, thread};
 
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static HELD: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
 
 /// The system's allocator, counted over all threads.
 pub struct Counting;
@@ -20,10 +21,18 @@ impl Counting {
         ALLOCATIONS.load(Relaxed)
     }
 
+    /// Runs `work`, and also returns the most bytes that were held meanwhile beyond those before.
+    pub fn peak_during<T>(work: impl FnOnce() -> T) -> (T, usize) {
+        let before = HELD.load(Relaxed);
+        PEAK.store(before, Relaxed);
+        (work(), PEAK.load(Relaxed) - before)
+    }
+
     fn count(block: *mut u8, gained: usize, lost: usize) -> *mut u8 {
         if !block.is_null() {
             ALLOCATIONS.fetch_add(1, Relaxed);
             HELD.fetch_add(gained.wrapping_sub(lost), Relaxed);
+            PEAK.fetch_max(HELD.load(Relaxed), Relaxed);
         }
         block
     }

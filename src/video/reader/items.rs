@@ -105,6 +105,7 @@ impl Reader {
                     }
                 }
                 Content::Frame(frame) => {
+                    let frame = self.jpeg.reframe(frame)?;
                     details.damaged = frame.damaged;
                     self.tally.picture(item.number, frame.damaged, is_cut_off || is_counted)?;
                     self.spare = Some(std::mem::replace(&mut self.frame, frame));

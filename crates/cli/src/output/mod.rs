@@ -1,5 +1,6 @@
 //! Outputs that are either whole or not there, and never destroy an input.
 
+mod array;
 mod files;
 mod names;
 mod target;
@@ -10,6 +11,7 @@ use std::path::Path;
 pub use macroblock::video::Output;
 use macroblock::video::Source;
 
+pub use self::array::Array;
 pub use self::files::Files;
 pub use self::names::check_names;
 pub use self::target::{Format, Target};

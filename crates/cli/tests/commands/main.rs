@@ -12,6 +12,7 @@ mod options;
 mod others;
 mod outputs;
 #[cfg(unix)]
+mod pictures;
 mod safety;
 mod shots;
 mod support;

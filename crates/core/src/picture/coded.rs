@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::layout::MAX_COMPONENTS;
 use super::plan::Picture;
+use super::reshape::Reshape;
 
 /// A Huffman code, as a DHT segment gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,16 @@ pub struct CodedScan<'a> {
 pub struct CodedFrame<'a> {
     /// The steps that follow entropy decoding.
     pub picture: Picture,
+    /// What is done to the pixels of `picture`, if they are not the output as they are.
+    pub reshape: Option<Reshape>,
     /// Its scans, which hold each component once.
     pub scans: ArrayVec<CodedScan<'a>, MAX_COMPONENTS>,
+}
+
+impl CodedFrame<'_> {
+    /// The width in bytes and the height of the output.
+    pub fn plane_size(&self) -> (usize, usize) {
+        let own = (self.picture.row_bytes(), self.picture.height());
+        self.reshape.as_ref().map_or(own, Reshape::plane_size)
+    }
 }

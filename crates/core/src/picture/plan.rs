@@ -1,7 +1,7 @@
 //! Which steps turn a frame's coefficients into pixels.
 
-use super::{ComponentLayout, Layout, MAX_COMPONENTS};
-use crate::idct::{Coefficients, QuantTable};
+use super::{ComponentLayout, Layout, MAX_COMPONENTS, Reshape, Sampling};
+use crate::idct::{Coefficients, QuantTable, Scale};
 use crate::memory::Planes;
 use crate::{Error, ErrorKind, Result, limits};
 
@@ -85,8 +85,14 @@ pub enum Transform {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Component {
-    /// Its size, and where its blocks lie.
+    /// Where its blocks lie.
     pub layout: ComponentLayout,
+    /// The scale of its inverse DCT. Subsampled chroma is reduced less than the picture is.
+    pub scale: Scale,
+    /// Samples in a row, at that scale.
+    pub width: usize,
+    /// Rows of samples, at that scale.
+    pub height: usize,
     /// Its quantisers.
     pub quantisers: QuantTable,
     /// Pixels across one sample, 1 to 4.
@@ -108,9 +114,15 @@ impl Component {
 }
 
 /// Everything that a backend needs, besides the coefficients, to make a frame's pixels.
+///
+/// It may stand for some of the frame's MCUs, and then its coefficients are only those.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     layout: Layout,
+    /// The whole frame, and the column and row of MCUs at which `layout` starts in it.
+    frame: Layout,
+    first_mcu: (usize, usize),
+    scale: Scale,
     components: [Component; MAX_COMPONENTS],
     count: usize,
     transform: Transform,
@@ -140,26 +152,107 @@ impl Picture {
             return Err(Error::invalid(format!("{color:?} needs {stored} components and tables")));
         }
         let count = if transform == Transform::Gray { 1 } else { stored };
-        let mut components = [component(layout, 0, &quantisers[0])?; MAX_COMPONENTS];
+        let (frame, first_mcu, scale) = (*layout, (0, 0), Scale::Full);
+        let mut components = [component(layout, 0, &quantisers[0], scale)?; MAX_COMPONENTS];
         for index in 1..count {
-            components[index] = component(layout, index, &quantisers[index])?;
+            components[index] = component(layout, index, &quantisers[index], scale)?;
         }
-        Ok(Self { layout: *layout, components, count, transform, format })
+        Ok(Self { layout: frame, frame, first_mcu, scale, components, count, transform, format })
     }
 
-    /// The frame's geometry, with every component that it stores.
+    /// The whole frame at `scale`, and then only the MCUs that `reshape` needs. Its window is moved
+    /// to count from their corner.
+    pub fn reduced(mut self, scale: Scale, reshape: Option<&mut Reshape>) -> Result<Self> {
+        (self.layout, self.first_mcu, self.scale) = (self.frame, (0, 0), scale);
+        for (index, own) in self.components[..self.count].iter_mut().enumerate() {
+            *own = component(&self.frame, index, &own.quantisers, scale)?;
+        }
+        let Some(Reshape { window, .. }) = reshape else { return Ok(self) };
+        // Interpolation reads the sample beside a pixel's own, which may be in the next MCU.
+        let has = |kinds: [Upsampling; 2]| {
+            self.components().iter().any(|own| kinds.contains(&own.upsampling))
+        };
+        let cut = |start: &mut usize, len: usize, (factor, whole): (usize, usize), kind| {
+            let (side, reach) =
+                (factor * scale.block_side(), usize::from(has([kind, Upsampling::Both])));
+            let (first, end) =
+                (start.saturating_sub(reach) / side, (*start + len + reach).div_ceil(side));
+            *start -= first * side;
+            (first, whole.min(8 * factor * end).saturating_sub(8 * factor * first))
+        };
+        let (frame, mcu) = (self.frame, self.frame.mcu());
+        let (column, width) = cut(
+            &mut window.x,
+            window.width,
+            (mcu.horizontal, frame.width()),
+            Upsampling::Horizontal,
+        );
+        let (row, height) =
+            cut(&mut window.y, window.height, (mcu.vertical, frame.height()), Upsampling::Vertical);
+        let mut sampling = [Sampling::default(); MAX_COMPONENTS];
+        sampling.iter_mut().zip(frame.components()).for_each(|(to, own)| *to = own.sampling);
+        self.layout = Layout::new(width, height, &sampling[..frame.components().len()])?;
+        self.first_mcu = (column, row);
+        for (own, &layout) in self.components[..self.count].iter_mut().zip(self.layout.components())
+        {
+            (own.layout, own.width, own.height) =
+                (layout, own.scale.of(layout.width), own.scale.of(layout.height));
+        }
+        if window.x + window.width > self.width() || window.y + window.height > self.height() {
+            return Err(Error::invalid("the window is not inside the picture"));
+        }
+        Ok(self)
+    }
+
+    /// The whole frame's geometry.
+    pub fn frame(&self) -> &Layout {
+        &self.frame
+    }
+
+    /// The column and row of the frame's MCUs at which the picture starts.
+    pub fn first_mcu(&self) -> (usize, usize) {
+        self.first_mcu
+    }
+
+    /// How much smaller the pixels are than [`layout`](Self::layout) says.
+    pub fn scale(&self) -> Scale {
+        self.scale
+    }
+
+    /// Rows of pixels in a row of MCUs.
+    pub fn band_rows(&self) -> usize {
+        self.scale.block_side() * self.layout.mcu().vertical
+    }
+
+    /// Moves the picture's own blocks to the start of the whole frame's `coefficients`.
+    pub fn gather(&self, coefficients: &mut [i16]) {
+        let parts = self.components().iter().zip(self.frame.components());
+        for (Component { layout: own, .. }, whole) in parts.filter(|_| self.layout != self.frame) {
+            let (x, y) = (
+                self.first_mcu.0 * own.sampling.horizontal,
+                self.first_mcu.1 * own.sampling.vertical,
+            );
+            for row in 0..own.rows {
+                let from = 64 * (whole.first_block + (y + row) * whole.columns + x);
+                let to = 64 * (own.first_block + row * own.columns);
+                coefficients.copy_within(from..from + 64 * own.columns, to);
+            }
+        }
+    }
+
+    /// The picture's geometry at full scale, with every component that the frame stores.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
     /// Pixels in a row.
     pub fn width(&self) -> usize {
-        self.layout.width()
+        self.scale.of(self.layout.width())
     }
 
     /// Rows of pixels.
     pub fn height(&self) -> usize {
-        self.layout.height()
+        self.scale.of(self.layout.height())
     }
 
     /// Bytes in a row of the output.
@@ -206,7 +299,12 @@ impl Picture {
     }
 }
 
-fn component(frame: &Layout, index: usize, quantisers: &QuantTable) -> Result<Component> {
+fn component(
+    frame: &Layout,
+    index: usize,
+    quantisers: &QuantTable,
+    scale: Scale,
+) -> Result<Component> {
     let (layout, mcu) = (frame.components()[index], frame.mcu());
     let own = layout.sampling;
     if !mcu.horizontal.is_multiple_of(own.horizontal) || !mcu.vertical.is_multiple_of(own.vertical)
@@ -217,12 +315,21 @@ fn component(frame: &Layout, index: usize, quantisers: &QuantTable) -> Result<Co
         );
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    let (x_ratio, y_ratio) = (mcu.horizontal / own.horizontal, mcu.vertical / own.vertical);
+    let (mut x_ratio, mut y_ratio) = (mcu.horizontal / own.horizontal, mcu.vertical / own.vertical);
+    // A larger transform takes the place of upsampling, where it can in both directions.
+    let mut own_scale = scale;
+    while own_scale != Scale::Full && (x_ratio | y_ratio).is_multiple_of(2) {
+        own_scale = own_scale.finer();
+        (x_ratio, y_ratio) = (x_ratio / 2, y_ratio / 2);
+    }
+    let (width, height) = (own_scale.of(layout.width), own_scale.of(layout.height));
     let upsampling = match (x_ratio, y_ratio) {
-        (2, 1) if layout.width > 2 => Upsampling::Horizontal,
-        (2, 2) if layout.width > 2 => Upsampling::Both,
+        _ if scale == Scale::Eighth => Upsampling::Nearest,
+        (2, 1) if width > 2 => Upsampling::Horizontal,
+        (2, 2) if width > 2 => Upsampling::Both,
         (1, 2) => Upsampling::Vertical,
         _ => Upsampling::Nearest,
     };
-    Ok(Component { layout, quantisers: *quantisers, x_ratio, y_ratio, upsampling })
+    let (scale, quantisers) = (own_scale, *quantisers);
+    Ok(Component { layout, scale, width, height, quantisers, x_ratio, y_ratio, upsampling })
 }

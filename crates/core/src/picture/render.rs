@@ -2,9 +2,9 @@
 
 use std::any::Any;
 
-use super::Picture;
+use super::{Picture, Reshape};
 use crate::memory::{HostPlanes, Planes};
-use crate::{Plane, PlaneMut, Result};
+use crate::{Plane, PlaneBuf, PlaneMut, Result};
 
 /// A backend's picture kernels.
 pub trait Pictures: Send + Sync {
@@ -41,6 +41,27 @@ pub trait Renderer: Any + Send {
         Ok(())
     }
 
+    /// Makes `output` of `pixels`, whose width is in bytes. Returns false if they are
+    /// [too rough](Reshape::roughness_limit).
+    fn reshape(
+        &mut self,
+        pixels: &Plane<'_>,
+        plan: &Reshape,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool>;
+
+    /// Renders a frame, and reshapes it.
+    fn render_reshaped(
+        &mut self,
+        (picture, coefficients): (&Picture, &[i16]),
+        plan: &Reshape,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        let mut pixels = PlaneBuf::new(picture.row_bytes(), picture.height())?;
+        self.render(picture, coefficients, &mut pixels.as_plane_mut())?;
+        self.reshape(&pixels.as_plane(), plan, output)
+    }
+
     /// The same renderer, if it gains from getting each band while that is in the cache.
     fn bands(&mut self) -> Option<&mut dyn BandRenderer> {
         None
@@ -51,12 +72,14 @@ pub trait Renderer: Any + Send {
 pub trait BandRenderer {
     /// Takes band `index`; a picture's bands come in order, from 0. `blocks` has a plane for each
     /// of [`Picture::components`], with `sampling.vertical` rows of `columns` blocks. `output` is
-    /// the whole picture, and is complete after the last band.
+    /// the whole picture, or what `reshape` makes of it, and is complete after the last band.
+    /// Returns false once the pixels have proved [too rough](Reshape::roughness_limit).
     fn band(
         &mut self,
         picture: &Picture,
+        reshape: Option<&Reshape>,
         index: usize,
         blocks: &[Plane<'_, i16>],
         output: &mut PlaneMut<'_, u8>,
-    ) -> Result<()>;
+    ) -> Result<bool>;
 }

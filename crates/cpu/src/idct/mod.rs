@@ -4,12 +4,15 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod common;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+mod reduced;
 
-use macroblock_core::idct::{Coefficients, Idct, QuantTable};
+use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale};
 use macroblock_core::{PlaneMut, Result};
 
 use self::common::{Output, OutputRows, Pair};
@@ -26,6 +29,12 @@ fn transform_pairs<T: Output>(
     rows: OutputRows<'_, T>,
 ) {
     match level.isa() {
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 if level.has_avx512() && size_of::<T>() == 1 => {
+            let rows = rows.map(|row| bytemuck::cast_slice_mut(row.as_flattened_mut()));
+            // SAFETY: the level proves that the processor has these parts of AVX-512.
+            unsafe { avx512::transform(pairs, quantisers, rows) }
+        }
         // SAFETY: the level proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { avx2::transform(pairs, quantisers, rows) },
@@ -62,6 +71,19 @@ pub(crate) fn transform_row<T: Output>(
     }
 }
 
+/// Like [`transform_row`], into as many rows of samples as the scale makes.
+pub(crate) fn transform_row_at(
+    level: SimdLevel,
+    input: (&[i16], &QuantTable, Scale),
+    output: &mut [u8],
+    size: (usize, usize),
+) {
+    match input {
+        (blocks, quantisers, Scale::Full) => transform_row(level, blocks, quantisers, output, size),
+        _ => reduced::transform_row(level, input, output, size),
+    }
+}
+
 fn transform_plane<T: Output>(
     cpu: &Cpu,
     input: &Coefficients<'_>,
@@ -83,6 +105,34 @@ fn transform_plane<T: Output>(
 impl Idct for Cpu {
     fn samples(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, u8>) -> Result<()> {
         transform_plane(self, input, output)
+    }
+
+    fn scaled(
+        &self,
+        input: &Coefficients<'_>,
+        scale: Scale,
+        output: &mut PlaneMut<'_, u8>,
+    ) -> Result<()> {
+        input.check_covers_at(scale, output)?;
+        let (size, piece_rows) =
+            ((output.width(), output.stride()), PIECE_BLOCKS.div_ceil(input.columns()));
+        let band_len = size.1.saturating_mul(scale.block_side());
+        self.threads().for_each_chunk(
+            output.data_mut(),
+            band_len.saturating_mul(piece_rows),
+            |piece, rows| {
+                for (index, rows) in rows.chunks_mut(band_len).enumerate() {
+                    let blocks = input.plane().row(piece * piece_rows + index);
+                    transform_row_at(
+                        self.level(),
+                        (blocks, input.quant_table(), scale),
+                        rows,
+                        size,
+                    );
+                }
+            },
+        );
+        Ok(())
     }
 
     fn residuals(&self, input: &Coefficients<'_>, output: &mut PlaneMut<'_, i16>) -> Result<()> {

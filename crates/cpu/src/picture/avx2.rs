@@ -159,7 +159,7 @@ fn fill<const BYTES: usize>(output: &mut [u8], group: impl Fn(usize) -> [u8; BYT
 }
 
 #[cold]
-fn copy_start<const BYTES: usize>(target: &mut [u8], bytes: [u8; BYTES]) {
+pub(super) fn copy_start<const BYTES: usize>(target: &mut [u8], bytes: [u8; BYTES]) {
     target.copy_from_slice(&bytes[..target.len()]);
 }
 

@@ -4,11 +4,11 @@
 
 use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 
-#[cfg(target_arch = "x86_64")]
-use super::avx2;
 #[cfg(target_arch = "aarch64")]
 use super::neon;
 use super::portable;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2, avx512};
 use crate::SimdLevel;
 use crate::level::Isa;
 
@@ -22,6 +22,12 @@ pub(super) fn widen(
     output: &mut [u8],
 ) {
     match level.isa() {
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 if level.has_avx512() => {
+            let rows = rows.map(|row| &row[portable::MARGIN - 1..]);
+            // SAFETY: the level proves that the processor has these parts of AVX-512.
+            unsafe { avx512::widen(rows, width, bias, output) }
+        }
         // SAFETY: the level proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { avx2::widen(rows, width, bias, output) },
@@ -41,6 +47,13 @@ pub(super) fn convert(
     output: &mut [u8],
 ) {
     match level.isa() {
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 if level.has_avx512() && transform == Transform::YCbCr && format.bytes() == 3 => {
+            // SAFETY: the level proves that the processor has these parts of AVX-512.
+            unsafe {
+                avx512::convert([rows[0], rows[1], rows[2]], format == PixelFormat::Bgr, output)
+            }
+        }
         // SAFETY: the level proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         Isa::Avx2 => unsafe { avx2::convert(transform, format, rows, output) },

@@ -2,24 +2,28 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod kernels;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
 
 use macroblock_core::picture::{
-    BandRenderer, Component, MAX_COMPONENTS, Picture, Pictures, PixelFormat, Renderer, Transform,
-    Upsampling,
+    BandRenderer, Component, MAX_COMPONENTS, Picture, Pictures, PixelFormat, Renderer, Reshape,
+    Transform, Upsampling,
 };
 use macroblock_core::{Plane, PlaneMut, Result};
 
 use self::portable::MARGIN;
-use crate::idct::transform_row;
+use crate::idct::transform_row_at;
+use crate::reshape::Reshaper;
 use crate::{Cpu, SimdLevel};
 
 impl Pictures for Cpu {
     fn renderer(&self) -> Result<Box<dyn Renderer>> {
-        Ok(Box::new(CpuRenderer { level: self.level(), strips: Default::default() }))
+        let (strips, reshaper) = Default::default();
+        Ok(Box::new(CpuRenderer { level: self.level(), strips, reshaper }))
     }
 }
 
@@ -35,19 +39,28 @@ struct Strip {
 
 impl Strip {
     fn resize(&mut self, component: &Component, picture_width: usize) {
-        self.stride = ((component.layout.width.div_ceil(MARGIN) + 2) | 1) * MARGIN;
-        self.samples.resize(self.stride * (1 + 8 * component.layout.sampling.vertical), 0);
+        self.stride = ((component.width.div_ceil(MARGIN) + 2) | 1) * MARGIN;
+        self.samples.resize(
+            self.stride * (1 + component.scale.block_side() * component.layout.sampling.vertical),
+            0,
+        );
         self.upsampled.resize(picture_width + 2 * MARGIN, 0);
     }
 
     fn fill(&mut self, level: SimdLevel, component: &Component, band: usize, blocks: &Plane<i16>) {
-        let (stride, width) = (self.stride, component.layout.width);
-        let rows = 8 * component.layout.sampling.vertical;
+        let (stride, width) = (self.stride, component.width);
+        let side = component.scale.block_side();
+        let rows = side * component.layout.sampling.vertical;
         self.top = band * rows;
         self.samples.copy_within(rows * stride.., 0);
-        for (blocks, rows) in blocks.rows().zip(self.samples[stride..].chunks_mut(8 * stride)) {
-            let size = (width.next_multiple_of(8), stride);
-            transform_row(level, blocks, &component.quantisers, &mut rows[MARGIN..], size);
+        for (blocks, rows) in blocks.rows().zip(self.samples[stride..].chunks_mut(side * stride)) {
+            let size = (width.next_multiple_of(side), stride);
+            transform_row_at(
+                level,
+                (blocks, &component.quantisers, component.scale),
+                &mut rows[MARGIN..],
+                size,
+            );
         }
         if component.x_ratio > 1 {
             for row in self.samples.chunks_mut(stride) {
@@ -61,11 +74,11 @@ impl Strip {
     fn row(&mut self, level: SimdLevel, component: &Component, y: usize) -> &[u8] {
         let row =
             |index: usize| &self.samples[(index + 1 - self.top) * self.stride..][..self.stride];
-        let (index, width) = (y / component.y_ratio, component.layout.width);
+        let (index, width) = (y / component.y_ratio, component.width);
         let near = row(index);
         let far = || match y % 2 {
             0 => row(index.saturating_sub(1)),
-            _ => row((index + 1).min(component.layout.height - 1)),
+            _ => row((index + 1).min(component.height - 1)),
         };
         let output = &mut self.upsampled;
         match (component.upsampling, component.x_ratio) {
@@ -88,28 +101,37 @@ impl Strip {
 struct CpuRenderer {
     level: SimdLevel,
     strips: [Strip; MAX_COMPONENTS],
+    reshaper: Reshaper,
 }
 
 impl BandRenderer for CpuRenderer {
     fn band(
         &mut self,
         picture: &Picture,
+        reshape: Option<&Reshape>,
         index: usize,
         blocks: &[Plane<'_, i16>],
         output: &mut PlaneMut<'_, u8>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let (level, components) = (self.level, picture.components());
-        let band_rows = 8 * picture.layout().mcu().vertical;
+        let band_rows = picture.band_rows();
         let (top, first) = (index * band_rows, &components[0]);
         if (picture.transform(), picture.format()) == (Transform::Gray, PixelFormat::Gray)
             && (first.x_ratio, first.y_ratio) == (1, 1)
+            && reshape.is_none()
         {
             let (width, stride) = (output.width(), output.stride());
-            let targets = output.data_mut()[top * stride..].chunks_mut(8 * stride);
+            let targets =
+                output.data_mut()[top * stride..].chunks_mut(first.scale.block_side() * stride);
             for (blocks, rows) in blocks[0].rows().zip(targets) {
-                transform_row(level, blocks, &first.quantisers, rows, (width, stride));
+                transform_row_at(
+                    level,
+                    (blocks, &first.quantisers, first.scale),
+                    rows,
+                    (width, stride),
+                );
             }
-            return Ok(());
+            return Ok(true);
         }
 
         for ((strip, component), blocks) in self.strips.iter_mut().zip(components).zip(blocks) {
@@ -121,14 +143,48 @@ impl BandRenderer for CpuRenderer {
         // A band's last row may need samples from the next band, so it waits for that.
         let last = index + 1 == picture.layout().mcu_rows();
         let end = if last { picture.height() } else { top + band_rows - 1 };
-        for y in top.saturating_sub(1)..end {
+        let mut wanted = top.saturating_sub(1)..end;
+        if let Some(plan @ Reshape { window, .. }) = reshape {
+            if index == 0 {
+                self.reshaper.start(level, plan, output)?;
+            }
+            wanted = wanted.start.max(window.y)..wanted.end.min(window.y + window.height);
+        }
+        for y in wanted {
             let mut rows: [&[u8]; MAX_COMPONENTS] = Default::default();
             for ((row, strip), component) in rows.iter_mut().zip(&mut self.strips).zip(components) {
-                *row = strip.row(level, component, y);
+                *row = &strip.row(level, component, y)[reshape.map_or(0, |plan| plan.window.x)..];
             }
-            kernels::convert(level, picture.transform(), picture.format(), rows, output.row_mut(y));
+            let convert = |target: &mut [u8]| {
+                kernels::convert(level, picture.transform(), picture.format(), rows, target);
+            };
+            match reshape {
+                Some(plan) => self.reshaper.push(level, plan, output, convert)?,
+                None => convert(output.row_mut(y)),
+            }
         }
-        Ok(())
+        Ok(reshape.is_none_or(|plan| self.reshaper.is_smooth(plan)))
+    }
+}
+
+impl CpuRenderer {
+    fn render_bands(
+        &mut self,
+        (picture, coefficients): (&Picture, &[i16]),
+        reshape: Option<&Reshape>,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        let components = picture.components();
+        for index in 0..picture.layout().mcu_rows() {
+            let mut blocks = [components[0].layout.band(coefficients, index)?; MAX_COMPONENTS];
+            for (blocks, component) in blocks.iter_mut().zip(components) {
+                *blocks = component.layout.band(coefficients, index)?;
+            }
+            if !self.band(picture, reshape, index, &blocks[..components.len()], output)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
@@ -139,15 +195,29 @@ impl Renderer for CpuRenderer {
         coefficients: &[i16],
         output: &mut PlaneMut<'_, u8>,
     ) -> Result<()> {
-        let components = picture.components();
-        for index in 0..picture.layout().mcu_rows() {
-            let mut blocks = [components[0].layout.band(coefficients, index)?; MAX_COMPONENTS];
-            for (blocks, component) in blocks.iter_mut().zip(components) {
-                *blocks = component.layout.band(coefficients, index)?;
-            }
-            self.band(picture, index, &blocks[..components.len()], output)?;
+        self.render_bands((picture, coefficients), None, output).map(drop)
+    }
+
+    fn reshape(
+        &mut self,
+        pixels: &Plane<'_>,
+        plan: &Reshape,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        self.reshaper.start(self.level, plan, output)?;
+        for row in plan.window_of(pixels)?.rows() {
+            self.reshaper.push(self.level, plan, output, |target| target.copy_from_slice(row))?;
         }
-        Ok(())
+        Ok(self.reshaper.is_smooth(plan))
+    }
+
+    fn render_reshaped(
+        &mut self,
+        frame: (&Picture, &[i16]),
+        plan: &Reshape,
+        output: &mut PlaneMut<'_>,
+    ) -> Result<bool> {
+        self.render_bands(frame, Some(plan), output)
     }
 
     fn bands(&mut self) -> Option<&mut dyn BandRenderer> {

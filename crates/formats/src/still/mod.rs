@@ -15,6 +15,8 @@ use macroblock_core::{Plane, Result};
 pub use self::png::is_animated;
 use self::raster::Raster;
 pub use self::reader::Reader;
+#[doc(hidden)]
+pub use crate::signature::format_name;
 use crate::signature::{PNG, is_pnm};
 
 /// How an image is stored.

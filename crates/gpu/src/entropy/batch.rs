@@ -19,7 +19,7 @@ use crate::picture::SampleLayout;
 use crate::scratch::recycled;
 
 const SCAN_WORDS: usize = 16;
-const PART_WORDS: usize = 10 + 64;
+const PART_WORDS: usize = 12 + 64;
 /// A scan's own memory starts at a multiple of this many words, so that it can be read in vectors.
 const ALIGNMENT: usize = 4;
 /// A longer run-in costs more than mending does, and could outlast llvmpipe's limit on loops.
@@ -243,6 +243,11 @@ impl<'a> Batch<'a> {
                 };
                 let (plane, sampling) =
                     (&frame.samples.planes[coded.index], scan.shape.sampling[place]);
+                // In a scan of one component, each block is an MCU.
+                let ((column, row), own) =
+                    (frame.coded.picture.first_mcu(), component.layout.sampling);
+                let first_mcu = row * own.vertical / sampling.vertical * scan.shape.mcu_columns
+                    + column * own.horizontal / sampling.horizontal;
                 let fields = [
                     number,
                     place,
@@ -254,6 +259,8 @@ impl<'a> Batch<'a> {
                     scan.shape.first_phase(place),
                     frame.samples_offset + plane.offset,
                     plane.pitch(),
+                    first_mcu,
+                    component.scale.block_side(),
                 ];
                 let zigzag = NATURAL.map(|at| {
                     u32::from(component.quantisers[usize::from(at)]) << 16 | u32::from(at)

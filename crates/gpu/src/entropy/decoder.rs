@@ -11,7 +11,9 @@ use super::job::{Job, Spread, Target, Tuning, Verdict};
 use super::memory::{self, BatchMemory};
 use super::shape::{ScanShape, is_whole};
 use crate::gpu::Gpu;
-use crate::picture::{SampleLayout, output_pitch};
+use crate::picture::SampleLayout;
+use crate::planes::row_pitch;
+use crate::reshape;
 
 /// The longest scan, whose bits can still be counted in a word.
 const MAX_SCAN_BYTES: usize = 256 << 20;
@@ -66,7 +68,11 @@ impl EntropyDecoder {
                 let place =
                     places.get(index).ok_or_else(|| Error::invalid("a frame has no place"))?;
                 let (shape, fields) = (planes.shape(), 1 + usize::from(place.field.is_some()));
-                frame.picture.check_output(shape.row_bytes(), shape.height / fields)?;
+                if frame.plane_size() != (shape.row_bytes(), shape.height / fields)
+                    || (frame.reshape.is_some() && fields > 1)
+                {
+                    return Err(Error::invalid("a frame does not fit its plane"));
+                }
                 check_slot("field", place.field.unwrap_or(0), fields)?;
             }
         }
@@ -107,12 +113,12 @@ fn assign_batches(
     taken: &mut Vec<(usize, usize)>,
 ) {
     let limits = match job.target {
-        Target::Pixels(_) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, HOST_BYTES],
-        Target::Components(_) => [HOST_BYTES, DEVICE_BYTES, HOST_BYTES, 0],
-        Target::Planes(..) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, 0],
+        Target::Pixels(_) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, HOST_BYTES, DEVICE_BYTES],
+        Target::Components(_) => [HOST_BYTES, DEVICE_BYTES, HOST_BYTES, 0, DEVICE_BYTES],
+        Target::Planes(..) => [HOST_BYTES, DEVICE_BYTES, DEVICE_BYTES, 0, DEVICE_BYTES],
     };
     taken.clear();
-    let (mut batch, mut members, mut left) = (0, 0, [0; 4]);
+    let (mut batch, mut members, mut left) = (0, 0, [0; 5]);
     for (index, frame) in frames.iter().enumerate().filter(|(_, frame)| is_whole(frame)) {
         let Some(bytes) = demand(job, frame) else {
             job.verdicts[index] = Verdict::TooLarge;
@@ -129,8 +135,8 @@ fn assign_batches(
     }
 }
 
-/// Bounds on a frame's bytes of input, state, samples and output, unless it is too large.
-fn demand(job: &Job<'_, '_>, frame: &CodedFrame<'_>) -> Option<[usize; 4]> {
+/// Bounds on a frame's bytes of input, state, samples, output and of each buffer for reshaping, unless it is too large.
+fn demand(job: &Job<'_, '_>, frame: &CodedFrame<'_>) -> Option<[usize; 5]> {
     let (picture, layout, limit) =
         (&frame.picture, frame.picture.layout(), job.gpu.limits().binding_bytes);
     let is_short = |scan: &CodedScan<'_>| {
@@ -141,15 +147,20 @@ fn demand(job: &Job<'_, '_>, frame: &CodedFrame<'_>) -> Option<[usize; 4]> {
         return None;
     }
     let output = match &job.target {
-        Target::Pixels(_) => memory::output_bytes(picture),
-        Target::Planes(planes, _) if output_pitch(picture) * planes.shape().height > limit => {
+        Target::Pixels(_) => memory::output_bytes(frame),
+        Target::Planes(planes, _) if row_pitch(planes.shape()) * planes.shape().height > limit => {
             return None;
         }
         _ => 0,
     };
+    let reshaping = match &frame.reshape {
+        Some(plan) => reshape::demand(plan).ok()?.max(memory::pixel_bytes(picture)),
+        None => 0,
+    };
     // Company only makes pieces longer.
     let piece_shift = job.tuning.piece_shift(frame.scans.iter().map(|scan| scan.data.len()));
     let (input, state) = batch::demand(frame, piece_shift);
-    let bytes = [input, state, SampleLayout::new(picture, 0..layout.mcu_rows()).bytes, output];
+    let bytes =
+        [input, state, SampleLayout::new(picture, 0..layout.mcu_rows()).bytes, output, reshaping];
     bytes.iter().all(|&bytes| bytes <= limit).then_some(bytes)
 }

@@ -39,6 +39,8 @@ pub enum Verdict {
     TooLarge,
     /// It does not synchronise, and is longer than [`Tuning::serial_bytes`].
     Resistant,
+    /// It has too much fine detail to be resized from its scale.
+    Rough,
 }
 
 /// How the work is cut up. Nothing here changes a result.

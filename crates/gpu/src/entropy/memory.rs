@@ -1,6 +1,9 @@
 //! The device memory of one batch, and the kernels that run on it.
 
-use macroblock_core::picture::{MAX_COMPONENTS, Picture};
+use std::sync::Arc;
+
+use macroblock_core::idct::Scale;
+use macroblock_core::picture::{CodedFrame, MAX_COMPONENTS, Picture};
 use macroblock_core::{Plane, Result};
 
 use super::batch::{Batch, BatchFrame};
@@ -9,17 +12,28 @@ use super::kernels::{self, HuffmanWork, STATUS_DAMAGED, STATUS_UNSETTLED, STATUS
 use crate::device::ALIGNMENT;
 use crate::executor::{Extent, Launches};
 use crate::idct::BLOCK_WORK;
-use crate::picture::{PixelTarget, output_pitch};
+use crate::picture::{PixelTarget, output_pitch, source_of};
 use crate::planes::GpuPlanes;
+use crate::reshape::{Prepared, Reshaper, Roughness};
 use crate::scratch::Scratch;
 use crate::slots::View;
-use crate::ticket::Ticket;
+use crate::ticket::{Pool, Ticket};
 
 /// The most serial launches in a submission. Each may take milliseconds.
 const SERIAL_LAUNCHES: usize = 32;
 
-/// The bytes of a picture that is on its way to the host.
-pub(super) fn output_bytes(picture: &Picture) -> usize {
+/// Bytes from row to row of a frame's output.
+fn pitch_of(frame: &CodedFrame<'_>) -> usize {
+    frame.plane_size().0.next_multiple_of(16)
+}
+
+/// The bytes of a frame's output on its way to the host.
+pub(super) fn output_bytes(frame: &CodedFrame<'_>) -> usize {
+    (pitch_of(frame) * frame.plane_size().1).next_multiple_of(ALIGNMENT)
+}
+
+/// The bytes of a picture that waits to be reshaped.
+pub(super) fn pixel_bytes(picture: &Picture) -> usize {
     (output_pitch(picture) * picture.height()).next_multiple_of(ALIGNMENT)
 }
 
@@ -29,6 +43,11 @@ pub(super) struct BatchMemory {
     state: Scratch,
     samples: Scratch,
     output: Scratch,
+    /// The pixels of the frames that are to be reshaped.
+    waiting: Scratch,
+    reshaper: Reshaper,
+    /// Several threads' batches are more than the device's own pool keeps, and pinning is slow.
+    readback: Arc<Pool>,
     /// What the batch that is under way sends to the host.
     downloads: Option<Downloads>,
 }
@@ -37,6 +56,7 @@ struct Downloads {
     flags: Ticket,
     /// The pixels or the samples, unless they stay on the device.
     pictures: Option<Ticket>,
+    roughness: Roughness,
 }
 
 impl BatchMemory {
@@ -61,6 +81,17 @@ impl BatchMemory {
             downloads = self.launch(job, batch, unsettled)?;
             judge(job, batch, downloads.flags.bytes()?);
         }
+        let reshaped = batch
+            .frames
+            .iter()
+            .filter_map(|frame| Some((frame.index, frame.coded.reshape.as_ref()?)));
+        for (number, (index, plan)) in reshaped.enumerate() {
+            if job.verdicts[index] == Verdict::Decoded
+                && !downloads.roughness.is_smooth(number, plan)?
+            {
+                job.verdicts[index] = Verdict::Rough;
+            }
+        }
         let Some(pictures) = &mut downloads.pictures else { return Ok(()) };
         let (bytes, mut offset) = (pictures.bytes()?, 0);
         for frame in &batch.frames {
@@ -68,9 +99,9 @@ impl BatchMemory {
             match &mut job.target {
                 _ if job.verdicts[frame.index] != Verdict::Decoded => {}
                 Target::Pixels(deliver) => {
-                    let (width, pitch) = (picture.row_bytes(), output_pitch(picture));
-                    let pixels =
-                        Plane::with_stride(&bytes[offset..], width, picture.height(), pitch)?;
+                    let ((width, height), pitch) =
+                        (frame.coded.plane_size(), pitch_of(frame.coded));
+                    let pixels = Plane::with_stride(&bytes[offset..], width, height, pitch)?;
                     deliver(frame.index, &pixels)?;
                 }
                 Target::Components(deliver) => {
@@ -85,7 +116,7 @@ impl BatchMemory {
                 }
                 Target::Planes(..) => {}
             }
-            offset += output_bytes(picture);
+            offset += output_bytes(frame.coded);
         }
         Ok(())
     }
@@ -97,18 +128,44 @@ impl BatchMemory {
         let input = self.input.fit(gpu, 4 * batch.input_words)?;
         let state = self.state.fit(gpu, 4 * batch.state_words)?;
         let samples = self.samples.fit(gpu, batch.samples_bytes)?;
-        let host_bytes = batch.frames.iter().map(|frame| output_bytes(&frame.coded.picture)).sum();
+        let host_bytes = batch.frames.iter().map(|frame| output_bytes(frame.coded)).sum();
         let for_host = match job.target {
             Target::Pixels(_) => Some(self.output.fit(gpu, host_bytes)?),
             Target::Components(_) => Some(samples),
             Target::Planes(..) => None,
         };
+        let reshaped = || {
+            batch
+                .frames
+                .iter()
+                .filter_map(|frame| Some((frame.coded, frame.coded.reshape.as_ref()?)))
+        };
+        let sources = reshaped().scan(0, |start, (CodedFrame { picture, .. }, plan)| {
+            let source = source_of(picture, plan, *start);
+            *start += pixel_bytes(picture);
+            Some(source)
+        });
+        let waiting_bytes = reshaped().map(|(frame, _)| pixel_bytes(&frame.picture)).sum();
+        let reshaping = match self.reshaper.prepare(gpu, sources)? {
+            Some(prepared) => Some((prepared, self.waiting.fit(gpu, waiting_bytes)?)),
+            None => None,
+        };
         gpu.run(|launches| {
             launch_entropy(launches, job, batch, serial, [input, state, samples])?;
-            launch_pixels(launches, job, batch, samples, for_host)
+            let waiting = reshaping.as_ref().map(|(_, waiting)| *waiting);
+            launch_pixels(launches, job, batch, (samples, waiting), for_host)?;
+            let Some((prepared, waiting)) = &reshaping else { return Ok(()) };
+            prepared.launch_first(launches, *waiting)?;
+            launch_outputs(launches, job, batch, prepared, for_host)
         })?;
         Ok(Downloads {
-            pictures: for_host.map(|view| gpu.download([view])).transpose()?,
+            roughness: reshaping
+                .map(|(prepared, _)| prepared.roughness())
+                .transpose()?
+                .unwrap_or_default(),
+            pictures: for_host
+                .map(|view| gpu.download_through(&self.readback, [view]))
+                .transpose()?,
             flags: gpu.download([state.part(0..4 * STATUS_WORDS * batch.frames.len())])?,
         })
     }
@@ -132,45 +189,102 @@ fn judge(job: &mut Job<'_, '_>, batch: &Batch<'_>, flags: &[u8]) -> usize {
     unsettled
 }
 
-/// From samples to pixels, with one launch for each run of frames that are alike.
+/// Whether the output of `b` has the size of that of `a`, and comes straight after it.
+fn outputs_follow(job: &Job<'_, '_>, a: &BatchFrame<'_>, b: &BatchFrame<'_>) -> bool {
+    let in_order = match job.target {
+        Target::Planes(_, places) => {
+            places[b.index] == Destination { slot: places[a.index].slot + 1, ..places[a.index] }
+        }
+        _ => true,
+    };
+    in_order && a.coded.plane_size() == b.coded.plane_size()
+}
+
+/// Where the outputs from that of `first` on go, and its first row if it is a field. For the host
+/// they start at `offset`.
+fn output_of<'a>(
+    job: &'a Job<'_, '_>,
+    first: &BatchFrame<'_>,
+    for_host: Option<View<'a>>,
+    offset: usize,
+) -> Result<Option<(View<'a>, Option<usize>)>> {
+    Ok(match (&job.target, for_host) {
+        (Target::Pixels(_), Some(view)) => {
+            Some((view.pieces(offset, output_bytes(first.coded)), None))
+        }
+        (Target::Planes(planes, places), _) => {
+            let Destination { slot, field } = places[first.index];
+            Some((GpuPlanes::on(job.gpu, &**planes)?.rows(slot).view, field))
+        }
+        _ => None,
+    })
+}
+
+/// From samples to pixels, with one launch for each run of frames that are alike. Those that are
+/// to be reshaped go to `waiting`.
 fn launch_pixels(
     launches: &mut Launches<'_>,
     job: &Job<'_, '_>,
     batch: &Batch<'_>,
-    samples: View<'_>,
+    (samples, waiting): (View<'_>, Option<View<'_>>),
     for_host: Option<View<'_>>,
 ) -> Result<()> {
     let follows = |a: &BatchFrame<'_>, b: &BatchFrame<'_>| {
-        let shape = |picture: &Picture| (*picture.layout(), picture.transform(), picture.format());
-        let in_order = match job.target {
-            Target::Planes(_, places) => {
-                places[b.index] == Destination { slot: places[a.index].slot + 1, ..places[a.index] }
-            }
-            _ => true,
+        let shape = |CodedFrame { picture, reshape, .. }: &CodedFrame<'_>| {
+            let steps = (picture.scale(), picture.transform(), picture.format(), reshape.is_some());
+            (*picture.layout(), picture.frame().width(), steps)
         };
-        in_order
+        outputs_follow(job, a, b)
             && a.is_regular
             && b.is_regular
-            && shape(&a.coded.picture) == shape(&b.coded.picture)
+            && shape(a.coded) == shape(b.coded)
     };
-    let mut offset = 0;
+    let (mut offset, mut waiting_offset) = (0, 0);
     for run in batch.frames.chunk_by(follows) {
         let (first, picture) = (&run[0], &run[0].coded.picture);
-        let (view, field) = match (&job.target, for_host) {
-            (Target::Pixels(_), Some(view)) => (view.pieces(offset, output_bytes(picture)), None),
-            (Target::Planes(planes, places), _) => {
-                let Destination { slot, field } = places[first.index];
-                (GpuPlanes::on(job.gpu, &**planes)?.rows(slot).view, field)
+        let target = match waiting.filter(|_| first.coded.reshape.is_some()) {
+            Some(waiting) => {
+                let view = waiting.pieces(waiting_offset, pixel_bytes(picture));
+                waiting_offset += run.len() * pixel_bytes(picture);
+                Some((view, None))
             }
-            _ => return Ok(()),
+            None => output_of(job, first, for_host, offset)?,
         };
-        offset += run.len() * output_bytes(picture);
-        if first.is_regular {
+        offset += run.len() * output_bytes(first.coded);
+        if let Some((view, field)) = target.filter(|_| first.is_regular) {
             let samples = samples.pieces(first.samples_offset, first.samples.bytes);
             let output =
                 PixelTarget { view, pitch: output_pitch(picture), pictures: run.len(), field };
             first.samples.launch_pixels(job.gpu, launches, picture, samples, output)?;
         }
+    }
+    Ok(())
+}
+
+/// Finishes the frames that are reshaped, with one launch for each run of outputs that are alike.
+fn launch_outputs(
+    launches: &mut Launches<'_>,
+    job: &Job<'_, '_>,
+    batch: &Batch<'_>,
+    prepared: &Prepared<'_>,
+    for_host: Option<View<'_>>,
+) -> Result<()> {
+    let kind =
+        |frame: &BatchFrame<'_>| frame.coded.reshape.map(|plan| (plan.channels, plan.storage));
+    let (mut offset, mut done) = (0, 0);
+    for run in batch.frames.chunk_by(|a, b| outputs_follow(job, a, b) && kind(a) == kind(b)) {
+        let first = &run[0];
+        if let Some((plan, (view, _))) =
+            first.coded.reshape.as_ref().zip(output_of(job, first, for_host, offset)?)
+        {
+            prepared.launch_second(
+                launches,
+                (done, run.len(), plan),
+                (view, pitch_of(first.coded)),
+            )?;
+            done += run.len();
+        }
+        offset += run.len() * output_bytes(first.coded);
     }
     Ok(())
 }
@@ -183,10 +297,12 @@ fn launch_entropy(
     serial: usize,
     views: [View<'_>; 3],
 ) -> Result<()> {
-    let compile = |kernel| job.gpu.compile(kernel, &[]);
+    let compile = |kernel| job.gpu.compile(kernel, &[("REDUCED", 0)]);
     let (guess, mend, sum) =
         (compile(&kernels::GUESS)?, compile(&kernels::MEND)?, compile(&kernels::SUM)?);
-    let (index, blocks) = (compile(&kernels::INDEX)?, compile(&kernels::BLOCKS)?);
+    let is_reduced = batch.frames.iter().any(|frame| frame.coded.picture.scale() != Scale::Full);
+    let index = compile(&kernels::INDEX)?;
+    let blocks = job.gpu.compile(&kernels::BLOCKS, &[("REDUCED", is_reduced.into())])?;
     let (scans, budget, none) = (batch.scans.len(), job.tuning.budget, HuffmanWork::default());
     let pieces = batch.scans.iter().map(|scan| scan.pieces).max().unwrap_or(0);
     // A row of groups serves a scan, and a work-item decodes about one piece.

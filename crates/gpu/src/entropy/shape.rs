@@ -19,7 +19,7 @@ pub(super) struct ScanShape {
 
 impl ScanShape {
     pub(super) fn new(picture: &Picture, scan: &CodedScan<'_>) -> Self {
-        let (layout, mut shape) = (picture.layout(), Self::default());
+        let (layout, mut shape) = (picture.frame(), Self::default());
         let mcu_rows;
         if let [lone] = &scan.components[..] {
             let own = layout.components()[lone.index];

@@ -18,6 +18,11 @@ impl Cursor {
     pub(super) fn bits_left(&self, data: &[u8]) -> i64 {
         8 * (data.len() as i64 - (PADDING + self.next) as i64) + i64::from(self.count)
     }
+
+    /// Drops the bytes of `data` that have been loaded.
+    pub(super) fn discard(&mut self, data: &mut Vec<u8>) {
+        data.drain(..std::mem::take(&mut self.next));
+    }
 }
 
 /// A reader of unstuffed, padded bytes. Past their end it gives zeros.

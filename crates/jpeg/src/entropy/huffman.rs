@@ -34,7 +34,7 @@ pub(super) struct Huffman {
 }
 
 /// The run of zeros before a symbol's value, and the value's size in bits.
-fn split(symbol: u8) -> (u8, u32) {
+pub(super) fn split(symbol: u8) -> (u8, u32) {
     match (symbol >> 4, symbol & 15) {
         (run @ ..15, 0) => (END_OF_BLOCK + run, 0),
         (run, size) => (run, size.into()),
@@ -43,7 +43,7 @@ fn split(symbol: u8) -> (u8, u32) {
 
 /// The number that `size` bits stand for: those that start with 0 are negative.
 #[inline(always)]
-fn extend(bits: u32, size: u32) -> i16 {
+pub(super) fn extend(bits: u32, size: u32) -> i16 {
     let (bits, all) = (bits as i32, (1 << size) - 1);
     (bits - (all & (2 * bits - all) >> 31)) as i16
 }

@@ -9,30 +9,35 @@ use crate::{Warning, reserve};
 /// Zeros after an interval's bytes, so that the last of them can be loaded as part of a word.
 pub(super) const PADDING: usize = 8;
 
-/// Replaces `buffer` with the bytes up to the next marker, and moves to that marker.
-pub(super) fn unstuff(input: &mut Segments<'_>, buffer: &mut Vec<u8>) -> Result<()> {
+/// Adds about `most` bytes to the padded `buffer`, and moves past them. Returns whether it has
+/// come to the next marker first.
+pub(super) fn unstuff(input: &mut Segments<'_>, buffer: &mut Vec<u8>, most: usize) -> Result<bool> {
     let data = input.data;
-    buffer.clear();
-    reserve(buffer, data.len() - input.position + PADDING)?;
-    loop {
-        let Some(escape) = marker::find_escape(data, input.position) else {
-            let rest = &data[input.position..];
-            let fill = rest.iter().rev().take_while(|&&byte| byte == 0xFF).count();
-            buffer.extend_from_slice(&rest[..rest.len() - fill]);
-            input.position = data.len();
-            break;
-        };
-        if escape.code != 0 {
-            buffer.extend_from_slice(&data[input.position..escape.bytes.start]);
-            // Only the last fill byte is kept, so that a long run is passed once.
-            input.position = escape.bytes.end - 2;
-            break;
+    let end = data.len().min(input.position.saturating_add(most));
+    buffer.truncate(buffer.len() - PADDING);
+    reserve(buffer, buffer.len() + end - input.position + PADDING)?;
+    let is_whole = loop {
+        let rest = data.get(input.position..end).unwrap_or_default();
+        let plain = memchr::memchr(0xFF, rest).unwrap_or(rest.len());
+        buffer.extend_from_slice(&rest[..plain]);
+        input.position += plain;
+        if plain == rest.len() {
+            break input.position == data.len();
         }
-        buffer.extend_from_slice(&data[input.position..=escape.bytes.start]);
-        input.position = escape.bytes.end;
-    }
+        let Some(len) = data[input.position..].iter().position(|&byte| byte != 0xFF) else {
+            input.position = data.len();
+            break true;
+        };
+        if data[input.position + len] != 0 {
+            // Only the last fill byte is kept, so that a long run is passed once.
+            input.position += len - 1;
+            break true;
+        }
+        buffer.push(0xFF);
+        input.position += len + 1;
+    };
     buffer.extend_from_slice(&[0; PADDING]);
-    Ok(())
+    Ok(is_whole)
 }
 
 /// What stands where a restart marker is due.

@@ -4,6 +4,7 @@ mod arithmetic;
 mod bits;
 mod huffman;
 mod intervals;
+mod pairs;
 mod progressive;
 mod qm;
 mod scan;

@@ -1,117 +1,33 @@
 //! `macroblock decode`.
 
-use std::io::Write;
-use std::path::PathBuf;
+mod args;
+mod many;
 
-use clap::builder::RangedU64ValueParser;
-use clap::{ValueEnum, ValueHint};
+use std::io::Write;
+
 use macroblock::formats::still;
 use macroblock::frame::{FrameLayout, PixelOrder, Range};
-use macroblock::jpeg::{self, DecodeOptions};
-use macroblock::limits::MAX_FRAME_SAMPLES;
+use macroblock::jpeg;
 use macroblock::video::{Details, Numbered, Picture, ReadOptions, Reader, Samples, Writer};
 use macroblock::{Frame, FrameFormat, y4m};
 
-use crate::clip::{Clip, InputArgs};
+pub use self::args::Args;
+use self::args::Format;
+use crate::clip::Clip;
 use crate::console::Progress;
 use crate::engine::EngineArgs;
 use crate::failure::{Failure, Outcome};
-use crate::output::{self, Files, Output, VideoArgs};
+use crate::output::{self, Array, Files, Output};
 use crate::search_args::set;
 
-const EXAMPLES: &str = "\
-Examples:
-  macroblock decode photo.jpg -o photo.png
-  macroblock decode camera.avi -o frame-%04d.ppm
-  macroblock decode camera.mov --gray -o luma.raw
-  curl -s \"$CAMERA\" | macroblock decode - -o - --format y4m | ffplay -";
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[value(alias = "pnm")]
-    Ppm,
-    Pgm,
-    Png,
-    Y4m,
-    Raw,
-    #[value(skip)]
-    Video,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Entropy {
-    /// On a GPU backend for sequential, undamaged pictures, and otherwise on the host
-    Auto,
-    /// On the host
-    Host,
-    /// On a GPU backend, or fail
-    Device,
-}
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    #[command(flatten)]
-    input: InputArgs,
-    /// Pictures (.ppm .pgm .png) or video (.y4m .raw .mp4 .mkv ...); `%04d` numbers a file for each
-    /// frame, and `-` is standard output
-    #[arg(short, long, value_name = "OUT", value_hint = ValueHint::FilePath)]
-    output: PathBuf,
-    /// The format of OUT, if its name does not say [default for `-`: ppm]
-    #[arg(long, value_name = "NAME", ignore_case = true)]
-    format: Option<Format>,
-    /// Decode at most this many frames
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    frames: Option<u64>,
-    /// Decode luma only; .pgm implies this
-    #[arg(long)]
-    gray: bool,
-    #[command(flatten)]
-    video: VideoArgs,
-    /// Where Huffman codes are decoded
-    #[arg(long, value_name = "WHERE", default_value = "auto", ignore_case = true)]
-    entropy: Entropy,
-    /// Refuse a picture with more pixels [default and greatest: 268435456]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_FRAME_SAMPLES as u64))]
-    max_pixels: Option<usize>,
-    /// Refuse a picture with more scans [default: 256]
-    #[arg(long, value_name = "N")]
-    max_scans: Option<usize>,
-    /// Refuse a picture with more compressed bytes [default: 536870912]
-    #[arg(long, value_name = "N")]
-    max_frame_bytes: Option<usize>,
-}
-
-impl Args {
-    fn format(&self) -> Outcome<Format> {
-        let named = || Format::from_str(self.output.extension()?.to_str()?, true).ok();
-        let video = output::is_video(&self.output).then_some(Format::Video);
-        let piped = (self.output.as_os_str() == "-").then_some(Format::Ppm);
-        self.format.or_else(named).or(video).or(piped).ok_or_else(|| {
-            Failure::usage(format!(
-                "the name `{}` does not say what to write: end it in .ppm, .pgm, .png, .y4m, \
-                 .raw or .mp4, or add --format",
-                self.output.display()
-            ))
-        })
-    }
-
-    fn jpeg_options(&self, strict: bool) -> DecodeOptions {
-        let entropy = match self.entropy {
-            Entropy::Auto => jpeg::Entropy::Auto,
-            Entropy::Host => jpeg::Entropy::Host,
-            Entropy::Device => jpeg::Entropy::Device,
-        };
-        let options = DecodeOptions::new().with_strict(strict).with_entropy(entropy);
-        let options = set(options, self.max_pixels, DecodeOptions::with_max_pixels);
-        let options = set(options, self.max_scans, DecodeOptions::with_max_scans);
-        set(options, self.max_frame_bytes, DecodeOptions::with_max_frame_bytes)
-    }
-}
-
 pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
-    let format = args.format()?;
+    let (jpeg, inputs) = (args.jpeg_options(everywhere.strict)?, [args.input.source()?]);
+    let is_folder = args.is_folder(&inputs[0]);
+    let format = args.format(is_folder)?;
     args.video.check(format == Format::Video)?;
+    if is_folder || format == Format::Npy && inputs[0].images().is_some() {
+        return many::run(args, everywhere, (format, is_folder), &inputs);
+    }
     let (gray, is_numbered) =
         (args.gray || format == Format::Pgm, Numbered::parse(&args.output).is_some());
     let samples = match format {
@@ -121,12 +37,11 @@ pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
         _ => Samples::Rgb,
     };
     let options = set(args.input.options()?, args.frames, ReadOptions::with_frames)
-        .with_jpeg(args.jpeg_options(everywhere.strict))
+        .with_jpeg(jpeg)
         .with_samples(samples)
         .with_own_sizes(format != Format::Video)
-        .with_repeats(!is_numbered);
+        .with_repeats(!is_numbered && format != Format::Npy);
     let options = if format == Format::Video { options.for_output(&args.output) } else { options };
-    let inputs = [args.input.source()?];
     let mut clip = Clip::open(&inputs[0], everywhere, options)?;
     let progress = clip.progress(false);
     let reader = &mut clip.reader;
@@ -135,6 +50,12 @@ pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
         let mut writer = args.video.create(&args.output, is_y4m, &inputs, reader)?;
         let outcome = write_video(reader, &mut writer, &progress);
         output::finish_all(outcome, [|| Ok(writer.close()?)])?;
+    } else if format == Format::Npy {
+        let mut array = Array::new(output::create_binary(&args.output, &inputs)?, None)?;
+        let outcome = write_array(reader, gray, &mut array, &progress);
+        let count =
+            if outcome.is_ok() { (progress.done() + reader.damage().lost) as usize } else { 0 };
+        output::finish_all(outcome, [|| array.close(count)])?;
     } else {
         let mut files = Files::new(&args.output, &inputs, format == Format::Png)?;
         let outcome = match format {
@@ -171,6 +92,28 @@ fn check_size(number: u64, format: FrameFormat, first: &FrameLayout) -> Outcome 
     Ok(())
 }
 
+fn size_of(picture: Picture<'_>) -> Outcome<FrameFormat> {
+    Ok(match picture {
+        Picture::Frame(frame) => frame.format(),
+        Picture::Pixels(image) => FrameFormat::new(image.width(), image.height(), 8)?,
+    })
+}
+
+/// Frames that are lost leave zeros.
+fn write_array(reader: &mut Reader, gray: bool, array: &mut Array, progress: &Progress) -> Outcome {
+    let (first, source) = (*reader.layout(), reader.source().clone());
+    let (lost_before, mut origin) = (reader.damage().lost, None);
+    let channels = if gray { 1 } else { 3 };
+    while let Some((Details { number, .. }, picture)) = reader.next_picture()? {
+        check_size(number, size_of(picture)?, &first).map_err(|failure| failure.about(&source))?;
+        let index = (number - *origin.get_or_insert(number.saturating_sub(lost_before))) as usize;
+        let shape = [1, first.format.height(), first.format.width(), channels];
+        array.append(index, shape, |file| write_raw(picture, gray, file))?;
+        progress.advance();
+    }
+    Ok(())
+}
+
 fn write_pictures(
     reader: &mut Reader,
     (format, gray): (Format, bool),
@@ -183,11 +126,8 @@ fn write_pictures(
             continue;
         }
         if format == Format::Raw && !files.is_numbered() {
-            let size = match picture {
-                Picture::Frame(frame) => frame.format(),
-                Picture::Pixels(image) => FrameFormat::new(image.width(), image.height(), 8)?,
-            };
-            check_size(number, size, &first).map_err(|failure| failure.about(&source))?;
+            check_size(number, size_of(picture)?, &first)
+                .map_err(|failure| failure.about(&source))?;
         }
         files.write(number, |file| match format {
             Format::Raw => write_raw(picture, gray, file),
@@ -220,7 +160,7 @@ fn write_numbered_y4m(reader: &mut Reader, files: &mut Files, progress: &Progres
 }
 
 /// Packed RGB, or with `gray` luma, at 8 bits.
-fn write_raw(picture: Picture<'_>, gray: bool, file: &mut Output) -> Outcome {
+fn write_raw(picture: Picture<'_>, gray: bool, file: &mut dyn Write) -> Outcome {
     match picture {
         Picture::Pixels(image) if gray || image.output() == jpeg::Output::Rgb => {
             file.write_all(image.data())?;

@@ -1,0 +1,185 @@
+//! Tensors in the host's memory.
+
+use std::fmt;
+use std::path::Path;
+
+use macroblock_core::memory::zeroed;
+use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_jpeg::Encoded;
+
+use super::options::{Plan, TensorOptions, TensorValue};
+use super::slots::agree_on_size;
+use crate::Engine;
+use crate::jpeg::DecodeReport;
+use crate::jpeg::calls::read_file;
+
+/// Files are read and decoded about so many bytes at a time, or else one for each thread.
+const WAVE_BYTES: u64 = 64 << 20;
+
+/// A batch of pictures as one array, and what became of each.
+#[derive(Clone)]
+pub struct Tensor<T = u8> {
+    data: Vec<T>,
+    shape: [usize; 4],
+    reports: Vec<Result<DecodeReport>>,
+}
+
+impl<T: TensorValue> Tensor<T> {
+    fn new(plan: &Plan, count: usize, size: Option<(usize, usize)>) -> Result<Self> {
+        let shape = plan.shape(count, size.unwrap_or_default())?;
+        Ok(Self { data: zeroed(shape.iter().product())?, shape, reports: Vec::new() })
+    }
+
+    /// `[pictures, height, width, channels]`, or with [channels first](TensorOptions::with_channels_first)
+    /// `[pictures, channels, height, width]`. If nothing gave a size, the height and width are 0.
+    pub fn shape(&self) -> [usize; 4] {
+        self.shape
+    }
+
+    /// The values with no gaps, the last axis fastest. Those of a picture that failed are 0.
+    pub fn data(&self) -> &[T] {
+        &self.data
+    }
+
+    /// Gives up the values.
+    pub fn into_vec(self) -> Vec<T> {
+        self.data
+    }
+
+    /// How the decoding of each picture went. An error starts with its index or its path.
+    pub fn reports(&self) -> &[Result<DecodeReport>] {
+        &self.reports
+    }
+}
+
+impl<T> fmt::Debug for Tensor<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tensor({:?})", self.shape)
+    }
+}
+
+pub(super) fn by_index(index: usize) -> String {
+    format!("picture {index}")
+}
+
+/// Puts each picture's name in front of its error. A device's failure is no picture's fault.
+pub(super) fn named(
+    reports: impl IntoIterator<Item = Result<DecodeReport>>,
+    name: impl Fn(usize) -> String,
+) -> Result<Vec<Result<DecodeReport>>> {
+    let each = |(index, report): (usize, Result<_>)| match report {
+        Err(error) if matches!(error.kind(), ErrorKind::Device | ErrorKind::Unavailable) => {
+            Err(error)
+        }
+        report => Ok(report.map_err(|error| error.context(name(index)))),
+    };
+    reports.into_iter().enumerate().map(each).collect()
+}
+
+impl Engine {
+    /// Decodes JPEG, PNG, PGM and PPM pictures of any sizes into one tensor, on all of the engine's
+    /// threads or on a GPU. Each may have its own [rectangle](Encoded::with_crop) and
+    /// [flip](Encoded::with_flip), and one that fails leaves zeros and [its own error](Tensor::reports).
+    ///
+    /// ```
+    /// use macroblock::Engine;
+    /// use macroblock::jpeg::{DecodeOptions, TensorOptions};
+    ///
+    /// # let bytes = macroblock_testkit::flat_jpeg(24, 16, 255);
+    /// let options = TensorOptions::new(DecodeOptions::new().with_resize(8, 6)).with_channels_first(true);
+    /// let tensor = Engine::new().decode_tensor::<f32>([&bytes[..], b"text"], &options)?;
+    /// assert_eq!(tensor.shape(), [2, 3, 6, 8]);
+    /// assert_eq!(tensor.data()[0], 1.0);
+    /// assert!(tensor.reports()[1].is_err());
+    /// # Ok::<(), macroblock::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The options are wrong, pictures that are not resized differ in size, the tensor is past
+    /// [`MAX_TENSOR_BYTES`](crate::limits::MAX_TENSOR_BYTES) or memory, or the device fails with no
+    /// fallback. All but the last come before any work.
+    pub fn decode_tensor<'a, T: TensorValue>(
+        &self,
+        pictures: impl IntoIterator<Item = impl Into<Encoded<'a>>>,
+        options: &TensorOptions,
+    ) -> Result<Tensor<T>> {
+        let (plan, mut size) = (options.plan::<T>()?, None);
+        let pictures = Vec::from_iter(pictures.into_iter().map(Into::into));
+        agree_on_size(&pictures, &plan.decode, &mut size, by_index)?;
+        let mut tensor = Tensor::new(&plan, pictures.len(), size)?;
+        let reports =
+            self.fill_slots(&pictures, (&plan, size), bytemuck::cast_slice_mut(&mut tensor.data))?;
+        Ok(Tensor { reports: named(reports, by_index)?, ..tensor })
+    }
+
+    /// Like [`decode_tensor`](Self::decode_tensor), into the caller's memory. That is faster in a
+    /// loop, since new memory costs a good part of a GPU's time.
+    ///
+    /// # Errors
+    /// `output` does not have the tensor's length, or as for `decode_tensor`.
+    pub fn decode_tensor_into<'a, T: TensorValue>(
+        &self,
+        pictures: impl IntoIterator<Item = impl Into<Encoded<'a>>>,
+        options: &TensorOptions,
+        output: &mut [T],
+    ) -> Result<Vec<Result<DecodeReport>>> {
+        let (plan, mut size) = (options.plan::<T>()?, None);
+        let pictures = Vec::from_iter(pictures.into_iter().map(Into::into));
+        agree_on_size(&pictures, &plan.decode, &mut size, by_index)?;
+        let shape = plan.shape(pictures.len(), size.unwrap_or_default())?;
+        if size.is_none() {
+            output.fill(T::zeroed());
+        } else if output.len() != shape.iter().product() {
+            return Err(Error::invalid(format!(
+                "a tensor of {shape:?} does not have {} values",
+                output.len()
+            )));
+        }
+        named(
+            self.fill_slots(&pictures, (&plan, size), bytemuck::cast_slice_mut(output))?,
+            by_index,
+        )
+    }
+
+    /// Like [`decode_tensor`](Self::decode_tensor), reading the files too, a few at a time.
+    ///
+    /// # Errors
+    /// As for `decode_tensor`.
+    pub fn decode_tensor_files<T: TensorValue>(
+        &self,
+        paths: &[impl AsRef<Path> + Sync],
+        options: &TensorOptions,
+    ) -> Result<Tensor<T>> {
+        let (plan, threads) = (options.plan::<T>()?, &self.shared.threads);
+        let (mut size, mut reports) = (plan.decode.framing().size, Vec::new());
+        let mut tensor = Tensor::<T>::new(&plan, paths.len(), size)?;
+        let name = |index: usize| paths[index].as_ref().display().to_string();
+        while reports.len() < paths.len() {
+            let (first, mut bytes) = (reports.len(), 0);
+            let fits = |(index, path): &(usize, &_)| {
+                bytes += std::fs::metadata(path).map_or(0, |facts| facts.len()).min(WAVE_BYTES);
+                bytes <= WAVE_BYTES || *index < threads.count()
+            };
+            let mut files =
+                vec![Ok(Vec::new()); paths[first..].iter().enumerate().take_while(fits).count()];
+            threads.for_each_chunk(&mut files, 1, |index, file| {
+                file[0] = read_file(paths[first + index].as_ref(), &plan.decode);
+            });
+            let pictures = Vec::from_iter(
+                files.iter().map(|file| Encoded::from(file.as_deref().unwrap_or_default())),
+            );
+            agree_on_size(&pictures, &plan.decode, &mut size, |index| name(first + index))?;
+            if tensor.data.is_empty() {
+                tensor = Tensor::new(&plan, paths.len(), size)?;
+            }
+            let start = first * (tensor.data.len() / paths.len());
+            let found = self.fill_slots(
+                &pictures,
+                (&plan, size),
+                bytemuck::cast_slice_mut(&mut tensor.data[start..]),
+            )?;
+            reports.extend(files.into_iter().zip(found).map(|(file, report)| file.and(report)));
+        }
+        Ok(Tensor { reports: named(reports, name)?, ..tensor })
+    }
+}

@@ -1,0 +1,10 @@
+//! Batches of pictures of any sizes and formats, as one array.
+
+mod host;
+mod options;
+mod resident;
+mod slots;
+
+pub use host::Tensor;
+pub use options::{TensorOptions, TensorValue};
+pub use resident::DeviceTensor;
