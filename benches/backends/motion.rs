@@ -5,8 +5,8 @@
 //! - `call`: one blocking call, host to host.
 
 use macroblock::{
-    BackendKind, BlockSize, DevicePlanes, MotionField, MotionOptions, MotionSearch, MotionStream,
-    Pair, Plane, PlaneBuf, Result, Search, StreamOptions, Subsampling,
+    BackendKind, BlockSize, DevicePlanes, Metric, MotionField, MotionOptions, MotionSearch,
+    MotionStream, Pair, Plane, PlaneBuf, Result, Search, StreamOptions, Subsampling,
 };
 
 use crate::ceilings::Ceiling;
@@ -20,6 +20,7 @@ pub fn benchmarks() -> Vec<Benchmark> {
         ("default", MotionOptions::new()),
         ("exhaustive", exhaustive.clone()),
         ("exhaustive-8x8", exhaustive.clone().with_block(BlockSize::B8X8)),
+        ("exhaustive-satd", exhaustive.clone().with_metric(Metric::Satd)),
         ("exhaustive-range-32", exhaustive.with_range(32)),
     ];
     let mut all = Vec::new();
@@ -31,7 +32,9 @@ pub fn benchmarks() -> Vec<Benchmark> {
             let (own, offsets) = (options.clone(), (2 * options.range() as usize + 1).pow(2));
             let benchmark = Benchmark::new((work, mode), batch, move |job| start(job, &own));
             all.push(match options.search() {
-                Search::Exhaustive => benchmark.bound_by(Ceiling::Differences, offsets),
+                Search::Exhaustive if options.metric() == Metric::Sad => {
+                    benchmark.bound_by(Ceiling::Differences, offsets)
+                }
                 _ => benchmark,
             });
         }

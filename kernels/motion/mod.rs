@@ -12,7 +12,7 @@ pub const RANGE: &[&str] = &[COMMON, include_str!("range.cl")];
 /// Exhaustive search by 8-bit SAD.
 pub const TILED: &[&str] = &[COMMON, VECTORS, WINDOW, include_str!("tiled.cl")];
 /// Any other exhaustive search.
-pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, COST, WINDOW, include_str!("exhaustive.cl")];
+pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, WINDOW, include_str!("exhaustive.cl")];
 /// Candidates and steps.
 pub const REFINE: &[&str] = &[COMMON, VECTORS, COST, include_str!("refine.cl")];
 /// Which vectors the reverse search bears out.

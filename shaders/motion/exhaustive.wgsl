@@ -1,63 +1,133 @@
-// Exhaustive search at any depth and by either metric: a workgroup a block, an invocation an
-// offset.
+// Exhaustive search at any depth and by either metric. A workgroup takes a block, and goes through
+// its window in tiles of SIDE offsets each way. An invocation takes DEPTH offsets one below the
+// other, so each row that it reads and transforms serves them all.
+//
+// Samples are floats, which GPUs add fastest. Every value is a whole number below 2^24, so is exact.
 
-var<workgroup> best_scores: array<atomic<u32>, PARTS>;
-var<workgroup> best_ties: array<atomic<u32>, PARTS>;
+// A larger block is compared in pieces of this size.
+const PIECE = 16;
+const PITCH = SIDE + PIECE - 1;
 
-fn exhaustive(group: vec2u, local: u32, item: vec2u) {
-    let matcher = Matcher(REFERENCE, p.satd != 0, false);
-    let lane = i32(local);
-    let span = 2 * u32(p.window.range.x) + 1;
+var<workgroup> strips: array<vec4f, PIECE * PIECE / 4>;
+var<workgroup> samples: array<f32, PITCH * PITCH>;
+var<workgroup> best_score: atomic<u32>;
+var<workgroup> best_tie: atomic<u32>;
+
+// What is compared of a row of four samples.
+fn transform_row(v: vec4f) -> vec4f {
+    let sums = v.xz + v.yw;
+    let gaps = v.xz - v.yw;
+    return select(v, vec4(sums.x + sums.y, sums.x - sums.y, gaps.x + gaps.y, gaps.x - gaps.y), SATD == 1);
+}
+
+// The same of two such rows.
+fn first_of(upper: vec4f, lower: vec4f) -> vec4f {
+    return select(upper, upper + lower, SATD == 1);
+}
+
+fn second_of(upper: vec4f, lower: vec4f) -> vec4f {
+    return select(lower, upper - lower, SATD == 1);
+}
+
+// The last stage of the transform is left out, as |a + b| + |a - b| is twice the greater of |a| and
+// |b|, and SATD is halved.
+fn add_errors(sum: f32, upper: vec4f, lower: vec4f) -> f32 {
+    let errors = select(abs(upper) + abs(lower), max(abs(upper), abs(lower)), SATD == 1);
+    return sum + errors.x + errors.y + errors.z + errors.w;
+}
+
+// Adds the errors of a strip four samples wide and ROWS high, at DEPTH offsets.
+fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
+    var errors = array<f32, DEPTH>();
+    var rows = array<vec4f, 4>();
+    for (var y = 0; y < ROWS + DEPTH - 1; y++) { // unrolled
+        let at = column + y * PITCH;
+        let row = vec4(samples[at], samples[at + 1], samples[at + 2], samples[at + 3]);
+        rows = array(rows[1], rows[2], rows[3], transform_row(row));
+        for (var cell = 0; cell < ROWS / 4; cell++) { // unrolled
+            let k = y - 3 - 4 * cell;
+            let top = strip + 4 * cell;
+            if (k >= 0) & (k < DEPTH) {
+                let half = add_errors(errors[k], first_of(rows[0], rows[1]) - strips[top],
+                    first_of(rows[2], rows[3]) - strips[top + 2]);
+                errors[k] = add_errors(half, second_of(rows[0], rows[1]) - strips[top + 1],
+                    second_of(rows[2], rows[3]) - strips[top + 3]);
+            }
+        }
+    }
+    for (var k = 0; k < DEPTH; k++) { // unrolled
+        (*sums)[k] += u32(errors[k]);
+    }
+}
+
+// Stores a piece of a block as strips, transformed as far as pairs of rows.
+fn load_piece(lane: u32, corner: vec2i, size: vec2i) {
+    for (var task = lane; task < u32(size.x >> 2) * (PIECE / 2); task += GROUP) {
+        let at = corner + vec2i(vec2(task / (PIECE / 2) * 4, task % (PIECE / 2) * 2));
+        let upper = transform_row(vec4f(four_samples(CURRENT, row_start(CURRENT, at.y), at.x)));
+        let lower = transform_row(vec4f(four_samples(CURRENT, row_start(CURRENT, at.y + 1), at.x)));
+        strips[2 * task] = first_of(upper, lower);
+        strips[2 * task + 1] = second_of(upper, lower);
+    }
+}
+
+fn exhaustive(group: vec2u, lane: u32, item: vec2u) {
     let cell = vec2i(group);
     let corner = block_corner(p.window.blocks, cell);
+    let size = block_size(p.window.blocks);
+    let piece = min(size, vec2(PIECE));
     let predictor = predictor_of(cell);
     let center = window_center(predictor);
-    if lane < PARTS {
-        atomicStore(&best_scores[lane], MAX_U32);
-        atomicStore(&best_ties[lane], MAX_U32);
+    let own = vec2(i32(lane) % p.tile.x, i32(lane) / p.tile.x * DEPTH);
+    let in_tile = own.y < p.tile.y;
+    if lane == 0 {
+        atomicStore(&best_score, MAX_U32);
+        atomicStore(&best_tie, MAX_U32);
     }
-    workgroupBarrier();
 
-    // A score and a tie key for each part.
-    var best: array<vec2u, PARTS>;
-    for (var part = 0; part < PARTS; part++) { // unrolled
-        best[part] = vec2(MAX_U32);
-    }
-    // A large window takes several launches, and each tries the winners so far again.
-    let earlier = select(0, PARTS, p.first > 0);
-    for (var index = p.first - earlier + lane; index < p.end; index += GROUP) {
-        var offset = vec2i(vec2(u32(index) % span, u32(index) / span)) - p.window.range;
+    // A score and a tie key.
+    var best = vec2(MAX_U32);
+    // A large window takes several launches. The later ones begin with a tile at the winner so far.
+    for (var index = max(p.first - 1, 0); index < p.end; index++) {
+        var origin = vec2(index % p.tiles_across, index / p.tiles_across) * p.tile - p.window.range;
         if index < p.first {
-            offset = whole_pixels(unpack_vector(fields[winner_index(cell, lane)])) - center;
+            origin = whole_pixels(unpack_vector(fields[winner_index(cell, 0)])) - center;
         }
-        let vector = 4 * (center + offset);
-        let penalty = offset_penalty(offset.x, predictor.x) + offset_penalty(offset.y, predictor.y);
-        var quarters = vec4u(0);
-        let size = select(vec2(8), block_size(p.window.blocks), PARTS == 1);
-        for (var quarter = 0; quarter < min(PARTS, 4); quarter++) {
-            let inner = corner + 8 * vec2(quarter & 1, quarter >> 1);
-            quarters = vec4(quarters.yzw, cost(matcher, inner, size, vector));
+        var sums = array<u32, DEPTH>();
+        for (var inset = vec2(0); inset.y < size.y;) {
+            load_piece(lane, corner + inset, piece);
+            let start = corner + inset + center + origin;
+            for (var at = lane; at < u32(p.tile.y + piece.y - 1) * PITCH; at += GROUP) {
+                let place = start + vec2i(vec2(at % PITCH, at / PITCH));
+                samples[at] = f32(sample_at(REFERENCE, row_start(REFERENCE, place.y), place.x));
+            }
+            workgroupBarrier();
+            for (var x = 0; in_tile & (x < piece.x); x += 4) {
+                for (var y = 0; y < piece.y; y += ROWS) {
+                    add_strip(&sums, x * (PIECE / 4) + y, (own.y + y) * PITCH + own.x + x);
+                }
+            }
+            workgroupBarrier();
+            inset = select(inset + vec2(PIECE, 0), vec2(0, inset.y + PIECE), inset.x + PIECE >= size.x);
         }
-        for (var part = 0; part < PARTS; part++) { // unrolled
-            let offer = vec2(part_cost(part, quarters) + penalty, tie_key(offset));
-            let wins =
-                (offer.x < best[part].x) | ((offer.x == best[part].x) & (offer.y < best[part].y));
-            best[part] = select(best[part], offer, wins);
+        for (var k = 0; k < DEPTH; k++) { // unrolled
+            let offset = origin + own + vec2(0, k);
+            let penalty = offset_penalty(offset.x, predictor.x) + offset_penalty(offset.y, predictor.y);
+            let offer = vec2(sums[k] + penalty, tie_key(offset));
+            let wins = (offer.x < best.x) | ((offer.x == best.x) & (offer.y < best.y));
+            best = select(best, offer, wins & in_tile & all(offset <= p.window.range));
         }
     }
 
-    for (var part = 0; part < PARTS; part++) { // unrolled
-        atomicMin(&best_scores[part], best[part].x);
+    // A score and a tie key are too long for one word, so the least of each is found in turn.
+    storageBarrier();
+    atomicMin(&best_score, best.x);
+    workgroupBarrier();
+    if best.x == atomicLoad(&best_score) {
+        atomicMin(&best_tie, best.y);
     }
     workgroupBarrier();
-    for (var part = 0; part < PARTS; part++) { // unrolled
-        if best[part].x == atomicLoad(&best_scores[part]) {
-            atomicMin(&best_ties[part], best[part].y);
-        }
-    }
-    workgroupBarrier();
-    if lane < PARTS {
-        let offset = tie_offset(atomicLoad(&best_ties[lane]));
-        fields[winner_index(cell, lane)] = pack_vector(4 * (center + offset));
+    if lane == 0 {
+        fields[winner_index(cell, 0)] = pack_vector(4 * (center + tie_offset(atomicLoad(&best_tie))));
     }
 }

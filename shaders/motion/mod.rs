@@ -16,7 +16,7 @@ pub const TILED: &[&str] = &[include_str!("strip_bytes.wgsl"), COMMON, VECTORS, 
 pub const TILED_FLOATS: &[&str] =
     &[include_str!("strip_floats.wgsl"), COMMON, VECTORS, WINDOW, TILES];
 /// Any other exhaustive search.
-pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, COST, WINDOW, include_str!("exhaustive.wgsl")];
+pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, WINDOW, include_str!("exhaustive.wgsl")];
 /// Candidates and steps.
 pub const REFINE: &[&str] = &[COMMON, VECTORS, COST, include_str!("refine.wgsl")];
 /// Which vectors the reverse search bears out.

@@ -199,6 +199,14 @@ fn exhaustive_specs() -> Vec<Spec> {
     }
     // A window too large for one launch.
     specs.push(exhaustive(64, 64, 33).block(BlockSize::B64X64).deep(9).of(Periodic));
+    // Around the depths at which sums and coefficients outgrow 16 bits, and the lanes of a vector.
+    for (bit_depth, content) in [(8, Flash), (10, Flash), (11, Noise), (12, Flash), (13, Noise)] {
+        let spec = exhaustive(40, 20, 5).deep(bit_depth).of(content).predicted(9);
+        specs.extend([spec.clone().block(BlockSize::B32X32), spec.satd()]);
+    }
+    let row = exhaustive(8 * 33, 4, 17).block(BlockSize::B8X4).deep(10).of(Speckle);
+    specs.extend([row.clone(), row.satd().with(|options| options.with_lambda(2)).predicted(70)]);
+    specs.push(exhaustive(33, 17, 16).satd());
     for range in [0, 1, 2, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64] {
         specs.push(exhaustive(40, 20, range));
         specs.push(exhaustive(24, 12, range).block(BlockSize::B8X8).of(Speckle));

@@ -4,8 +4,10 @@ use macroblock_core::motion::pass::{Vectors, Window};
 use macroblock_core::motion::{Grid, Metric, Plan};
 use macroblock_core::{DeviceType, Error, ErrorKind, Result};
 
-use super::kernels::{self, Array, Divisor, EXHAUSTIVE, TILED, TILED_FLOATS, image};
-use super::stage::{Stage, UNPACKED_WORK, is_packed};
+use super::kernels::{
+    self, Array, Divisor, EXHAUSTIVE, TILE_DEPTH, TILE_SIDE, TILED, TILED_FLOATS, image,
+};
+use super::stage::{Stage, is_packed};
 use super::tiling::{BIAS_WORDS, TiledSearch, Tiling};
 use crate::device::Bottleneck;
 use crate::executor::Extent;
@@ -17,9 +19,9 @@ const GROUP: usize = 256;
 const SAD_GROUP: usize = 128;
 /// With this, and a block of 64x64, a score and its rank still fit one word.
 const MAX_LAMBDA: u32 = 1 << 15;
-/// A work-item of the untiled kernel takes no more differences than this in one launch, which keeps
-/// its loops within any device's limit.
-const ITEM_DIFFERENCES: usize = 1 << 16;
+/// A launch of the general kernel compares no more of a block's samples than this, over all its
+/// tiles, which keeps its loops within any device's limit.
+const LAUNCH_SAMPLES: usize = 1 << 13;
 /// Local memory is declared in steps of this many words, so that searches share programs.
 const LOCAL_STEP: usize = 1024;
 
@@ -33,6 +35,7 @@ pub(super) fn stages(
     let choice = KernelChoice {
         gpu,
         window,
+        outputs,
         plane: image(plan, window.comparison.plane),
         parameters: kernels::Window {
             blocks: Array::new(Some(outputs[0]), level),
@@ -67,6 +70,7 @@ pub(super) fn stages(
 struct KernelChoice<'a> {
     gpu: &'a Gpu,
     window: &'a Window,
+    outputs: &'a [Vectors],
     plane: Image,
     parameters: kernels::Window,
 }
@@ -81,7 +85,7 @@ impl KernelChoice<'_> {
         let tilings = forms.filter_map(|form| Some((form, form.best_tiling()?)));
         match tilings.min_by_key(|(form, tiling)| (form.samples + 4) * tiling.cost) {
             Some((form, tiling)) => self.tiled(&form, &tiling),
-            None => self.untiled(&search),
+            None => self.general(&search),
         }
     }
 
@@ -138,27 +142,42 @@ impl KernelChoice<'_> {
         )]))
     }
 
-    fn untiled(&self, search: &TiledSearch) -> Result<Option<Vec<Stage>>> {
-        let (Grid { block, columns, rows, .. }, size) = (search.grid, search.group_size.min(128));
-        let constants = [("PARTS", search.parts as i64)];
-        let Some(program) = self.gpu.compile_for_group(&EXHAUSTIVE, [size, 1], &constants)? else {
-            return Ok(None);
-        };
-        let (offsets, comparison) = (search.span[0] * search.span[1], self.window.comparison);
-        let each = size * (ITEM_DIFFERENCES / block.area()).min(1024);
-        let stage = |first: usize| {
-            let end = offsets.min(first + each);
-            let parameters = kernels::Exhaustive {
-                plane: self.plane,
-                window: self.parameters,
-                satd: comparison.metric == Metric::Satd,
-                first: first as i32,
-                end: end as i32,
+    /// Partitions are searched one size after another.
+    fn general(&self, search: &TiledSearch) -> Result<Option<Vec<Stage>>> {
+        let (size, comparison) = (search.group_size.min(SAD_GROUP), self.window.comparison);
+        let bands = search.span[1].min(TILE_SIDE).div_ceil(TILE_DEPTH);
+        let tile = [search.span[0].min(TILE_SIDE).min(size / bands), bands * TILE_DEPTH];
+        let tiles_across = search.span[0].div_ceil(tile[0]);
+        let (tiles, mut stages) = (tiles_across * search.span[1].div_ceil(tile[1]), Vec::new());
+        for &output in self.outputs {
+            let Grid { block, columns, rows, .. } = output.grid;
+            let strip = TiledSearch { grid: output.grid, parts: 1, ..*search }.strip_rows();
+            let constants =
+                [("SATD", (comparison.metric == Metric::Satd).into()), ("ROWS", strip as i64)];
+            let Some(program) = self.gpu.compile_for_group(&EXHAUSTIVE, [size, 1], &constants)?
+            else {
+                return Ok(None);
             };
-            let work = UNPACKED_WORK * (block.area() * (end - first).div_ceil(size)) as u64;
-            let extent = Extent::groups(columns, rows).item_work(work);
-            Stage::new(program.clone(), parameters, extent, comparison.plane, comparison.reversed)
-        };
-        Ok(Some((0..offsets).step_by(each).map(stage).collect()))
+            let blocks = Array::new(Some(output), output.level);
+            let outputs = [output.offset as i32, 0, 0, 0];
+            // Loading a tile takes long, however small the block is.
+            let each = LAUNCH_SAMPLES / block.area().max(128);
+            for first in (0..tiles).step_by(each) {
+                let end = tiles.min(first + each);
+                let parameters = kernels::Exhaustive {
+                    plane: self.plane,
+                    window: kernels::Window { blocks, outputs, ..self.parameters },
+                    tile: tile.map(|side| side as i32),
+                    tiles_across: tiles_across as i32,
+                    first: first as i32,
+                    end: end as i32,
+                };
+                let work = 4 * TILE_DEPTH * block.area().max(64) * (end - first + 1);
+                let extent = Extent::groups(columns, rows).item_work(work as u64);
+                let (plane, reversed) = (comparison.plane, comparison.reversed);
+                stages.push(Stage::new(program.clone(), parameters, extent, plane, reversed));
+            }
+        }
+        Ok(Some(stages))
     }
 }

@@ -13,6 +13,11 @@ pub(super) const REFINE_TEAM: usize = STEP_DIRECTIONS.len();
 /// The rows that a work-item of [`DERIVE`] makes.
 pub(super) const DERIVE_ROWS: usize = 4;
 
+/// The most offsets each way in a tile of [`EXHAUSTIVE`].
+pub(super) const TILE_SIDE: usize = 33;
+/// The offsets that one of its work-items takes.
+pub(super) const TILE_DEPTH: usize = 11;
+
 pub(super) const SEARCH_BINDINGS: &[Binding] =
     &[Binding::read("currents"), Binding::read("references"), Binding::write("fields")];
 const DERIVE_BINDINGS: &[Binding] =
@@ -50,7 +55,7 @@ pub(super) static TILED_FLOATS: Kernel<Tiled> =
 pub(super) static EXHAUSTIVE: Kernel<Exhaustive> =
     Kernel::new("exhaustive", opencl::EXHAUSTIVE, wgsl::EXHAUSTIVE)
         .bindings(SEARCH_BINDINGS)
-        .constants(&[("PACKED", 0), ("STRIP", 1), ("HELD", 0)])
+        .constants(&[("SIDE", TILE_SIDE as i64), ("DEPTH", TILE_DEPTH as i64)])
         .trusted();
 
 /// See [`pass::Refine`].
@@ -106,8 +111,10 @@ crate::parameters! {
     pub(super) struct Exhaustive {
         plane: Image,
         window: Window,
-        satd: bool,
-        /// The offsets to try, counted row after row. Those before `first` have left their winner.
+        /// Offsets across and down a tile.
+        tile: [i32; 2],
+        tiles_across: i32,
+        /// The tiles to try, counted row after row. Those before `first` have left their winner.
         first: i32,
         end: i32,
     }
