@@ -3,6 +3,7 @@
 mod compensate;
 mod field;
 mod general;
+mod interleaved;
 mod kernels;
 mod lanes;
 mod measure;

@@ -58,6 +58,16 @@ pub(super) struct Padded<'a, T> {
     pub(super) frame: Frame,
 }
 
+impl Padded<'_, u16> {
+    /// The bits that are set in any sample.
+    pub(super) fn used_bits(&self) -> u16 {
+        let (width, height) = self.frame.size();
+        let row =
+            |y| self.block(0, y).row(0, width as usize).iter().fold(0, |all, bits| all | bits);
+        (0..height).map(row).fold(0, |all, bits| all | bits)
+    }
+}
+
 impl<'a, T: Element> Padded<'a, T> {
     pub(super) fn new(plane: &'a HostPlane) -> Result<Self> {
         let (padded, margin) = (plane.padded()?, plane.margin());

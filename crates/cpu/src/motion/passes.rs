@@ -8,7 +8,8 @@ use macroblock_core::motion::pass::{Measure, Pass, PlaneId, Vectors, Window, unk
 use macroblock_core::motion::{BlockSize, Grid, Metric, Plan};
 
 use super::field::Field;
-use super::kernels::{dispatch, dispatch_strips};
+use super::interleaved::{self, InterleavedRows};
+use super::kernels::{dispatch, dispatch_blocks, dispatch_strips};
 use super::measure::{self, MeasureRows};
 use super::mend;
 use super::padded::Padded;
@@ -121,13 +122,29 @@ impl PairSearch<'_> {
                     );
                 });
             }
-            planes => outputs.iter().for_each(|output| {
-                self.score_rows((planes, output.grid.block, metric), output, 1, &|scorer, rows| {
-                    dispatch(level, WindowRows { window, output, scorer, field, rows });
-                });
-            }),
+            planes => self.interleaved(planes, window, outputs),
         }
         Ok(())
+    }
+
+    fn interleaved(&self, planes: PassPlanes<'_>, window: &Window, outputs: &[Vectors]) {
+        let (field, level, metric) = (self.field, self.cpu.level(), window.comparison.metric);
+        let capacity = interleaved::capacity(planes, metric);
+        for output in outputs {
+            match capacity {
+                Some(capacity) => self.for_each_range(output.grid.rows, 1, &|rows| {
+                    InterleavedRows { planes, capacity, window, output, field, rows }.search(level);
+                }),
+                None => self.score_rows(
+                    (planes, output.grid.block, metric),
+                    output,
+                    1,
+                    &|scorer, rows| {
+                        dispatch(level, WindowRows { window, output, scorer, field, rows });
+                    },
+                ),
+            }
+        }
     }
 
     pub(super) fn run(&self) -> Result<()> {
@@ -155,7 +172,7 @@ impl PairSearch<'_> {
                 let planes = self.planes(pass.comparison.plane, pass.comparison.reversed)?;
                 let scoring = (planes, pass.support, pass.comparison.metric);
                 self.score_rows(scoring, &pass.output, TASK_BLOCKS, &|scorer, rows| {
-                    dispatch(level, RefineRows { pass, measure, scorer, field, rows });
+                    dispatch_blocks(level, RefineRows { pass, measure, scorer, field, rows });
                 });
             }
             Pass::Trust(pass) => {

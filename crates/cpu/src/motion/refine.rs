@@ -11,7 +11,7 @@ use super::measure::measure;
 use super::scorer::{Against, Scorer, Trial};
 use super::window::rates;
 
-/// The most candidates in a round.
+/// The most candidates that are kept: a round's worth of seeds.
 const ROUND: usize = MAX_TAPS + 2;
 
 /// The search of a group of blocks.
@@ -25,7 +25,7 @@ struct Search<'a, K: Kernels> {
     lanes: u32,
     /// The neighbours for smoothness, or the predictor first for the rate.
     anchors: [K::Words; 4],
-    /// The candidates of this round; those from `judged` to `count` wait for their costs.
+    /// The latest candidates; those from `judged` to `count` wait for their costs.
     trials: [Trial; ROUND],
     distances: [K::Words; ROUND],
     /// Masks of the lanes in which a candidate cannot win.
@@ -85,7 +85,7 @@ impl<'a, K: Kernels> Search<'a, K> {
     }
 
     /// Adds a candidate to the round, for the lanes where it could win. A repeated one never can,
-    /// which is worth a look only among seeds.
+    /// which is worth a look only among seeds and in a step that is taken again.
     #[inline(always)]
     fn propose(&mut self, scorer: &Scorer<'_>, vectors: K::Words, may_repeat: bool) {
         let (kernels, limit, index) = (self.kernels, self.pass.limit, self.count);
@@ -181,13 +181,17 @@ impl<'a, K: Kernels> Search<'a, K> {
                 }
             }
         }
-        for step in &pass.steps {
+        for (index, step) in pass.steps.iter().enumerate() {
             if self.is_finished() {
                 return;
             }
-            (self.judged, self.count) = (0, 0);
+            if self.count + step.directions.count_ones() as usize > ROUND {
+                (self.judged, self.count) = (0, 0);
+            }
+            let may_repeat = pass.steps[..index].contains(step);
             for offset in step.offsets() {
-                self.propose(scorer, self.vectors.add_pairs(all_vectors(kernels, offset)), false);
+                let vectors = self.vectors.add_pairs(all_vectors(kernels, offset));
+                self.propose(scorer, vectors, may_repeat);
             }
             self.judge(scorer);
         }

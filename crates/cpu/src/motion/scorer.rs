@@ -5,7 +5,7 @@ use macroblock_core::motion::{BlockSize, Metric};
 use macroblock_core::{Element, Result};
 
 use super::general::general_cost;
-use super::kernels::{Job, Kernels, LANES, Lanes, Tile, Words, dispatch};
+use super::kernels::{Job, Kernels, LANES, Lanes, Tile, Words, dispatch, dispatch_blocks};
 use super::lanes::{Bits, Group, all_vectors};
 use super::padded::{Frame, Padded};
 use crate::SimdLevel;
@@ -35,7 +35,7 @@ pub(super) enum Against {
 
 /// One vector for each block of a group, on its way to a cost.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub(super) struct Trial {
     pub(super) vectors: Lanes<u32>,
     /// Only the lanes that were asked for have a meaning.
@@ -150,7 +150,7 @@ impl<'a> Scorer<'a> {
         match (planes, metric) {
             (Planes::Bytes(planes), Metric::Sad) => match (size.width(), size.height()) {
                 (8, 8) => dispatch(*level, OneTile(request, planes, small)),
-                (16, 16) => dispatch(*level, OneTile(request, planes, large)),
+                (16, 16) => dispatch_blocks(*level, OneTile(request, planes, large)),
                 (4, _) | (_, 4) => dispatch(*level, ManyTiles::<4>(request, planes)),
                 (8, _) | (_, 8) => dispatch(*level, ManyTiles::<8>(request, planes)),
                 _ => dispatch(*level, ManyTiles::<16>(request, planes)),

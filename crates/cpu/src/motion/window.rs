@@ -1,4 +1,4 @@
-//! The keys of an exhaustive search, and the search itself for predictors, deep samples and SATD.
+//! The keys of an exhaustive search, and the plain search for SATD of more than 12 bits.
 
 use std::ops::Range;
 
@@ -23,6 +23,12 @@ const SPAN: usize = u64::BITS as usize + 1;
 /// What an offset along the axis at `shift` adds to a key, below the score.
 fn rank(offset: i32, shift: u32) -> u64 {
     u64::from(offset.unsigned_abs()) << LENGTH_SHIFT | ((offset + BIAS) as u64) << shift
+}
+
+/// All of a key below the score.
+#[inline(always)]
+pub(super) fn tie_rank((dx, dy): Point) -> u64 {
+    rank(dx, 0) + rank(dy, DY_SHIFT)
 }
 
 /// What each offset along one axis adds to a key.
@@ -112,7 +118,7 @@ impl Job for WindowRows<'_, '_> {
                         let bits = rates(kernels, vectors, predictors);
                         scores = scores.add(bits.mul(kernels.all(window.lambda)));
                     }
-                    let rank = rank(dx, 0) + rank(dy, DY_SHIFT);
+                    let rank = tie_rank((dx, dy));
                     for (best, score) in best.iter_mut().zip(scores.to_array()) {
                         *best = (*best).min(u64::from(score) << SCORE_SHIFT | rank);
                     }

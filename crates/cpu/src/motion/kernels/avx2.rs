@@ -11,18 +11,17 @@ use crate::SimdLevel;
 use crate::level::Isa;
 use crate::motion::rows::Rows;
 
-/// Made only by [`run`], after its check.
+/// Made only by [`Avx2::new`], after its check.
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(());
 
 pub(super) fn run(level: SimdLevel, job: impl Job) {
     #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-    fn with_features(job: impl Job) {
-        job.run(Avx2(()));
+    fn with_features(kernels: Avx2, job: impl Job) {
+        job.run(kernels);
     }
-    assert!(level.isa() == Isa::Avx2);
     // SAFETY: a level of `Isa::Avx2` exists only after these features were detected.
-    unsafe { with_features(job) }
+    unsafe { with_features(Avx2::new(level), job) }
 }
 
 /// Calls intrinsics that touch no memory.
@@ -40,7 +39,7 @@ const fn vectors(side: usize) -> usize {
 
 /// For each fraction, the weights of a pixel and the one right of it: in the upper row, and in
 /// the lower. Each pair is there twice, since broadcasting 32 bits needs no shuffle.
-static WEIGHTS: [[[u8; 4]; 2]; 16] = {
+pub(super) static WEIGHTS: [[[u8; 4]; 2]; 16] = {
     let (mut weights, mut fraction) = ([[[0; 4]; 2]; 16], 0);
     while fraction < 16 {
         let (right, below) = (fraction & 3, fraction >> 2);
@@ -53,6 +52,11 @@ static WEIGHTS: [[[u8; 4]; 2]; 16] = {
 };
 
 impl Avx2 {
+    pub(super) fn new(level: SimdLevel) -> Self {
+        assert!(level.isa() == Isa::Avx2);
+        Self(())
+    }
+
     /// Rows `y`, `y + vectors(N)` and so on in one vector. With that spacing, the rows under those
     /// of one vector are those of the next.
     #[inline(always)]
@@ -265,5 +269,15 @@ impl StripKernels for Avx2 {
     #[inline(always)]
     fn min(self, a: __m256i, b: __m256i) -> __m256i {
         simd!(_mm256_castpd_si256(_mm256_min_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b))))
+    }
+
+    #[inline(always)]
+    fn butterfly(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        simd!([_mm256_add_epi16(a, b), _mm256_sub_epi16(a, b)])
+    }
+
+    #[inline(always)]
+    fn add_excess(self, sums: __m256i, a: __m256i, b: __m256i) -> __m256i {
+        simd!(_mm256_add_epi16(sums, _mm256_subs_epu16(a, b)))
     }
 }

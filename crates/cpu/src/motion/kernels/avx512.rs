@@ -1,5 +1,4 @@
 //! Strips in AVX-512. Intel runs one SAD instruction a cycle at any width, so a wider one gains.
-//! The other kernels are bound by loads and bookkeeping, and stay in AVX2.
 
 #![allow(unsafe_code)]
 
@@ -74,5 +73,15 @@ impl StripKernels for Avx512 {
     #[inline(always)]
     fn min(self, a: __m512i, b: __m512i) -> __m512i {
         simd!(_mm512_castpd_si512(_mm512_min_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b))))
+    }
+
+    #[inline(always)]
+    fn butterfly(self, a: __m512i, b: __m512i) -> [__m512i; 2] {
+        simd!([_mm512_add_epi16(a, b), _mm512_sub_epi16(a, b)])
+    }
+
+    #[inline(always)]
+    fn add_excess(self, sums: __m512i, a: __m512i, b: __m512i) -> __m512i {
+        simd!(_mm512_add_epi16(sums, _mm512_subs_epu16(a, b)))
     }
 }

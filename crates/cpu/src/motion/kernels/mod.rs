@@ -7,6 +7,10 @@ mod avx2;
 mod avx2_words;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod avx512_blocks;
+#[cfg(target_arch = "x86_64")]
+mod avx512_words;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod checked;
 #[cfg(target_arch = "aarch64")]
@@ -34,6 +38,15 @@ pub(super) fn dispatch(level: SimdLevel, job: impl Job) {
         #[cfg(target_arch = "aarch64")]
         Isa::Neon => neon::run(level, job),
     }
+}
+
+/// The same as [`dispatch`], for the jobs of refinement, which gain from AVX-512.
+pub(super) fn dispatch_blocks(level: SimdLevel, job: impl Job) {
+    #[cfg(target_arch = "x86_64")]
+    if level.has_avx512() {
+        return avx512_blocks::run(level, job);
+    }
+    dispatch(level, job);
 }
 
 /// Runs `job` with the widest strips of `level`.

@@ -1,5 +1,7 @@
 //! The kernels in plain Rust, shaped for the compiler to vectorise.
 
+use bytemuck::cast;
+
 use super::{BOUNDS, HALVED, Kernels, Lanes, STRIP, StripKernels, Tile};
 use crate::motion::rows::Rows;
 
@@ -59,7 +61,7 @@ impl Kernels for Portable {
 
     #[inline(always)]
     fn load<const ROWS: usize>(self, rows: Rows<'_, u8>) -> [Self::Pixels; ROWS] {
-        std::array::from_fn(|y| *rows.array(0, y))
+        std::array::from_fn(|y| cast(*rows.array::<STRIP>(0, y)))
     }
 
     #[inline(always)]
@@ -99,14 +101,15 @@ impl Kernels for Portable {
 }
 
 impl StripKernels for Portable {
-    type Pixels = [u8; STRIP];
+    /// Bytes, with the alignment that lanes of 16 bits need.
+    type Pixels = [u16; STRIP / 2];
     /// One sum for each column, so that adding a row needs no shuffle.
     type Sums = [u16; STRIP];
     type Keys = [u64; 4];
 
     #[inline(always)]
     fn half_groups(self, pixels: Self::Pixels, right: bool) -> Self::Pixels {
-        std::array::from_fn(|x| if (x & 4 != 0) == right { pixels[x] } else { 0 })
+        std::array::from_fn(|x| if (x & 2 != 0) == right { pixels[x] } else { 0 })
     }
 
     #[inline(always)]
@@ -116,6 +119,7 @@ impl StripKernels for Portable {
 
     #[inline(always)]
     fn add_sad(self, mut sums: Self::Sums, a: Self::Pixels, b: Self::Pixels) -> Self::Sums {
+        let [a, b]: [[u8; STRIP]; 2] = cast([a, b]);
         for x in 0..STRIP {
             sums[x] = sums[x].wrapping_add(a[x].abs_diff(b[x]).into());
         }

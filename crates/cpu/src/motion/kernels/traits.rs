@@ -14,7 +14,7 @@ pub(in crate::motion) const HALVED: usize = 32;
 
 /// `N` x `N` samples of the current frame, in the order that [`Kernels::tile`] chose.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(align(64))]
 pub(in crate::motion) struct Tile<const N: usize>(pub(super) [[u8; N]; N]);
 
 impl<const N: usize> Tile<N> {
@@ -44,6 +44,28 @@ pub(in crate::motion) trait StripKernels: Copy {
     fn add_pairs(self, keys: Self::Keys) -> Self::Keys;
     /// Both arguments are at least 2^52, so that they also order as normal floating-point numbers.
     fn min(self, a: Self::Keys, b: Self::Keys) -> Self::Keys;
+
+    /// `a + b` and `a - b` in lanes of 16 bits, which wrap.
+    #[inline(always)]
+    fn butterfly(self, a: Self::Pixels, b: Self::Pixels) -> [Self::Pixels; 2] {
+        [in_16_bits(a, b, u16::wrapping_add), in_16_bits(a, b, u16::wrapping_sub)]
+    }
+
+    /// Adds by how much `a` exceeds `b`, in unsigned lanes of 16 bits.
+    #[inline(always)]
+    fn add_excess(self, sums: Self::Pixels, a: Self::Pixels, b: Self::Pixels) -> Self::Pixels {
+        in_16_bits(sums, in_16_bits(a, b, u16::saturating_sub), u16::wrapping_add)
+    }
+}
+
+/// Combines two strips of [`STRIP`] bytes.
+#[inline(always)]
+fn in_16_bits<P: bytemuck::Pod>(a: P, b: P, combine: impl Fn(u16, u16) -> u16) -> P {
+    let [mut a, b]: [[u16; STRIP / 2]; 2] = bytemuck::cast([a, b]);
+    for (a, b) in a.iter_mut().zip(b) {
+        *a = combine(*a, b);
+    }
+    bytemuck::cast(a)
 }
 
 /// All the kernels, with strips of [`STRIP`] pixels.
