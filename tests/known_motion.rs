@@ -3,8 +3,8 @@
 //! Small scenes run on `scalar`. Large ones run on `cpu`, which the conformance cases tie to it.
 
 use macroblock::{
-    BackendKind, BlockSize, Engine, Metric, MotionField, MotionOptions, MotionVector, PlaneBuf,
-    Preset, Region, Sample, Search, Subpel, Subsampling,
+    BackendKind, BlockMotion, BlockSize, Engine, Metric, MotionField, MotionOptions, MotionVector,
+    PlaneBuf, Preset, Region, Sample, Search, Subpel, Subsampling,
 };
 use macroblock_testkit::landscape;
 
@@ -211,13 +211,26 @@ fn noise_is_measured_and_is_not_motion() {
             let moving = || field.blocks().filter(|block| block.vector != MotionVector::ZERO);
             let is_short = |MotionVector { x, y }| x.abs().max(y.abs()) <= 4;
             assert!(moving().all(|block| is_short(block.vector) || block.confidence < 0.5));
-            if options.search() == Search::Pyramid && options.preset() != Preset::Fast {
+            if options.search() == Search::Pyramid {
                 assert_eq!(moving().count(), 0, "{options:?}");
                 assert_eq!(field.costs(), field.zero_costs());
             }
         }
     }
     assert_eq!(search(BackendKind::Cpu, &scene, &scene, &MotionOptions::new()).noise(), 0.0);
+}
+
+#[test]
+fn a_still_block_that_matches_badly_is_not_trusted() {
+    // Across a cut, a few sharp blocks lie among smooth ones, and no vector matches them.
+    let sharp = |x: i32, y: i32| landscape(if x / 32 % 4 == 0 { 40 * x } else { x }, 4 * y);
+    let current = PlaneBuf::from_fn(320, 192, |x, y| sharp(x as i32, y as i32)).unwrap();
+    let flat = PlaneBuf::from_fn(320, 192, |_, _| 128).unwrap();
+    let field = search(BackendKind::Cpu, &current, &flat, &MotionOptions::new());
+    let is_bad =
+        |block: &BlockMotion| block.vector == MotionVector::ZERO && block.cost > block.texture;
+    assert!(field.blocks().filter(is_bad).count() > field.grid().len() / 2);
+    assert_eq!(field.blocks().filter(is_bad).find(|block| block.confidence > 0.5), None);
 }
 
 #[test]
@@ -275,6 +288,51 @@ fn a_zoom_is_followed_out_of_the_frame_and_trusted_only_inside_it() {
     }
     let mean = hidden_errors.iter().sum::<f32>() / hidden_errors.len() as f32;
     assert!(mean < 4.0 && trusted > field.grid().len() / 2, "{mean} px, {trusted} trusted");
+}
+
+/// A guard on the figures of the quality benchmarks, from a scene that needs no files.
+#[test]
+fn large_motion_of_layers_is_accurate_and_confidence_tells_where() {
+    // The camera pans and zooms, three objects cross it, and the light changes.
+    let objects = [((150, 90), (132, -46)), ((420, 120), (-170, 30)), ((300, 270), (58, 81))];
+    let object_at = |x: i32, y: i32, moved: i32| {
+        (1..).zip(objects).find(|(_, (center, vector))| {
+            let (x, y) = (x - moved * vector.0 - 4 * center.0, y - moved * vector.1 - 4 * center.1);
+            x.abs() < 4 * 56 && y.abs() < 4 * 40
+        })
+    };
+    let ground = |x: i32, y: i32| ((x - 4 * 280) / 16 + 130, (y - 4 * 150) / 24 - 40);
+    let truth = |x, y| object_at(x, y, 0).map_or(ground(x, y), |(_, (_, vector))| vector);
+    let frame = |moved: i32, seed| {
+        let sample = |x: i32, y: i32| match object_at(x, y, moved) {
+            Some((n, (_, (dx, dy)))) => landscape(x - moved * dx + 9000 * n, y - moved * dy),
+            None if moved == 1 => landscape(x, y),
+            None => landscape(x + ground(x, y).0, y + ground(x, y).1),
+        };
+        let lit =
+            |x: usize, y: usize| sample(4 * x as i32, 4 * y as i32).saturating_add(moved as u8);
+        noisy(&PlaneBuf::from_fn(640, 368, lit).unwrap(), 0.5, seed)
+    };
+    let (current, reference) = (frame(0, 1), frame(1, 2));
+    for (preset, most_error) in [(Preset::Balanced, 1.6), (Preset::Accurate, 1.5)] {
+        let options = MotionOptions::new().with_preset(preset);
+        let field = search(BackendKind::Cpu, &current, &reference, &options);
+        let (mut total, mut right, mut trusted, mut both) = (0.0, 0, 0, 0);
+        for block in field.blocks() {
+            let (dx, dy) = truth(4 * block.center().0 as i32, 4 * block.center().1 as i32);
+            let (x, y) = block.vector.to_pixels();
+            let error = (x - dx as f32 / 4.0).hypot(y - dy as f32 / 4.0);
+            let (is_right, is_trusted) = (error <= 3.0, block.confidence > 0.5);
+            total += error;
+            right += usize::from(is_right);
+            trusted += usize::from(is_trusted);
+            both += usize::from(is_right && is_trusted);
+        }
+        let error = total / field.grid().len() as f32;
+        let figures =
+            format!("{preset:?}: {error} px, {right} right, {trusted} trusted, {both} both");
+        assert!(error < most_error && 10 * both >= 9 * trusted && 2 * both >= right, "{figures}");
+    }
 }
 
 #[test]

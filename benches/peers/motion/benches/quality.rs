@@ -1,7 +1,7 @@
 //! Prints the quality of the pyramid search beside zoomvtools: compensated PSNR on real clips, and
 //! endpoint error on scenes with known motion.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use macroblock::{
     BackendKind, BlockSize, Engine, MotionField, MotionOptions, MotionVector, PlaneBuf, Preset,
@@ -25,8 +25,12 @@ const METHODS: [(&str, Method); 5] = [
     ("accurate", Method::Ours(Preset::Accurate)),
 ];
 
-/// Eight pairs from across each clip, cut to whole blocks since zoomvtools leaves out the others.
-const PAIRS: &str = "select='lt(mod(n+7,16),2)*lt(n,128)',crop=trunc(iw/16)*16:trunc(ih/16)*16:0:0";
+/// Eight pairs from across each clip.
+const PAIRS: &str = "select='lt(mod(n+7,16),2)*lt(n,128)'";
+/// At a quarter of the size, most of their motion is under a pixel, as in slow handheld footage.
+const SLOW: &str = "scale=iw/4:ih/4:flags=lanczos,format=yuv444p";
+/// zoomvtools leaves out blocks that are not whole.
+const WHOLE: &str = "crop=trunc(iw/16)*16:trunc(ih/16)*16:0:0";
 
 impl Method {
     fn search(
@@ -105,12 +109,17 @@ fn table(
 fn main() -> Result<()> {
     let engine = Engine::builder().require(BackendKind::Cpu).build()?;
     let (paths, scratch) = (clips::paths()?, Path::new(env!("CARGO_TARGET_TMPDIR")));
-    let frames =
-        paths.iter().map(|path| clips::luma(path, PAIRS, scratch)).collect::<Result<Vec<_>>>()?;
     let names: Vec<_> = paths.iter().filter_map(|path| path.file_stem()?.to_str()).collect();
-    table("PSNR in dB, 16x16", &names, |method, clip| {
-        mean(frames[clip].as_chunks().0.iter().map(|pair| method.psnr(&engine, pair)))
-    })?;
+    let predict = |title: &str, filters: &[&str]| -> Result<Vec<Vec<PlaneBuf>>> {
+        let read = |path: &PathBuf| clips::luma(path, &filters.join(","), scratch);
+        let frames = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
+        table(title, &names, |method, clip| {
+            mean(frames[clip].as_chunks().0.iter().map(|pair| method.psnr(&engine, pair)))
+        })?;
+        Ok(frames)
+    };
+    let frames = predict("PSNR in dB, 16x16", &[PAIRS, WHOLE])?;
+    predict("The same at a quarter of the size", &[PAIRS, SLOW, WHOLE])?;
 
     // Two frames of each clip, with layers cut from the next clip.
     let picture =

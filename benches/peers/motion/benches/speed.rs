@@ -8,7 +8,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use macroblock::{
-    BackendKind, BlockSize, Engine, MotionOptions, PlaneBuf, Preset, Search, StreamOptions,
+    BackendKind, BlockSize, Engine, Metric, MotionOptions, PlaneBuf, Preset, Sample, Search,
+    StreamOptions,
 };
 use macroblock_peers_motion::zoom::Zoom;
 use macroblock_peers_motion::{Result, clips};
@@ -24,8 +25,8 @@ fn cores() -> usize {
 }
 
 /// From host frames to host fields, through a stream that goes through the clip once a thread.
-fn stream(
-    frames: &[PlaneBuf],
+fn stream<T: Sample>(
+    frames: &[PlaneBuf<T>],
     options: MotionOptions,
     threads: usize,
 ) -> macroblock::Result<(String, impl FnMut() -> macroblock::Result<f64> + Send)> {
@@ -48,9 +49,9 @@ fn stream(
     Ok((engine.device().name, run))
 }
 
-fn ours<'a>(
+fn ours<'a, T: Sample>(
     name: &str,
-    frames: &'a [PlaneBuf],
+    frames: &'a [PlaneBuf<T>],
     options: MotionOptions,
     threads: usize,
 ) -> Result<Contender<'a>> {
@@ -157,6 +158,21 @@ fn main() -> Result<()> {
             ours("16x16, range 16", &frames, exhaustive(), 1)?,
             ours("8x8, range 16", &frames, exhaustive().with_block(BlockSize::B8X8), 1)?,
             ours("16x16, range 32", &frames, exhaustive().with_range(32), 1)?,
+        ],
+    )?;
+    let ten_bits = |frame: &PlaneBuf| {
+        let samples = frame.data().iter().map(|&sample| 4 * u16::from(sample)).collect();
+        PlaneBuf::from_vec(samples, frame.width(), frame.height())
+    };
+    let deep = noise[..3].iter().map(ten_bits).collect::<macroblock::Result<Vec<_>>>()?;
+    let satd = || exhaustive().with_metric(Metric::Satd);
+    race(
+        "Other costs, on noise",
+        vec![
+            ours("SAD", &noise[..3], exhaustive(), 1)?,
+            ours("SAD of 10 bits", &deep, exhaustive(), 1)?,
+            ours("SATD", &noise[..3], satd(), 1)?,
+            ours("SATD", &noise, satd(), cores())?,
         ],
     )?;
     for block in [BlockSize::B16X16, BlockSize::B8X8] {

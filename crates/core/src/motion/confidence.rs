@@ -61,6 +61,7 @@ impl Scale {
     #[inline]
     pub(super) fn confidence(
         self,
+        vector: MotionVector,
         [cost, texture, inconsistency]: [u32; 3],
         roughness: f32,
     ) -> f32 {
@@ -68,7 +69,12 @@ impl Scale {
         if signal <= 0.0 {
             return 0.0;
         }
-        let ambiguity = (cost as f32 / 2.0 + self.floor as f32) / signal;
+        // Zero is also what is left where nothing matches, as at a cut, so neighbours that agree on
+        // it prove little, and its cost must prove more.
+        let unexplained =
+            if vector == MotionVector::ZERO { cost.saturating_sub(self.noise) } else { 0 };
+        let error = (cost as f32 / 2.0).max(unexplained as f32);
+        let ambiguity = (error + self.floor as f32) / signal;
         let disagreement = inconsistency as f32 / INCONSISTENCY;
         1.0 / (1.0 + ambiguity * ambiguity + roughness * roughness + disagreement * disagreement)
     }

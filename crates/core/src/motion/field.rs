@@ -36,7 +36,7 @@ pub struct BlockMotion {
     pub texture: u32,
     /// See [`MotionField::inconsistencies`].
     pub inconsistency: Option<u32>,
-    /// How far to trust the vector, from 0 to 1. Above 0.5, at least nine in ten are right.
+    /// How far to trust the vector, from 0 to 1. Above 0.5, about nine in ten are right.
     ///
     /// It is 0 where the block has no more texture than the noise gives it, or its match is outside
     /// the frame. It falls as the cost nears the texture, and as the neighbours or the reverse
@@ -206,7 +206,11 @@ impl MotionField {
             zero_cost: self.zero_costs[index],
             texture,
             inconsistency,
-            confidence: if is_seen { self.scale.confidence(measures, roughness) } else { 0.0 },
+            confidence: if is_seen {
+                self.scale.confidence(vector, measures, roughness)
+            } else {
+                0.0
+            },
         }
     }
 }

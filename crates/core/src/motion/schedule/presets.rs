@@ -103,8 +103,8 @@ const fn level(scout: u32, [lambda, relative, cap]: [u32; 3], rounds: &'static [
 const FAST: Levels = [
     Level { floor: 16, ..level(0, [2, 48, 32], &[round(CROSS, 4, TO_QUARTERS)]) },
     Level { floor: 32, ..level(0, [4, 32, 64], &[round(CROSS, 4, WHOLE)]) },
-    level(8, [4, 12, 32], &[round(CROSS, 4, WHOLE).on_detail()]),
-    level(12, [4, 12, 32], &[round(CROSS, 4, &[square(4)]).on_detail()]),
+    level(8, [4, 16, 64], &[round(CROSS, 4, WHOLE).on_detail()]),
+    level(12, [4, 16, 64], &[round(CROSS, 4, &[square(4)]).on_detail()]),
 ];
 
 /// Every level of the guide. Its cells are 4x4, so it compares overlapping patches of 8x8.

@@ -45,17 +45,14 @@ pub(super) fn add_passes(plan: &mut Plan, options: &MotionOptions) {
     let guides = if is_fast { Vec::new() } else { builder.guides() };
 
     builder.reversed = false;
-    match guides.first() {
-        Some(&guide) => builder.search_and_settle(guide, output),
-        None => builder.search(None, output.vectors),
-    }
+    builder.search_and_settle(guides.first().copied(), output);
     let reverse = is_checked.then(|| {
         let reverse = builder.plan.add_vectors(output.vectors.grid, 0);
         builder.reversed = true;
         builder.search(guides.get(1).copied(), reverse);
         reverse
     });
-    if is_fast || is_checked {
+    if is_checked {
         plan.add_pass(Pass::Measure(Measure { metric, output, reverse, proof: None }));
     }
 }
@@ -85,11 +82,11 @@ impl Builder<'_> {
         self.rounds(&levels[0], seeds, Some(self.plan.predictors()), true, output);
     }
 
-    fn search_and_settle(&mut self, guide: Guide, output: Output) {
+    fn search_and_settle(&mut self, guide: Option<Guide>, output: Output) {
         let grid = output.vectors.grid;
         let [vectors, costs, proven] = [(); 3].map(|()| self.plan.add_vectors(grid, 0));
         let found = Output { vectors, costs: costs.offset, inconsistencies: None, ..output };
-        self.search(Some(guide), vectors);
+        self.search(guide, vectors);
         let proof = Some(Proof { proven, margin: (MARGIN / grid.block.area().isqrt()) as u32 });
         let metric = self.options.metric();
         self.plan.add_pass(Pass::Measure(Measure { metric, output: found, reverse: None, proof }));
