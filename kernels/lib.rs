@@ -23,5 +23,6 @@ pub const BLOCKS: &str = include_str!("blocks.cl");
 /// What comes before and after Intel's built-in motion estimation.
 pub const VME: &str = include_str!("vme.cl");
 
+pub mod denoise;
 pub mod flow;
 pub mod motion;

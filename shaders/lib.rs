@@ -23,6 +23,7 @@ pub const SYNCHRONISE: &str = include_str!("synchronise.wgsl");
 /// Huffman codes to samples. Follows [`TRANSFORM`] and [`HUFFMAN`].
 pub const BLOCKS: &str = include_str!("blocks.wgsl");
 
+pub mod denoise;
 pub mod flow;
 pub mod motion;
 

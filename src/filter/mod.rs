@@ -11,6 +11,7 @@
 #![allow(dead_code)]
 
 mod cuts;
+mod denoise;
 #[cfg(feature = "video")]
 mod files;
 mod outputs;
@@ -18,5 +19,6 @@ mod rgb;
 mod running;
 mod stage;
 
+pub use denoise::DenoiseOptions;
 pub use running::Filter;
 pub use stage::Job;

@@ -66,6 +66,15 @@ pub(crate) const FLOW: WorkKind = WorkKind {
     wgpu: [Cost(400e3, 0.6), Cost(2e6, 1.0)],
 };
 
+/// Its size is in samples, times the blocks of all frames that each is part of.
+pub(crate) const DENOISE: WorkKind = WorkKind {
+    tests: &["denoise", "flow"],
+    wants_vme: false,
+    thread: Cost(0.0, 3.0),
+    opencl: [Cost(500e3, 0.015), Cost(1500e3, 0.02)],
+    wgpu: [Cost(800e3, 0.015), Cost(3000e3, 0.03)],
+};
+
 /// Its size is in samples. A GPU's time is an estimate of the copies, of six bytes a sample.
 pub(crate) const WARP: WorkKind = WorkKind {
     tests: &["warp"],

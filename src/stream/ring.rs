@@ -126,6 +126,11 @@ impl Ring {
         &*self.planes[index]
     }
 
+    /// A set for each plane of a frame.
+    pub(crate) fn sets(&self) -> &[Box<dyn Planes>] {
+        &self.planes
+    }
+
     /// They are known if the frame came as a [`Frame`].
     pub(crate) fn details(&self, frame: u64) -> Option<&FrameDetails> {
         self.entries[self.slot(frame)].details.as_ref()

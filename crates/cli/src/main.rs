@@ -35,6 +35,7 @@ Examples:
   macroblock flow a.png b.png -o flow.flo     dense optical flow
   macroblock analyze clip.mp4                 camera motion, cuts and what moves
   macroblock shots film.mp4 -o film.edl       cuts, fades, dissolves and wipes
+  macroblock denoise in.mp4 -o out.mp4        the same video with less noise
   macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
   macroblock devices                          every device found or missed, and why
 

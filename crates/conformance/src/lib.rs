@@ -18,6 +18,7 @@
 mod case;
 mod compensation;
 mod content;
+mod denoise;
 mod encoder;
 mod entropy;
 mod flow;
@@ -39,6 +40,7 @@ pub fn cases() -> Vec<Case> {
     vme::add_cases(&mut cases);
     compensation::add_cases(&mut cases);
     flow::add_cases(&mut cases);
+    denoise::add_cases(&mut cases);
     picture::add_cases(&mut cases);
     entropy::add_cases(&mut cases);
     reshape::add_cases(&mut cases);

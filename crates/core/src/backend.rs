@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 
 use crate::Result;
+use crate::denoise::Denoiser;
 use crate::flow::FlowEstimator;
 use crate::idct::Idct;
 use crate::memory::{HostPlanes, PlaneShape, Planes};
@@ -130,6 +131,12 @@ pub trait Backend: Any + Send + Sync {
 
     /// Motion estimation and compensation, if the backend has them.
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        None
+    }
+
+    /// Denoising, if the backend has it.
+    #[doc(hidden)]
+    fn denoiser(&self) -> Option<&dyn Denoiser> {
         None
     }
 

@@ -30,6 +30,8 @@
 mod backend;
 mod constants;
 #[doc(hidden)]
+pub mod denoise;
+#[doc(hidden)]
 pub mod discovery;
 mod error;
 pub mod flow;

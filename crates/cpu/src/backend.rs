@@ -1,5 +1,6 @@
 //! The `cpu` backend.
 
+use macroblock_core::denoise::Denoiser;
 use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
@@ -54,6 +55,10 @@ impl Backend for Cpu {
     }
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+
+    fn denoiser(&self) -> Option<&dyn Denoiser> {
         Some(self)
     }
 

@@ -3,6 +3,7 @@
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
 mod backend;
+mod denoise;
 mod flow;
 mod idct;
 mod level;

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use macroblock_core::denoise::Denoiser;
 use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
 use macroblock_core::memory::{PlaneShape, Planes};
@@ -48,6 +49,10 @@ impl Backend for GpuBackend {
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
         Some(&self.motion)
+    }
+
+    fn denoiser(&self) -> Option<&dyn Denoiser> {
+        Some(&self.gpu)
     }
 
     fn flow(&self) -> Option<&dyn FlowEstimator> {

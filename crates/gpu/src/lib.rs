@@ -11,6 +11,7 @@
 mod backend;
 mod cache;
 mod copies;
+mod denoise;
 pub mod device;
 pub mod entropy;
 mod executor;

@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod compensate;
+mod denoise;
 mod flow;
 mod grid;
 mod idct;
@@ -18,6 +19,7 @@ mod reshape;
 mod search;
 mod searcher;
 
+use macroblock_core::denoise::Denoiser;
 use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
 use macroblock_core::motion::MotionEstimator;
@@ -49,6 +51,10 @@ impl Backend for Scalar {
     }
 
     fn motion(&self) -> Option<&dyn MotionEstimator> {
+        Some(self)
+    }
+
+    fn denoiser(&self) -> Option<&dyn Denoiser> {
         Some(self)
     }
 

@@ -5,6 +5,7 @@ mod bench;
 mod completions;
 mod decode;
 mod demo;
+mod denoise;
 mod devices;
 mod flow;
 mod motion;
@@ -28,6 +29,8 @@ pub enum Command {
     Analyze(analyze::Args),
     /// List the shots of a video, and how each begins
     Shots(shots::Args),
+    /// Remove noise from a video
+    Denoise(denoise::Args),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
     /// Run the conformance cases on every device
@@ -48,6 +51,7 @@ impl Command {
             Self::Decode(args) => decode::run(&args, engine),
             Self::Analyze(args) => analyze::run(&args, engine),
             Self::Shots(args) => shots::run(&args, engine),
+            Self::Denoise(args) => denoise::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Bench(args) => bench::run(&args, engine),

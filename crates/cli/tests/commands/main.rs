@@ -1,6 +1,7 @@
 //! The `motion`, `analyze`, `demo`, `verify` and `bench` commands, run as a user runs them.
 
 mod analyze;
+mod denoise;
 mod ffmpeg;
 mod flow;
 mod frames;
