@@ -150,7 +150,9 @@ fn a_round_or_tiny_picture_on_black_has_its_cuts() {
 fn a_large_caption_that_appears_is_no_cut() {
     let scene = texture(192, 120, 27);
     let captioned = pasted(&scene, &map(&texture(192, 52, 28), |v| (0.3 * v) as u8), 0, 68);
-    assert_eq!(cuts(&[&scene, &scene, &captioned, &captioned, &scene].map(Clone::clone)), []);
+    let frames = [vec![scene.clone(); 8], vec![captioned; 8], vec![scene; 2]].concat();
+    let (pairs, shots) = analyzed(&video(&frames), &AnalysisOptions::new());
+    assert!(shots.len() == 1 && pairs.iter().all(|pair| !pair.cut), "{shots:?}");
 }
 
 #[test]
@@ -184,7 +186,8 @@ fn noise_repeats_and_an_unused_range_change_nothing() {
 #[test]
 fn a_torn_frame_neither_makes_nor_hides_a_cut() {
     let grey = PlaneBuf::from_fn(192, 100, |_, _| 128_u8).unwrap();
-    for rest in [noisy(&grey, 127.0, 0), map(&grey, |_| 75), grey] {
+    let band = PlaneBuf::from_fn(192, 60, |_, _| 200_u8).unwrap();
+    for rest in [noisy(&grey, 127.0, 0), map(&grey, |_| 75), band, grey] {
         let mut frames = three_shots();
         for torn in [2, 7] {
             frames[torn] = pasted(&frames[torn], &rest, 0, 20);

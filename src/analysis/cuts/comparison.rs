@@ -77,7 +77,12 @@ impl Tone {
 impl Comparison {
     pub(in crate::analysis) fn of(first: &Sketch, second: &Sketch) -> Self {
         let Extent { part, is_overlay } = window(&first.swing([second]), [first, second]);
-        Self { is_overlay, ..Self::within([first, second], part) }
+        Self::within([first, second], part).with_overlay(is_overlay)
+    }
+
+    /// Says whether the frames differ only by an [overlay](Extent::is_overlay).
+    pub(in crate::analysis) fn with_overlay(self, is_overlay: bool) -> Self {
+        Self { is_overlay, ..self }
     }
 
     pub(in crate::analysis) fn within(sketches: [&Sketch; 2], part: Region) -> Self {

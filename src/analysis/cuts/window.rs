@@ -101,28 +101,46 @@ fn content(frame: &Sketch) -> Option<Region> {
 
 /// The rectangle with straight sides that `swing` is confined to.
 fn confined(swing: &Image, level: f32) -> Option<Region> {
-    let cells = swing.cells::<CELL>();
-    let floor = (NOISE * quantile(cells.samples.iter().copied(), 0.1)).max(level);
-    busiest(swing, &cells, floor).filter(|&part| {
-        if part.width.min(part.height) < SMALLEST.0 {
-            return false;
+    let find = |swing: &Image| {
+        let cells = swing.cells::<CELL>();
+        let floor = (NOISE * quantile(cells.samples.iter().copied(), 0.1)).max(level);
+        busiest(swing, &cells, floor).map(|part| (part, is_straight(part, swing, floor, level)))
+    };
+    match find(swing)? {
+        (part, true) => Some(part),
+        (part, false) if mean_in(part, swing) > STRONG * level => {
+            // A strong change in most of a window hides a slight one in the rest.
+            let capped = swing.map(|change| change.min(STRONG * level / 2.0));
+            find(&capped).and_then(|(part, is_straight)| is_straight.then_some(part))
         }
-        let rows = (part.y..part.y + part.height).map(|y| &swing.row(y)[part.x..][..part.width]);
-        let least = BUSY * rows.flatten().sum::<f32>() / (part.width * part.height) as f32;
-        let sides = sides(part, swing);
-        let is_small = ((part.width * part.height) as f32) < SMALL.0 * swing.samples.len() as f32;
-        if is_small && sides.len() < 3 {
-            return false;
-        }
-        let is_edge = |at: &dyn Fn(isize) -> f32| (at(1) > least + CONFINED * at(-2)).into();
-        let straight = || sides.iter().map(|side| side.mean(is_edge, |x, y| swing.at(x, y)));
-        let beyond = |side: &Side| side.mean(|at| at(-3), |x, y| swing.at(x, y));
-        straight().all(|share| share > STRAIGHT.0)
-            && straight().sum::<f32>()
-                > if is_small && least < BUSY * STRONG * level { SMALL.1 } else { STRAIGHT.1 }
-                    * sides.len() as f32
-            && sides.iter().all(|side| beyond(side) < floor + least / 2.0)
-    })
+        _ => None,
+    }
+}
+
+fn mean_in(part: Region, swing: &Image) -> f32 {
+    let rows = (part.y..part.y + part.height).map(|y| &swing.row(y)[part.x..][..part.width]);
+    rows.flatten().sum::<f32>() / area(part)
+}
+
+/// Whether the change ends at the sides of `part`. `floor` is what noise makes.
+fn is_straight(part: Region, swing: &Image, floor: f32, level: f32) -> bool {
+    if part.width.min(part.height) < SMALLEST.0 {
+        return false;
+    }
+    let least = BUSY * mean_in(part, swing);
+    let sides = sides(part, swing);
+    let is_small = ((part.width * part.height) as f32) < SMALL.0 * swing.samples.len() as f32;
+    if is_small && sides.len() < 3 {
+        return false;
+    }
+    let is_edge = |at: &dyn Fn(isize) -> f32| (at(1) > least + CONFINED * at(-2)).into();
+    let straight = || sides.iter().map(|side| side.mean(is_edge, |x, y| swing.at(x, y)));
+    let beyond = |side: &Side| side.mean(|at| at(-3), |x, y| swing.at(x, y));
+    straight().all(|share| share > STRAIGHT.0)
+        && straight().sum::<f32>()
+            > if is_small && least < BUSY * STRONG * level { SMALL.1 } else { STRAIGHT.1 }
+                * sides.len() as f32
+        && sides.iter().all(|side| beyond(side) < floor + least / 2.0)
 }
 
 /// The bounds of the largest area that changes, if it fills them.

@@ -16,7 +16,7 @@ const FLATTENED: f32 = 0.12;
 /// the second share of the poorer's.
 const BLANK: (f32, f32) = (0.2, 0.6);
 /// In this part of the range in use a frame may show a plain scene, and has to be so many times blanker.
-const GREY: (Range<f32>, f32) = (0.18..0.8, 3.0);
+const GREY: (Range<f32>, f32) = (0.18..0.7, 3.0);
 /// On each side, the brightness moves by this many times the contrast that is lost.
 const DEPTH: f32 = 0.6;
 /// Frames within this share of the blankest one's brightness are blank too.

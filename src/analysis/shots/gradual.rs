@@ -101,7 +101,9 @@ impl<'a> Run<'a> {
     }
 
     fn ends(&self, span: &Range<usize>) -> Comparison {
-        Comparison::within([span.start, span.end].map(|at| &self.frames[at].sketch), self.part)
+        let ends @ [first, last] = [span.start, span.end].map(|at| &self.frames[at].sketch);
+        Comparison::within(ends, self.part)
+            .with_overlay(window(&first.swing([last]), ends).is_overlay)
     }
 
     /// The transition in a span, if there is one.
