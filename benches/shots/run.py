@@ -30,16 +30,25 @@ PEERS = [*SCENEDETECT, "scdet"]
 CUT_SLACK, GRADUAL_SLACK = 1, 2
 
 
-def make(clips: list[Path], work: Path, condition: str, seed: int) -> tuple[Path, list[Transition]]:
+def make(
+    clips: list[Path], work: Path, condition: str, seed: int
+) -> tuple[Path, list[Transition]]:
     path = work / f"{condition}-{seed}.y4m"
     truth = path.with_suffix(".json")
     if not truth.exists():
         random = np.random.default_rng([seed, *condition.encode()])
         sources = [load(clip, work) for clip in clips]
-        video = splice(sources, random, condition == "moving", 2 if condition == "interlaced" else 1)
+        video = splice(
+            sources,
+            random,
+            condition == "moving",
+            2 if condition == "interlaced" else 1,
+        )
         video = CONDITIONS[condition](video, random)
         save(video, condition, path)
-        truth.write_text(json.dumps([asdict(transition) for transition in video.transitions]))
+        truth.write_text(
+            json.dumps([asdict(transition) for transition in video.transitions])
+        )
     return path, [Transition(**fields) for fields in json.loads(truth.read_text())]
 
 
@@ -48,11 +57,24 @@ def ask_peer(peer: str, video: Path, work: Path) -> list[Boundary]:
     answer = work / f"{video.stem}.{peer}"
     if not answer.exists():
         if peer == "scdet":
-            command = ["ffmpeg", "-v", "error", "-i", video, "-vf", "scdet,metadata=print:lavfi.scd.time:file=-"]
-            log = subprocess.check_output([*command, "-an", "-f", "null", "-"], text=True)
+            command = [
+                "ffmpeg",
+                "-v",
+                "error",
+                "-i",
+                str(video),
+                "-vf",
+                "scdet,metadata=print:lavfi.scd.time:file=-",
+            ]
+            log = subprocess.check_output(
+                [*command, "-an", "-f", "null", "-"], text=True
+            )
             frames = [int(frame) for frame in re.findall(r"frame:(\d+)", log)]
         else:
-            frames = [start.frame_num for start, _ in scenedetect.detect(str(video), SCENEDETECT[peer]())[1:]]
+            frames = [
+                start.frame_num
+                for start, _ in scenedetect.detect(str(video), SCENEDETECT[peer]())[1:]
+            ]
         answer.write_text(json.dumps(frames))
     return [(frame, "") for frame in json.loads(answer.read_text())]
 
@@ -60,7 +82,9 @@ def ask_peer(peer: str, video: Path, work: Path) -> list[Boundary]:
 def ask(tool: str, program: Path, video: Path, work: Path) -> list[Boundary]:
     if tool in PEERS:
         return ask_peer(tool, video, work)
-    output = subprocess.check_output([program, tool, video, "--json", "--backend", "cpu", "--threads", "1"])
+    output = subprocess.check_output(
+        [program, tool, video, "--json", "--backend", "cpu", "--threads", "1"]
+    )
     rows = [json.loads(line) for line in output.splitlines()]
     if tool == "analyze":
         return [(row["frame"], "") for row in rows if row["cut"]]
@@ -71,8 +95,16 @@ def score(found: list[Boundary], truth: list[Transition]) -> Counter[str]:
     """A boundary outside every transition counts against both cuts and gradual transitions."""
     counts, left = Counter[str](), set(found)
     for transition in truth:
-        group, slack = ("cut", CUT_SLACK) if transition.kind == "cut" else ("gradual", GRADUAL_SLACK)
-        inside = {b for b in left if transition.first - slack <= b[0] <= transition.last + slack}
+        group, slack = (
+            ("cut", CUT_SLACK)
+            if transition.kind == "cut"
+            else ("gradual", GRADUAL_SLACK)
+        )
+        inside = {
+            b
+            for b in left
+            if transition.first - slack <= b[0] <= transition.last + slack
+        }
         left -= inside
         counts[f"{group} found"] += bool(inside)
         counts[f"{group} errors"] += abs(len(inside) - 1)
@@ -81,13 +113,19 @@ def score(found: list[Boundary], truth: list[Transition]) -> Counter[str]:
 
 
 def f1(counts: Counter[str], group: str) -> float:
-    return 2 * counts[f"{group} found"] / (2 * counts[f"{group} found"] + counts[f"{group} errors"])
+    return (
+        2
+        * counts[f"{group} found"]
+        / (2 * counts[f"{group} found"] + counts[f"{group} errors"])
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
-    parser.add_argument("clips", type=Path, help="a folder of .mp4 files, each of them one shot")
+    parser.add_argument(
+        "clips", type=Path, help="a folder of .mp4 files, each of them one shot"
+    )
     parser.add_argument("work", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 3])
     parser.add_argument("--tools", nargs="+", default=["shots", "analyze", *PEERS])
@@ -106,15 +144,28 @@ def main() -> None:
                 totals[condition, tool] += counts
                 totals["all", tool] += counts
 
-    print(f"F1 on {transitions} transitions, as cuts / gradual\n\n| | {' | '.join(args.tools)} |")
+    print(
+        f"F1 on {transitions} transitions, as cuts / gradual\n\n| | {' | '.join(args.tools)} |"
+    )
     print("|---" * (len(args.tools) + 1) + "|")
     for condition in [*CONDITIONS, "all"]:
         row = (totals[condition, tool] for tool in args.tools)
-        print(f"| {condition} |", " | ".join(f"{f1(c, 'cut'):.3f} / {f1(c, 'gradual'):.3f}" for c in row), "|")
-    false = (sum(len(ask(tool, program, clip, args.work)) for clip in clips) for tool in args.tools)
-    print("| false boundaries in the unspliced clips |", " | ".join(map(str, false)), "|")
+        print(
+            f"| {condition} |",
+            " | ".join(f"{f1(c, 'cut'):.3f} / {f1(c, 'gradual'):.3f}" for c in row),
+            "|",
+        )
+    false = (
+        sum(len(ask(tool, program, clip, args.work)) for clip in clips)
+        for tool in args.tools
+    )
+    print(
+        "| false boundaries in the unspliced clips |", " | ".join(map(str, false)), "|"
+    )
     ours = totals["all", "shots"]
-    print(f"\n`shots` names the kind of {ours['named']} of the {ours['cut found'] + ours['gradual found']} it finds")
+    print(
+        f"\n`shots` names the kind of {ours['named']} of the {ours['cut found'] + ours['gradual found']} it finds"
+    )
 
 
 if __name__ == "__main__":

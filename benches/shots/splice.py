@@ -39,12 +39,27 @@ def load(clip: Path, cache: Path) -> NDArray[np.uint8]:
     raw = cache / f"{clip.stem}.yuv"
     if not raw.exists():
         scale = f"scale={SOURCE_WIDTH}:{SOURCE_HEIGHT}:flags=area,format=yuv444p"
-        command = ["ffmpeg", "-v", "error", "-i", clip, "-vsync", "0", "-vf", scale, "-f", "rawvideo", "-"]
+        command = [
+            "ffmpeg",
+            "-v",
+            "error",
+            "-i",
+            str(clip),
+            "-vsync",
+            "0",
+            "-vf",
+            scale,
+            "-f",
+            "rawvideo",
+            "-",
+        ]
         raw.write_bytes(subprocess.check_output(command))
     return np.memmap(raw, np.uint8, "r").reshape(-1, 3, SOURCE_HEIGHT, SOURCE_WIDTH)
 
 
-def shot(source: NDArray[np.uint8], count: int, random: Random, moving: bool) -> list[Frame]:
+def shot(
+    source: NDArray[np.uint8], count: int, random: Random, moving: bool
+) -> list[Frame]:
     """A part of a clip, cropped and perhaps mirrored. `moving` adds a pan, a zoom and shake."""
     start, mirror = random.integers(len(source) - count + 1), random.choice([-1, 1])
     ends = []
@@ -62,20 +77,35 @@ def shot(source: NDArray[np.uint8], count: int, random: Random, moving: bool) ->
         matrix = np.array([[mirror * step, 0, left], [0, step, top]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         picture = cv2.merge(list(planes))
-        frames.append(cv2.warpAffine(picture, matrix, (WIDTH, HEIGHT), None, flags, cv2.BORDER_REFLECT))
+        frames.append(
+            cv2.warpAffine(
+                picture, matrix, (WIDTH, HEIGHT), None, flags, cv2.BORDER_REFLECT
+            )
+        )
     return frames
 
 
 def blend(old: Frame, new: Frame, share: float) -> Frame:
-    return cv2.addWeighted(old, 1 - share, new, share, 0)
+    return np.asarray(cv2.addWeighted(old, 1 - share, new, share, 0))
 
 
 def wipe_order(random: Random) -> NDArray[np.float32]:
     """When the edge of a wipe passes each pixel, from 0 to 1."""
     x, y = np.meshgrid(np.linspace(-1, 1, WIDTH), np.linspace(-1, 1, HEIGHT))
-    shapes = [x, x, x, y, y, x + y, x - y, abs(x), np.hypot(x * WIDTH / HEIGHT, y), np.arctan2(x, y)]
+    shapes = [
+        x,
+        x,
+        x,
+        y,
+        y,
+        x + y,
+        x - y,
+        abs(x),
+        np.hypot(x * WIDTH / HEIGHT, y),
+        np.arctan2(x, y),
+    ]
     order = shapes[random.integers(len(shapes))] * random.choice([-1, 1])
-    return ((order - order.min()) / np.ptp(order)).astype(np.float32)
+    return np.asarray((order - order.min()) / np.ptp(order), np.float32)
 
 
 def join(kind: str, old: list[Frame], new: list[Frame], random: Random) -> list[Frame]:
@@ -90,24 +120,46 @@ def join(kind: str, old: list[Frame], new: list[Frame], random: Random) -> list[
         blank = np.full_like(old[0], BLACK if random.random() < 0.6 else WHITE)
         middle, hold = random.uniform(0.3, 0.7), random.uniform(1, 1.3)
         weights = np.minimum(hold * np.interp(shares, [0, middle, 1], [0, 1, 0]), 1)
-        return [blend(a if at < middle else b, blank, w) for (a, b, at), w in zip(steps, weights, strict=True)]
+        return [
+            blend(a if at < middle else b, blank, w)
+            for (a, b, at), w in zip(steps, weights, strict=True)
+        ]
     order, softness = wipe_order(random), random.choice([0.001, 0.001, 0.1])
-    masks = (np.clip((at * (1 + softness) - order) / softness, 0, 1).astype(np.float32) for at in shares)
-    return [cv2.blendLinear(a, b, 1 - mask, mask) for (a, b, _), mask in zip(steps, masks, strict=True)]
+    masks = (
+        np.clip((at * (1 + softness) - order) / softness, 0, 1).astype(np.float32)
+        for at in shares
+    )
+    return [
+        cv2.blendLinear(a, b, 1 - mask, mask)
+        for (a, b, _), mask in zip(steps, masks, strict=True)
+    ]
 
 
-def splice(sources: list[NDArray[np.uint8]], random: Random, moving: bool, pace: int) -> Video:
+def splice(
+    sources: list[NDArray[np.uint8]], random: Random, moving: bool, pace: int
+) -> Video:
     """Shots from different clips, joined by `KINDS` in a random order. `pace` multiplies all lengths."""
     kinds = [str(kind) for kind in random.permutation(KINDS)]
-    lengths = [0, *(0 if kind == "cut" else int(random.integers(8, 41)) * pace for kind in kinds), 0]
-    video, tail, source = Video([], []), [], 0
+    lengths = [
+        0,
+        *(0 if kind == "cut" else int(random.integers(8, 41)) * pace for kind in kinds),
+        0,
+    ]
+    video, source = Video([], []), 0
+    tail: list[Frame] = []
     for number in range(len(kinds) + 1):
         head, alone = lengths[number], int(random.integers(18, 32)) * pace
         count = head + alone + lengths[number + 1]
-        source = random.choice([n for n, clip in enumerate(sources) if n != source and len(clip) >= count])
+        source = random.choice(
+            [n for n, clip in enumerate(sources) if n != source and len(clip) >= count]
+        )
         frames = shot(sources[source], count, random, moving)
         if number > 0:
-            video.transitions.append(Transition(kinds[number - 1], len(video.frames), len(video.frames) + head))
+            video.transitions.append(
+                Transition(
+                    kinds[number - 1], len(video.frames), len(video.frames) + head
+                )
+            )
         if head > 0:
             video.frames += join(kinds[number - 1], tail, frames[:head], random)
         video.frames += frames[head : head + alone]
