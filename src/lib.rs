@@ -21,7 +21,7 @@
 //!
 //! Dense flow has the same three: [`Engine::flow`], a [`FlowStream`] and a [`FlowSearch`].
 //! [`analysis`] finds camera motion and scene cuts in the fields, [`draw`] paints them, and [`y4m`]
-//! reads and writes uncompressed video.
+//! reads and writes uncompressed video. [`filter`] does whole jobs on a video.
 //!
 //! # Features
 //!
@@ -103,5 +103,6 @@ pub use stream::{Direction, FrameDetails, Stream, StreamOptions, Window};
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/tensors.md"))]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/gpu-jpeg.md"))]
 #[cfg_attr(feature = "video", doc = include_str!("../docs/video.md"))]
+#[cfg_attr(feature = "video", doc = include_str!("../docs/filters.md"))]
 #[cfg_attr(all(feature = "opencl", feature = "wgpu-31"), doc = include_str!("../docs/sharing.md"))]
 struct Manual;

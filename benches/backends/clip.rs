@@ -71,7 +71,7 @@ fn encode(rgb: &[u8], (width, height): Size) -> Vec<u8> {
 }
 
 /// Counts up to `count - 1`, back down to 0, and so on.
-fn to_and_fro(index: usize, count: usize) -> usize {
+pub fn to_and_fro(index: usize, count: usize) -> usize {
     let phase = index % (2 * count - 2);
     phase.min(2 * count - 2 - phase)
 }

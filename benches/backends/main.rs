@@ -10,6 +10,7 @@
 
 mod ceilings;
 mod clip;
+mod filters;
 mod flow;
 mod jpeg;
 mod motion;
@@ -165,7 +166,8 @@ fn main() {
     let is_patient = std::env::var_os("MACROBLOCK_BENCH_SLOW").is_some();
     let [scalar, cpu] = [BackendKind::Scalar, BackendKind::Cpu]
         .map(|backend| Engine::builder().require(backend).build().unwrap());
-    let benchmarks = [motion::benchmarks(), flow::benchmarks(), jpeg::benchmarks()];
+    let benchmarks =
+        [motion::benchmarks(), flow::benchmarks(), filters::benchmarks(), jpeg::benchmarks()];
     let benchmarks = Vec::from_iter(benchmarks.into_iter().flatten());
     let (devices, source, mut figures) = (devices(), Source::new(&cpu), Vec::new());
     for (size_name, size) in SIZES {

@@ -37,6 +37,7 @@ mod texture;
 pub use activity::Activity;
 pub use analyzer::{Analyzer, Findings};
 pub use camera::{CameraMotion, CameraPath};
+pub(crate) use camera::{Features, Model, Track};
 pub use cuts::CutDetector;
 pub use heatmap::Heatmap;
 pub use options::AnalysisOptions;

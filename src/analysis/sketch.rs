@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use macroblock_threads::{COPY_PIECE_BYTES, Threads};
+
 use super::image::Image;
 use crate::{FrameFormat, Plane, Region, Sample};
 
@@ -43,22 +45,36 @@ impl Placement {
 impl Sketch {
     /// `part` lies inside the frame.
     pub(super) fn of<T: Sample>(frame: &Plane<'_, T>, format: FrameFormat, part: Region) -> Self {
+        Self::with_threads(&Threads::new(1), frame, format, part)
+    }
+
+    /// The same, sooner. One thread reads a frame more slowly than a GPU filters it.
+    pub(super) fn with_threads<T: Sample>(
+        threads: &Threads,
+        frame: &Plane<'_, T>,
+        format: FrameFormat,
+        part: Region,
+    ) -> Self {
         let factor = factor_for(part.width, part.height, SKETCH_AREA);
         let step = (1_u32 << (16 - format.bit_depth())) as f32;
         let (width, height) = (part.width / factor.0, part.height / factor.1);
-        let mut samples = Vec::with_capacity(width * height);
+        let mut samples = vec![0; width * height];
         let skip = if factor.1 >= SKIPS_ROWS { 2 } else { 1 };
-        let mut sums = vec![0; part.width];
-        for y in 0..height {
-            let rows = ((y * factor.1).next_multiple_of(skip)..(y + 1) * factor.1).step_by(skip);
-            let unit = step / (rows.len() * factor.0) as f32;
-            add_rows(
-                &mut sums,
-                rows.map(|row| &frame.row(part.y + row)[part.x..][..part.width]),
-                factor.0,
-            );
-            samples.extend(sums[..width].iter().map(|&sum| (sum as f32 * unit) as u16));
-        }
+        let band = COPY_PIECE_BYTES.div_ceil(part.width * factor.1);
+        threads.copy_pieces(samples.chunks_mut(band * width).enumerate(), |(index, samples)| {
+            let mut sums = vec![0; part.width];
+            for (y, samples) in (index * band..).zip(samples.chunks_mut(width)) {
+                let rows =
+                    ((y * factor.1).next_multiple_of(skip)..(y + 1) * factor.1).step_by(skip);
+                let unit = step / (rows.len() * factor.0) as f32;
+                let rows = rows.map(|row| &frame.row(part.y + row)[part.x..][..part.width]);
+                add_rows(&mut sums, rows, factor.0);
+                samples
+                    .iter_mut()
+                    .zip(&sums)
+                    .for_each(|(to, &sum)| *to = (sum as f32 * unit) as u16);
+            }
+        });
         let range = samples.iter().fold((u16::MAX, 0), |(low, high), &v| (low.min(v), high.max(v)));
         let placement = Placement { part, pitch: (factor.0 as f32, factor.1 as f32) };
         Self { width, height, samples: samples.into(), placement, step, range }

@@ -22,7 +22,7 @@ impl Engine {
         output: impl AsRef<Path>,
         job: impl Into<Job>,
     ) -> Result<Damage> {
-        let options = ReadOptions::new().with_repeats(true);
+        let options = ReadOptions::new().with_repeats(true).for_output(output.as_ref());
         let mut reader = Reader::new(&Source::new(input)?, self, &options)?;
         let mut filter = self.filter_for(&reader, job)?;
         let mut writer = Writer::create(output, &filter.write_options(&reader))?;
@@ -46,7 +46,7 @@ impl Engine {
 impl Filter {
     /// Video [like](WriteOptions::like) that of `reader`, at the filter's rate and speed.
     pub fn write_options(&self, reader: &Reader) -> WriteOptions {
-        WriteOptions::like(reader).with_frame_rate(self.frame_rate())
+        WriteOptions::like(reader).with_frame_rate(self.frame_rate()).with_slowdown(self.slowdown())
     }
 
     /// Filters all that is left of `reader` into `writer`, which the caller then finishes.

@@ -8,8 +8,6 @@
 //! backend. None mixes frames across a cut, or mixes a damaged frame with another. Interlaced
 //! video is refused.
 
-#![allow(dead_code)]
-
 mod cuts;
 mod denoise;
 #[cfg(feature = "video")]
@@ -17,8 +15,10 @@ mod files;
 mod outputs;
 mod rgb;
 mod running;
+mod stabilize;
 mod stage;
 
 pub use denoise::DenoiseOptions;
 pub use running::Filter;
+pub use stabilize::StabilizeOptions;
 pub use stage::Job;

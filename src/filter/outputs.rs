@@ -1,21 +1,28 @@
 //! Frames that a filter makes on a device, and their way to the host.
 
 use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_threads::Threads;
 
 use crate::frame::FrameLayout;
-use crate::{Backend, Frame, Result};
+use crate::{Backend, Engine, Frame, Result};
 
 /// Numbered frames on a device.
 pub(super) struct Outputs {
     /// A set for each plane of a frame.
     pub(super) planes: Vec<Box<dyn Planes>>,
+    threads: Threads,
 }
 
 impl Outputs {
     pub(super) fn new(backend: &dyn Backend, layout: &FrameLayout, slots: usize) -> Result<Self> {
         let shape = |(width, height)| PlaneShape::new(width, height, layout.format.element());
         let planes = layout.plane_sizes().map(|size| backend.planes(shape(size), slots));
-        Ok(Self { planes: planes.collect::<Result<_>>()? })
+        Ok(Self { planes: planes.collect::<Result<_>>()?, threads: Threads::new(1) })
+    }
+
+    /// Spreads the copies over the engine's threads. One alone is slower than a GPU's filter.
+    pub(super) fn with_threads_of(self, engine: &Engine) -> Self {
+        Self { threads: engine.shared.threads.clone(), ..self }
     }
 
     /// Starts the copy that [`collect`](Self::collect) waits for.
@@ -26,6 +33,8 @@ impl Outputs {
     /// Waits for the frame in `slot`, and copies its samples.
     pub(super) fn collect(&mut self, slot: usize, frame: &mut Frame) -> Result<()> {
         let mut planes = self.planes.iter_mut().zip(frame.bytes_mut());
-        planes.try_for_each(|(set, mut target)| set.collect(slot, &mut target))
+        planes.try_for_each(|(set, mut target)| {
+            set.collect_by(slot, &mut target, &|from, to| self.threads.copy_plane(from, to))
+        })
     }
 }

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
+use macroblock_threads::Threads;
+
 use super::cuts::ShotCounter;
 use super::rgb::Detour;
 use super::stage::{Clip, Job, Made, Stage, Timing};
@@ -18,10 +20,11 @@ use crate::{DeviceInfo, Engine, Error, ErrorKind, Frame, Result, StreamOptions};
 /// If a device fails, the next one takes over and nothing is lost.
 pub struct Filter {
     stage: Box<dyn Stage>,
+    threads: Threads,
     layout: FrameLayout,
     rate: Ratio,
     detour: Option<Detour>,
-    shots: ShotCounter,
+    shots: Option<ShotCounter>,
     /// The frames that may still be a [source](Made::source). The last is the latest.
     sources: VecDeque<Source>,
     pushed: u64,
@@ -55,14 +58,15 @@ impl Engine {
         check_progressive(&layout)?;
         let detour = (layout.channels == Channels::Rgb).then(|| Detour::new(layout)).transpose()?;
         let inner = detour.as_ref().map_or(layout, |detour| *detour.input.layout());
-        let stage =
-            job.into().0.open(self, &Clip { layout: inner, rate, stream: stream.clone() })?;
+        let Job(recipe) = job.into();
+        let stage = recipe.open(self, &Clip { layout: inner, rate, stream: stream.clone() })?;
         Ok(Filter {
             stage,
+            threads: self.shared.threads.clone(),
             layout,
             rate,
             detour,
-            shots: ShotCounter::new()?,
+            shots: (!recipe.finds_cuts()).then(ShotCounter::default),
             sources: VecDeque::new(),
             pushed: 0,
             pulled: 0,
@@ -122,7 +126,8 @@ impl Filter {
             Some(Detour { input, .. }) => frame.convert_into(input).map(|()| &*input)?,
             None => frame,
         };
-        let place = Place { shot: self.shots.push(inner)?, time, damaged: frame.damaged };
+        let shot = self.shots.as_mut().map_or(Ok(0), |shots| shots.push(&self.threads, inner))?;
+        let place = Place { shot, time, damaged: frame.damaged };
         self.stage.push(inner, place)?;
         let is_needed = Detour::rounds(&self.layout) && self.stage.timing().is_some();
         let (original, icc_profile) = (is_needed.then(|| frame.clone()), frame.icc_profile.clone());

@@ -15,6 +15,11 @@ pub struct Job(pub(super) Arc<dyn Recipe>);
 pub(super) trait Recipe: fmt::Debug + Send + Sync {
     /// Checks the options, and gets ready for the frames of `clip`.
     fn open(&self, engine: &Engine, clip: &Clip) -> Result<Box<dyn Stage>>;
+
+    /// Whether the stage finds the cuts itself, so that its [`Place`]s need no shots.
+    fn finds_cuts(&self) -> bool {
+        false
+    }
 }
 
 /// What is known of the frames before the first comes.

@@ -3,7 +3,7 @@
 mod compensate;
 mod pair;
 mod resident;
-mod session;
+pub(crate) mod session;
 mod stream;
 
 pub use resident::MotionSearch;

@@ -8,10 +8,10 @@ use macroblock_core::{Backend, FrameFormat, Result};
 use crate::select::{Work, missing, work};
 use crate::{Engine, Event};
 
-pub(super) struct Session {
+pub(crate) struct Session {
     pub(super) backend: Arc<dyn Backend>,
-    pub(super) plan: Arc<Plan>,
-    pub(super) searcher: Box<dyn Searcher>,
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) searcher: Box<dyn Searcher>,
     /// Which fields hold predictors that may not be zero.
     predicted: Vec<bool>,
     /// What clears them.
@@ -19,7 +19,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub(super) fn open(
+    pub(crate) fn open(
         backend: &Arc<dyn Backend>,
         plan: Plan,
         frames: usize,
@@ -57,7 +57,7 @@ impl Session {
 }
 
 /// Plans a search for a backend, which matters only to hardware search.
-pub(super) fn plan_for(
+pub(crate) fn plan_for(
     engine: &Engine,
     backend: &dyn Backend,
     format: FrameFormat,

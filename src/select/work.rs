@@ -84,6 +84,15 @@ pub(crate) const WARP: WorkKind = WorkKind {
     wgpu: [Cost(400e3, 0.9); 2],
 };
 
+/// Its size is in the samples of all planes. A GPU's time is mostly that of the copies.
+pub(crate) const STABILIZE: WorkKind = WorkKind {
+    tests: &["pyramid", "warp"],
+    wants_vme: false,
+    thread: Cost(0.0, 3.5),
+    opencl: [Cost(400e3, 0.15); 2],
+    wgpu: [Cost(600e3, 0.25); 2],
+};
+
 /// Its size is in samples. Copying three bytes a sample takes about as long as transforming them.
 pub(crate) const IDCT: WorkKind = WorkKind {
     tests: &["idct"],

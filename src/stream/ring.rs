@@ -137,7 +137,6 @@ impl Ring {
     }
 
     /// It is known if the frame came from a filter.
-    #[allow(dead_code)]
     pub(crate) fn place(&self, frame: u64) -> Place {
         self.entries[self.slot(frame)].place
     }

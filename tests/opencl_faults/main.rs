@@ -3,6 +3,7 @@
 #![cfg(feature = "opencl")]
 #![allow(unsafe_code)]
 
+mod filters;
 #[cfg(feature = "video")]
 mod takeover;
 

@@ -1,5 +1,6 @@
 //! The peak memory of 1080p streams on `cpu`, in the library and in the program, for 300 and 3,000
-//! frames. It fails past 200 MB, or if the longer run takes a tenth more. A folder of 100,000 small
+//! frames. It fails past 200 MB, or 400 MB for a filter,
+//! or if the longer run takes a tenth more. A folder of 100,000 small
 //! images may take only their names more than one of 1,000. Linux only.
 //!
 //! `cargo bench -p macroblock-cli --bench memory`
@@ -20,6 +21,7 @@ const WIDTH: usize = 1920;
 const HEIGHT: usize = 1080;
 const LENGTHS: [usize; 2] = [300, 3000];
 const MOST_MEGABYTES: f64 = 200.0;
+const MOST_FILTER_MEGABYTES: f64 = 400.0;
 const IMAGES: [usize; 2] = [1000, 100_000];
 const MOST_BYTES_FOR_AN_IMAGE: f64 = 40.0;
 
@@ -33,6 +35,9 @@ const JOBS: [(bool, &str); 7] = [
     (true, "shots FRAMES.y4m"),
     (true, "decode FRAMES.mjpeg -o - --format raw"),
 ];
+
+/// These hold many frames. Their limit is for one thread.
+const FILTERS: [&str; 1] = ["stabilize FRAMES.y4m -o - --tripod"];
 
 fn texture(len: usize, width: usize, time: usize) -> Vec<u8> {
     let sample = |x: usize, y: usize| ((x * x / 900) ^ (y * y / 500)) as u8;
@@ -123,8 +128,10 @@ fn compare() -> Outcome {
     peak_megabytes(Command::new(&this).arg("make-clips").current_dir(&folder))?;
     println!("{:<50} threads  MB for 300  for 3,000", "");
     let mut missed = Vec::new();
-    for ((is_program, line), threads) in JOBS.into_iter().flat_map(|job| [(job, "1"), (job, "16")])
-    {
+    let jobs =
+        JOBS.into_iter().flat_map(|job| ["1", "16"].map(|threads| (job, threads, MOST_MEGABYTES)));
+    let filters = FILTERS.map(|line| ((true, line), "1", MOST_FILTER_MEGABYTES));
+    for ((is_program, line), threads, most) in jobs.chain(filters) {
         let [short, long] = LENGTHS.map(|frames| {
             let program = env!("CARGO_BIN_EXE_macroblock").as_ref();
             let mut command = Command::new(if is_program { program } else { this.as_path() });
@@ -135,9 +142,7 @@ fn compare() -> Outcome {
         });
         let (short, long, who) = (short?, long?, if is_program { "macroblock" } else { "library" });
         println!("{who:<11} {line:<38} {threads:>7} {short:>11.1} {long:>10.1}");
-        missed.extend(
-            (long > 1.1 * short || long.max(short) >= MOST_MEGABYTES).then_some((line, threads)),
-        );
+        missed.extend((long > 1.1 * short || long.max(short) >= most).then_some((line, threads)));
     }
     let [few, many] = IMAGES.map(|images| {
         let line = format!("motion {images} -o out.npz --threads 1 --backend cpu -q");

@@ -33,8 +33,9 @@ impl FilterArgs {
         let is_y4m = ["y4m", ""].iter().any(has_ending);
         self.video.check(!is_y4m && !["png", "ppm", "pnm", "pgm"].iter().any(has_ending))?;
         let options = set(self.input.options()?, self.frames, ReadOptions::with_frames);
+        let options = options.with_repeats(true).for_output(&self.output);
         let inputs = [self.input.source()?];
-        let mut clip = Clip::open(&inputs[0], everywhere, options.with_repeats(true))?;
+        let mut clip = Clip::open(&inputs[0], everywhere, options)?;
         let mut filter = clip.engine.filter_for(&clip.reader, job)?;
         let options = filter.write_options(&clip.reader);
         let mut writer = self.video.create_with(&self.output, is_y4m, &inputs, options)?;

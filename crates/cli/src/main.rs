@@ -7,7 +7,6 @@ mod engine;
 mod exit;
 mod export;
 mod failure;
-#[allow(dead_code)]
 mod filter;
 mod interrupt;
 mod memory;
@@ -36,6 +35,7 @@ Examples:
   macroblock analyze clip.mp4                 camera motion, cuts and what moves
   macroblock shots film.mp4 -o film.edl       cuts, fades, dissolves and wipes
   macroblock denoise in.mp4 -o out.mp4        the same video with less noise
+  macroblock stabilize in.mp4 -o out.mp4      steady a shaky video
   macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
   macroblock devices                          every device found or missed, and why
 

@@ -47,6 +47,10 @@ impl From<FrameFormat> for PlaneShape {
     }
 }
 
+/// Copies one plane on the host to another.
+#[doc(hidden)]
+pub type CopyPlane<'a> = &'a dyn Fn(&Plane<'_, u8>, &mut PlaneMut<'_, u8>) -> Result<()>;
+
 /// Numbered planes of one shape on a device.
 ///
 /// Calls may return before the device has done the work, but they take effect in the order in
@@ -83,6 +87,17 @@ pub trait Planes: Any + Send + Sync {
     /// Like [`download`](Self::download), after a [`prefetch`](Self::prefetch).
     fn collect(&mut self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
         self.download(slot, target)
+    }
+
+    /// The same, where `copy` may be asked to do the part of the copying that is on the host.
+    #[doc(hidden)]
+    fn collect_by(
+        &mut self,
+        slot: usize,
+        target: &mut PlaneMut<'_, u8>,
+        _copy: CopyPlane<'_>,
+    ) -> Result<()> {
+        self.collect(slot, target)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use macroblock_core::memory::{PlaneShape, Planes};
+use macroblock_core::memory::{CopyPlane, PlaneShape, Planes};
 use macroblock_core::{Error, Plane, PlaneMut, Result};
 
 use crate::device::Staging;
@@ -143,8 +143,17 @@ impl Planes for GpuPlanes {
     }
 
     fn collect(&mut self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
+        self.collect_by(slot, target, &|from, to| to.copy_from(from))
+    }
+
+    fn collect_by(
+        &mut self,
+        slot: usize,
+        target: &mut PlaneMut<'_, u8>,
+        copy: CopyPlane<'_>,
+    ) -> Result<()> {
         let started = lock(&self.prefetched)[slot].take();
         let mut ticket = started.map_or_else(|| self.start_download(slot), Ok)?;
-        target.copy_from(&self.plane_in(ticket.bytes()?)?)
+        copy(&self.plane_in(ticket.bytes()?)?, target)
     }
 }

@@ -49,12 +49,12 @@ fn sampled_blocks(field: &MotionField) -> impl Iterator<Item = BlockMotion> {
 
 /// Vectors as a linear function of the position, which is measured from the picture's centre.
 #[derive(Clone, Copy)]
-pub(in crate::analysis) struct Model {
-    pub(super) shift: Point,
-    pub(super) zoom: f64,
-    pub(super) turn: f64,
+pub(crate) struct Model {
+    pub(crate) shift: Point,
+    pub(crate) zoom: f64,
+    pub(crate) turn: f64,
     /// A pixel's width over its height. The turn is one on the display.
-    pub(super) aspect: f64,
+    pub(crate) aspect: f64,
 }
 
 impl Model {

@@ -2,7 +2,7 @@
 
 use macroblock_core::memory::refill;
 
-use super::fit::{self, Model, Point, from_center};
+use super::fit::{self, Fit, Model, Point, from_center};
 use super::{choice, pixels};
 use crate::analysis::fields::{check_frames, searched_part};
 use crate::analysis::image::quantile;
@@ -94,17 +94,10 @@ impl CameraMotion {
         textures: [&Texture; 2],
         aspect: f64,
     ) -> Self {
-        let Some(fit) = choice::choose(fit::candidates(field, aspect), format, textures) else {
-            return Self::default().with_aspect(aspect);
-        };
-        let model = pixels::refine(&fit, format, textures[0].step, current, reference);
-        let detail =
-            quantile(textures[0].power.samples.iter().copied(), 0.75).sqrt() / textures[0].level;
-        let (still, least) = (
-            Model::shifted((0.0, 0.0), aspect),
-            (SLIGHTEST.0 / f64::from(detail)).min(SLIGHTEST.1),
-        );
-        Self::of(if model.distance(&still, format) < least { still } else { model }, fit.confidence)
+        match fit_pair(field, format, [current, reference], textures, aspect) {
+            Some(fit) => Self::of(fit.model, fit.confidence),
+            None => Self::default().with_aspect(aspect),
+        }
     }
 
     /// The matrix that takes a pixel (x, y, 1) of the reference frame to its place in the current
@@ -186,4 +179,22 @@ impl CameraMotion {
         let (rotation, scale) = (turn.atan2(1.0 + zoom).to_degrees(), turn.hypot(1.0 + zoom));
         Self { dx: shift.0, dy: shift.1, rotation, scale, confidence, aspect }.inverse()
     }
+}
+
+/// The camera's fit, refined on the pixels. The current frame comes first in each pair of arguments.
+pub(super) fn fit_pair<T: Sample>(
+    field: &MotionField,
+    format: FrameFormat,
+    [current, reference]: [&Plane<'_, T>; 2],
+    textures: [&Texture; 2],
+    aspect: f64,
+) -> Option<Fit> {
+    let fit = choice::choose(fit::candidates(field, aspect), format, textures)?;
+    let model = pixels::refine(&fit, format, textures[0].step, current, reference);
+    let detail =
+        quantile(textures[0].power.samples.iter().copied(), 0.75).sqrt() / textures[0].level;
+    let (still, least) =
+        (Model::shifted((0.0, 0.0), aspect), (SLIGHTEST.0 / f64::from(detail)).min(SLIGHTEST.1));
+    let model = if model.distance(&still, format) < least { still } else { model };
+    Some(Fit { model, ..fit })
 }

@@ -6,7 +6,10 @@ mod likeness;
 mod tears;
 pub(super) mod window;
 
+use macroblock_threads::Threads;
+
 use self::history::History;
+use super::camera::Features;
 use super::fields::{check_frames, searched_part};
 use super::sketch::Sketch;
 use crate::{MotionField, Plane, Region, Result, Sample};
@@ -33,11 +36,29 @@ impl CutDetector {
     /// # Errors
     /// The plane is larger than a frame may be.
     pub fn push<T: Sample>(&mut self, luma: &Plane<'_, T>) -> Result<bool> {
+        self.push_after(1, luma, &Threads::new(1))
+    }
+
+    /// The same, for a frame that is `gap` frames after the last.
+    pub(crate) fn push_after<T: Sample>(
+        &mut self,
+        gap: u64,
+        luma: &Plane<'_, T>,
+        threads: &Threads,
+    ) -> Result<bool> {
         let whole = Region::new(0, 0, luma.width(), luma.height());
-        let mut now = Sketch::of(luma, luma.format()?, whole);
+        Ok(self.judge(gap, Sketch::with_threads(threads, luma, luma.format()?, whole)))
+    }
+
+    /// The same, for a frame that has been shrunk already.
+    pub(crate) fn push_features(&mut self, gap: u64, features: &Features) -> bool {
+        self.judge(gap, features.1.clone())
+    }
+
+    fn judge(&mut self, gap: u64, mut now: Sketch) -> bool {
         self.latest.iter().for_each(|last| now.follow(last));
         self.latest = Some(now.clone());
-        Ok(self.history.push(now, 1))
+        self.history.push(now, gap)
     }
 
     /// Whether `current` starts a new shot. Give it the backward field of every pair once,

@@ -10,6 +10,7 @@ mod devices;
 mod flow;
 mod motion;
 mod shots;
+mod stabilize;
 mod verify;
 
 use crate::engine::EngineArgs;
@@ -31,6 +32,8 @@ pub enum Command {
     Shots(shots::Args),
     /// Remove noise from a video
     Denoise(denoise::Args),
+    /// Steady a shaky video
+    Stabilize(stabilize::Args),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
     /// Run the conformance cases on every device
@@ -52,6 +55,7 @@ impl Command {
             Self::Analyze(args) => analyze::run(&args, engine),
             Self::Shots(args) => shots::run(&args, engine),
             Self::Denoise(args) => denoise::run(&args, engine),
+            Self::Stabilize(args) => stabilize::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Bench(args) => bench::run(&args, engine),

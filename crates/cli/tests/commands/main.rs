@@ -3,6 +3,7 @@
 mod analyze;
 mod denoise;
 mod ffmpeg;
+mod filters;
 mod flow;
 mod frames;
 mod images;
@@ -16,6 +17,7 @@ mod outputs;
 mod pictures;
 mod safety;
 mod shots;
+mod stabilize;
 mod support;
 mod video_damage;
 mod video_input;

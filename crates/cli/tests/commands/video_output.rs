@@ -10,7 +10,7 @@ use crate::support::{Folder, ffmpeg, finish, plane, with_colour_clip, y4m};
 use crate::video_live::{listen, request, start};
 
 /// What ffprobe shows of `entries`, with a line for each track or packet.
-fn probe(folder: &Folder, name: &str, tracks: &str, entries: &str) -> Vec<String> {
+pub fn probe(folder: &Folder, name: &str, tracks: &str, entries: &str) -> Vec<String> {
     let mut command = Command::new(program("ffprobe").expect("ffprobe comes with ffmpeg"));
     command.args(["-v", "error", "-of", "csv=p=0", "-show_entries", entries]);
     command.args(["-select_streams", tracks].iter().filter(|_| !tracks.is_empty()));

@@ -1,0 +1,17 @@
+//! Steadies shaky video.
+//!
+//! The device searches each pair of frames. From its vectors the host fits the camera's motion, and
+//! plans a view of each frame. The device then warps the frame, which has stayed there meanwhile.
+
+mod anchor;
+mod banded;
+mod course;
+mod options;
+mod path;
+mod plan;
+mod sightings;
+mod stream;
+mod tracker;
+mod view;
+
+pub use options::StabilizeOptions;

@@ -1,0 +1,45 @@
+//! A filter whose device is lost.
+
+use macroblock::filter::StabilizeOptions;
+use macroblock::frame::{Channels, FrameLayout, Ratio};
+use macroblock::{Engine, Event, Frame, FrameFormat, Result, StreamOptions};
+
+use crate::{Alpha, on_alpha};
+
+/// A shaky clip that is longer than the filter's window.
+fn stabilized(engine: &Engine) -> Result<Vec<Frame>> {
+    let layout = FrameLayout::new(FrameFormat::new(64, 48, 8)?, Channels::Gray);
+    let (rate, pacing) = (Ratio::new(5, 1).unwrap(), StreamOptions::new().with_delay(2));
+    let mut filter = engine.filter(layout, rate, StabilizeOptions::new(), &pacing)?;
+    let (mut frame, mut frames) = (Frame::new(layout)?, Vec::new());
+    for time in 0..28 {
+        for (at, sample) in (0..).zip(frame.plane_mut::<u8>(0)?.data_mut()) {
+            *sample = macroblock_testkit::landscape(at % 64 * 8 + time * time % 13, at / 64 * 8);
+        }
+        filter.push(&frame)?;
+        frames.extend(filter.pull()?.cloned());
+    }
+    while let Some(frame) = filter.drain()? {
+        frames.push(frame.clone());
+    }
+    Ok(frames)
+}
+
+#[test]
+fn a_lost_device_hands_its_filter_to_the_next() -> Result<()> {
+    let test = "filters::a_lost_device_hands_its_filter_to_the_next";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return Ok(()) };
+    let expected = stabilized(&on_alpha().0)?;
+    let (engine, _) = on_alpha();
+    alpha.plan(0, 0, 0);
+    stabilized(&engine)?;
+    let launches = alpha.launches();
+    for launch in [1, launches / 2, 3 * launches / 4, launches - 30, launches - 8] {
+        alpha.plan(0, 0, 0);
+        let (engine, told) = on_alpha();
+        alpha.plan(0, 0, launch);
+        assert!(stabilized(&engine)? == expected, "lost at launch {launch} of {launches}");
+        assert!(matches!(told.lock().unwrap()[..], [Event::FellBack { .. }]), "{launch}");
+    }
+    Ok(())
+}
