@@ -22,10 +22,14 @@ def opencv(index: int, is_antialiased: bool) -> Job:
     data = numpy.frombuffer(FILES[index], numpy.uint8)
     # It is told the largest reduction that leaves enough pixels, and may keep its own order, BGR.
     most = min(Image.open(io.BytesIO(FILES[index])).size) // SIDE
-    names = [f"IMREAD_REDUCED_COLOR_{divisor}" for divisor in (8, 4, 2) if divisor <= most]
+    names = [
+        f"IMREAD_REDUCED_COLOR_{divisor}" for divisor in (8, 4, 2) if divisor <= most
+    ]
     flag = getattr(cv2, [*names, "IMREAD_COLOR"][0])
     method = cv2.INTER_AREA if is_antialiased else cv2.INTER_LINEAR
-    return lambda: cv2.resize(cv2.imdecode(data, flag), (SIDE, SIDE), interpolation=method)
+    return lambda: cv2.resize(
+        cv2.imdecode(data, flag), (SIDE, SIDE), interpolation=method
+    )
 
 
 def pillow(index: int) -> Job:
