@@ -184,7 +184,7 @@ impl Denoise {
             batch,
             added: 0..0,
             pairs: Vec::with_capacity(batch),
-            outputs: Outputs::new(&**backend, &layout, slots)?,
+            outputs: Outputs::new(&**backend, &layout, slots)?.with_threads_of(engine),
         })
     }
 
