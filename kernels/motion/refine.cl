@@ -13,6 +13,11 @@ INLINE int2 candidate(global const uint *field, constant Parameters *p, int2 cen
     return clamp((vector + p->unit / 2) & -p->unit, (int2)-p->limit, (int2)p->limit);
 }
 
+// The work-item's two candidates. After a plain loop from `member`, Rusticl 22 computes wrong vectors.
+#define FOR_OWN_CANDIDATES(index)                                                \
+    _Pragma("unroll") for (int k = 0, index = member; k < 2; k++, index += TEAM) \
+    if (index < p->candidates)
+
 KERNEL(refine) {
     local uint band_costs[GROUP];
     // A score and its vector.
@@ -44,11 +49,11 @@ KERNEL(refine) {
 #endif
     local uint *own_candidates = candidates + 2 * TEAM * team;
     if (member == 0) fresh[team] = 0;
-    ROLLED for (int index = member; index < p->candidates; index += TEAM) {
+    FOR_OWN_CANDIDATES(index) {
         own_candidates[index] = pack_vector(candidate(field, p, center, hint, index));
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    ROLLED for (int index = member; index < p->candidates; index += TEAM) {
+    FOR_OWN_CANDIDATES(index) {
         int first = 0;
         ROLLED while (own_candidates[first] != own_candidates[index]) first++;
         if (first == index) atomic_or(fresh + team, 1u << index);
