@@ -42,7 +42,6 @@ pub(crate) struct Place {
 
 impl Place {
     /// Whether a filter may put samples of both frames into one.
-    #[allow(dead_code)]
     pub(crate) fn may_mix_with(self, other: Self) -> bool {
         self.shot == other.shot && !self.damaged && !other.damaged
     }
