@@ -20,7 +20,15 @@ struct CompensationSession {
     vectors: Vec<u32>,
 }
 
-impl Reusable for CompensationSession {}
+/// Eight threads can each keep a luma and a chroma plane of 1080p, and any four planes are kept.
+impl Reusable for CompensationSession {
+    const BUDGET: usize = 32 << 20;
+
+    fn weight(&self) -> usize {
+        let shape = self.output.shape();
+        (shape.width * shape.height).clamp(Self::BUDGET / 32, Self::BUDGET / 4)
+    }
+}
 
 impl Engine {
     /// Predicts a plane of the current frame by moving each block of `reference` by its vector.

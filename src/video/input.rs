@@ -5,15 +5,16 @@ use std::io::{self, IoSliceMut, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
+use macroblock_threads::Threads;
+
 use super::invalid_data;
 use super::recording::Recording;
+use super::regular::RegularFile;
 use super::source::is_standard_stream;
 use crate::Result;
 
 /// An unbuffered input. Its errors do not name it.
 pub(super) struct Input {
-    /// The path and length of a regular file.
-    regular: Option<(PathBuf, u64)>,
     origin: Origin,
     /// Bytes that were peeked at, of which `consumed` have since been read.
     ahead: Vec<u8>,
@@ -28,22 +29,26 @@ struct Origin {
 
 enum Stream {
     Stdin(io::Stdin),
-    File(File),
+    Pipe(File),
+    File(RegularFile, PathBuf),
 }
 
 impl Input {
     /// Opens `path`, or standard input for `-`. An empty input is an error.
-    pub fn open(path: &Path) -> Result<Self> {
-        let (regular, stream) = if is_standard_stream(path) {
-            (None, Stream::Stdin(io::stdin()))
+    pub fn open(path: &Path, threads: &Threads) -> Result<Self> {
+        let stream = if is_standard_stream(path) {
+            Stream::Stdin(io::stdin())
         } else {
             let file = File::open(path)?;
-            let metadata = file.metadata()?;
-            let regular = metadata.is_file().then(|| (path.to_owned(), metadata.len()));
-            (regular, Stream::File(file))
+            match file.metadata()? {
+                regular if regular.is_file() => {
+                    Stream::File(RegularFile::new(file, regular.len(), threads), path.to_owned())
+                }
+                _ => Stream::Pipe(file),
+            }
         };
         let origin = Origin { stream, recording: Weak::new() };
-        let mut input = Self { regular, origin, ahead: Vec::new(), consumed: 0 };
+        let mut input = Self { origin, ahead: Vec::new(), consumed: 0 };
         if input.peek(1)?.is_empty() {
             return Err(invalid_data("it is empty"));
         }
@@ -52,12 +57,12 @@ impl Input {
 
     /// The path of a regular file. Only those can seek; anything else may be live.
     pub fn path(&self) -> Option<&Path> {
-        self.regular.as_ref().map(|(path, _)| path.as_path())
+        if let Stream::File(_, path) = &self.origin.stream { Some(path) } else { None }
     }
 
     /// The length of a regular file.
     pub fn file_bytes(&self) -> Option<u64> {
-        self.regular.as_ref().map(|&(_, bytes)| bytes)
+        if let Stream::File(file, _) = &self.origin.stream { Some(file.len) } else { None }
     }
 
     /// The next `count` bytes, or fewer at the end. They will still be read.
@@ -86,7 +91,8 @@ impl Read for Origin {
     fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
         let count = match &mut self.stream {
             Stream::Stdin(stdin) => stdin.read_vectored(buffers),
-            Stream::File(file) => file.read_vectored(buffers),
+            Stream::Pipe(pipe) => pipe.read_vectored(buffers),
+            Stream::File(file, _) => file.read_vectored(buffers),
         }?;
         if let Some(recording) = self.recording.upgrade() {
             let mut left = count;
@@ -123,7 +129,7 @@ impl Seek for Input {
             }
             absolute => absolute,
         };
-        let (Stream::File(file), Some(_)) = (&mut self.origin.stream, &self.regular) else {
+        let Stream::File(file, _) = &mut self.origin.stream else {
             return Err(io::ErrorKind::NotSeekable.into());
         };
         let reached = file.seek(position)?;

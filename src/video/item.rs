@@ -85,6 +85,8 @@ pub(super) trait Feed: Send {
 pub(super) struct Facts {
     pub rate: Ratio,
     pub expected_frames: Option<u64>,
+    /// Whether that is a count, rather than a guess.
+    pub is_counted: bool,
     /// Whether the next frame may be long in coming.
     pub is_live: bool,
     /// Whether the feed fills [`Room::luma`].
@@ -102,6 +104,7 @@ impl Default for Facts {
         Self {
             rate: USUAL_RATE,
             expected_frames: None,
+            is_counted: false,
             is_live: false,
             places_luma: false,
             may_have_sound: false,

@@ -33,6 +33,7 @@ mod pairs;
 mod read_options;
 mod reader;
 mod recording;
+mod regular;
 mod sequence;
 mod source;
 mod staged;

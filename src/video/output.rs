@@ -22,6 +22,8 @@ pub struct Output {
     name: String,
     writer: BufWriter<Sink>,
     staged: Option<Staged>,
+    /// Whether it is on the disk before it replaces an earlier file.
+    syncs: bool,
 }
 
 #[derive(Debug)]
@@ -71,8 +73,17 @@ impl Output {
         Ok(Self::new(name, Sink::File(file), Some(staged)))
     }
 
+    /// The same for one of many numbered files. To wait for the disk before each replaces an
+    /// earlier one would take longer than to make them.
+    ///
+    /// # Errors
+    /// As for [`create`](Self::create).
+    pub fn create_numbered(path: impl AsRef<Path>) -> Result<Self> {
+        Self::create(path).map(|output| Self { syncs: false, ..output })
+    }
+
     fn new(name: String, sink: Sink, staged: Option<Staged>) -> Self {
-        Self { name, writer: BufWriter::with_capacity(BUFFER_BYTES, sink), staged }
+        Self { name, writer: BufWriter::with_capacity(BUFFER_BYTES, sink), staged, syncs: true }
     }
 
     /// What to call it in messages.
@@ -88,6 +99,14 @@ impl Output {
     /// The temporary file of a regular file, for another process to fill.
     pub(super) fn temporary(&self) -> Option<&Path> {
         self.staged.as_ref().map(|staged| staged.temporary.as_path())
+    }
+
+    /// A regular file that is being written, for a writer that also seeks in it and reads it.
+    pub fn file(&self) -> Option<&File> {
+        match self.writer.get_ref() {
+            Sink::File(file) if self.staged.is_some() => Some(file),
+            _ => None,
+        }
     }
 
     /// Whether it goes to a terminal.
@@ -113,6 +132,7 @@ impl Output {
     pub fn settle(&mut self) -> io::Result<()> {
         self.flush()?;
         if let (Sink::File(file), Some(staged)) = (self.writer.get_ref(), &self.staged)
+            && self.syncs
             && staged.target.exists()
         {
             // Some file systems report a full disk only now, and the old file is still whole.

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::sync::Arc;
 
 use super::item::placeholder;
 use super::reader::Pushed;
@@ -15,6 +16,9 @@ use crate::{
 const COMPRESSED_DELAY: usize = 63;
 const COMPRESSED_SAMPLES: usize = 128 << 20;
 
+/// The most frames that wait for the caller to let go of them.
+const MOST_SPENT: usize = 32;
+
 /// The results of a stream for each pair of neighbouring frames. [`Reader::pairs`] makes one.
 pub struct Pairs<'a, R> {
     reader: &'a mut Reader,
@@ -23,7 +27,9 @@ pub struct Pairs<'a, R> {
     /// Whether the frames will stay compressed, as soon as the stream is on a GPU.
     awaits_gpu: bool,
     /// The frames from the earlier one of the oldest pair on, whole if more than luma is read.
-    frames: VecDeque<(Pushed, Option<Frame>)>,
+    frames: VecDeque<(Pushed, Option<Arc<Frame>>)>,
+    /// Earlier frames, each of which is filled again once the caller has let go of it.
+    spent: VecDeque<Arc<Frame>>,
     /// Whether the first of them belongs only to the pair that was last given out.
     has_given: bool,
     /// How the input ended. An error waits for the pairs before it.
@@ -48,8 +54,9 @@ pub struct FramePair<'a, R> {
 pub struct PairedFrame<'a> {
     /// Its number, time and damage.
     pub details: Details,
-    /// All of it, unless the reader gives [luma alone](Samples::Luma).
-    pub frame: Option<&'a Frame>,
+    /// All of it, unless the reader gives [luma alone](Samples::Luma). A clone may be kept, or go
+    /// to another thread.
+    pub frame: Option<&'a Arc<Frame>>,
     /// The bytes of its luma in the stream's memory, and their depth.
     luma: Option<(Plane<'a, u8>, u32)>,
 }
@@ -92,13 +99,14 @@ impl Reader {
         self.prepare_for_luma();
         let awaits_gpu = self.samples() == Samples::Luma && self.can_stay_compressed();
         let stream = self.open_stream(open, awaits_gpu).map_err(|error| self.named(error))?;
-        let (frames, ending) = (VecDeque::new(), None);
+        let (frames, spent, ending) = (VecDeque::new(), VecDeque::new(), None);
         Ok(Pairs {
             reader: self,
             stream,
             wants_luma: true,
             awaits_gpu,
             frames,
+            spent,
             has_given: false,
             ending,
         })
@@ -162,12 +170,11 @@ impl<R: 'static> Pairs<'_, R> {
         &mut self,
         mut prepare: impl FnMut(&mut Stream<R>) -> Result<()>,
     ) -> Result<Option<FramePair<'_, R>>> {
-        let mut spare = match std::mem::take(&mut self.has_given) {
-            true => self.frames.pop_front().and_then(|(_, frame)| frame),
-            false => None,
-        };
+        if std::mem::take(&mut self.has_given) {
+            self.spent.extend(self.frames.pop_front().and_then(|(_, frame)| frame));
+        }
         while self.ending.is_none() && self.frames.len() < self.stream.delay() + 2 {
-            self.ending = match self.push(spare.take(), &mut prepare) {
+            self.ending = match self.push(&mut prepare) {
                 Ok(true) => None,
                 ended => Some(ended.map(drop)),
             };
@@ -195,11 +202,7 @@ impl<R: 'static> Pairs<'_, R> {
         Ok(Some(FramePair { result: window.result, earlier, later }))
     }
 
-    fn push(
-        &mut self,
-        spare: Option<Frame>,
-        prepare: &mut impl FnMut(&mut Stream<R>) -> Result<()>,
-    ) -> Result<bool> {
+    fn push(&mut self, prepare: &mut impl FnMut(&mut Stream<R>) -> Result<()>) -> Result<bool> {
         if self.awaits_gpu && self.stream.device().device_type != DeviceType::Cpu {
             self.awaits_gpu = false;
             self.reader.stay_compressed().map_err(|error| self.reader.named(error))?;
@@ -209,13 +212,17 @@ impl<R: 'static> Pairs<'_, R> {
         let Some(pushed) = self.reader.push_next(&mut self.stream, keeps, &mut prepare)? else {
             return Ok(false);
         };
-        let copy = keeps.then(|| {
-            let mut copy = spare.map_or_else(placeholder, Ok)?;
-            copy.copy_from(self.reader.latest()).map(|()| copy)
-        });
-        self.frames
-            .push_back((pushed, copy.transpose().map_err(|error| self.reader.named(error))?));
+        let frame = keeps.then(|| self.take_frame()).transpose();
+        self.frames.push_back((pushed, frame.map_err(|error| self.reader.named(error))?));
         Ok(true)
+    }
+
+    fn take_frame(&mut self) -> Result<Arc<Frame>> {
+        self.spent.drain(..self.spent.len().saturating_sub(MOST_SPENT));
+        let free = self.spent.pop_front_if(|frame| Arc::get_mut(frame).is_some());
+        let mut frame = free.map_or_else(|| placeholder().map(Arc::new), Ok)?;
+        self.reader.take_latest(Arc::make_mut(&mut frame))?;
+        Ok(frame)
     }
 }
 

@@ -55,6 +55,8 @@ pub struct Reader {
     queue: VecDeque<Queued>,
     /// Whether that is done. It is not while pictures go to a device compressed.
     decodes_ahead: bool,
+    /// Whether it has been decided if a thread reads ahead.
+    is_paced: bool,
     jpeg: Decoder,
     tally: Tally,
     layout: FrameLayout,
@@ -89,8 +91,8 @@ impl Reader {
     /// read between the start and the end.
     pub fn new(source: &Source, engine: &Engine, options: &ReadOptions) -> Result<Self> {
         options.validate()?;
-        let threads = engine.shared.threads.count();
-        let (supply, facts) = Supply::open(source, options, threads).about(source)?;
+        let (supply, facts) =
+            Supply::open(source, options, &engine.shared.threads).about(source)?;
         let frame = placeholder()?;
         let mut reader = Self {
             source: source.clone(),
@@ -100,6 +102,7 @@ impl Reader {
             facts,
             queue: VecDeque::new(),
             decodes_ahead: false,
+            is_paced: false,
             jpeg: Decoder::new(engine, options),
             tally: Tally::new(source.to_string(), options.strict),
             layout: *frame.layout(),
@@ -160,7 +163,7 @@ impl Reader {
             )));
         }
         (self.supply, self.facts.is_live, self.facts.places_luma) = (Supply::Ended, false, false);
-        self.facts.expected_frames = Some(2);
+        (self.facts.expected_frames, self.facts.is_counted) = (Some(2), true);
         Ok(())
     }
 
@@ -187,6 +190,12 @@ impl Reader {
             self.facts.expected_frames.into_iter().chain(self.options.end.map(frames_before));
         let span = ends.min().map(|end| end.saturating_sub(frames_before(self.options.start)));
         span.into_iter().chain(self.options.frames).min()
+    }
+
+    /// The same where it is no guess: for Y4M files and images. Lost frames make it too high, and a
+    /// start or an end may put it off by one.
+    pub fn counted_frames(&self) -> Option<u64> {
+        self.expected_frames().filter(|_| self.facts.is_counted)
     }
 
     /// Whether the input is a pipe or a URL, so that the next frame may be long in coming.

@@ -29,7 +29,7 @@ pub struct Writer {
 enum State {
     /// Nothing is known of the frames yet.
     Waiting(Output, Video),
-    Y4m(y4m::Writer<Output>),
+    Y4m(Box<y4m::Writer<Output>>),
     /// The encoder comes first, so that it is stopped before its file is removed.
     Encoding(Box<Encoder>, Output),
     Images(Output, Image),
@@ -139,7 +139,7 @@ impl Writer {
     pub fn write(&mut self, frame: &Frame) -> Result<()> {
         self.state = match std::mem::replace(&mut self.state, State::Failed) {
             State::Waiting(output, Video::Y4m) => {
-                State::Y4m(y4m::Writer::new(output, &self.y4m_header(frame.layout()))?)
+                State::Y4m(Box::new(y4m::Writer::new(output, &self.y4m_header(frame.layout()))?))
             }
             State::Waiting(output, Video::Ffmpeg) => {
                 let encoder = Encoder::start(&output, &self.path, frame, &self.options);
@@ -161,7 +161,7 @@ impl Writer {
             State::Numbered(names, image) => {
                 let path = names.path(frame.number);
                 self.options.check_output(&path)?;
-                let mut output = Output::create(path)?;
+                let mut output = Output::create_numbered(path)?;
                 image.write(&mut output, frame).and_then(|()| output.finish())
             }
             State::Waiting(..) | State::Failed => Err(self.has_failed()),

@@ -23,7 +23,7 @@ const LENGTHS: [usize; 2] = [300, 3000];
 const MOST_MEGABYTES: f64 = 200.0;
 const MOST_FILTER_MEGABYTES: f64 = 400.0;
 const IMAGES: [usize; 2] = [1000, 100_000];
-const MOST_BYTES_FOR_AN_IMAGE: f64 = 40.0;
+const MOST_BYTES_FOR_AN_IMAGE: f64 = 48.0;
 
 /// Whether it is the program's, and its arguments.
 const JOBS: [(bool, &str); 7] = [

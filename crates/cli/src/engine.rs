@@ -87,6 +87,12 @@ fn cache_folder() -> Option<PathBuf> {
 }
 
 impl EngineArgs {
+    /// The number of threads that `--threads` stands for.
+    pub fn thread_count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads.filter(|&threads| threads > 0).map_or_else(cores, usize::from)
+    }
+
     /// What the flags describe, with its events going to standard error.
     pub fn builder(&self) -> EngineBuilder {
         let backend = match self.backend {

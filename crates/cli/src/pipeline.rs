@@ -1,5 +1,7 @@
 //! From a clip's frames to its fields, in order and in constant memory.
 
+use std::sync::Arc;
+
 use macroblock::video::PairedFrame;
 use macroblock::{
     DeviceInfo, Direction, ElementType, Frame, MotionField, MotionOptions, MotionStream,
@@ -36,18 +38,36 @@ pub struct Side<'a, T> {
     pub damaged: bool,
     luma: Option<Plane<'a, T>>,
     frame: Option<&'a Frame>,
+    shared: Option<&'a Arc<Frame>>,
+}
+
+/// A [`Side`] that can go to another thread. It has luma only as part of a whole frame.
+pub struct OwnedSide {
+    number: u64,
+    time: f64,
+    damaged: bool,
+    frame: Option<Arc<Frame>>,
+}
+
+impl OwnedSide {
+    pub fn lend<T: Sample>(&self) -> Side<'_, T> {
+        let (&Self { number, time, damaged, .. }, frame) = (self, self.frame.as_deref());
+        let luma = frame.and_then(|frame| frame.plane(0).ok());
+        Side { number, time, damaged, luma, frame, shared: self.frame.as_ref() }
+    }
 }
 
 impl<'a, T: Sample> Side<'a, T> {
     fn of_stream(side: &PairedFrame<'a>) -> Self {
         let (number, time, damaged) =
             (side.details.number, side.details.time, side.details.damaged);
-        Self { number, time, damaged, luma: side.luma().ok(), frame: side.frame }
+        let frame = side.frame.map(Arc::as_ref);
+        Self { number, time, damaged, luma: side.luma().ok(), frame, shared: side.frame }
     }
 
     fn of_frame(frame: &'a Frame) -> Self {
         let Frame { number, time, damaged, .. } = *frame;
-        Self { number, time, damaged, luma: frame.plane(0).ok(), frame: Some(frame) }
+        Self { number, time, damaged, luma: frame.plane(0).ok(), frame: Some(frame), shared: None }
     }
 
     pub fn luma(&self) -> Outcome<Plane<'a, T>> {
@@ -58,9 +78,9 @@ impl<'a, T: Sample> Side<'a, T> {
         self.frame.ok_or_else(|| Failure::new("the frame was not kept"))
     }
 
-    pub fn without_planes(&self) -> Side<'static, u8> {
+    pub fn share(&self) -> OwnedSide {
         let Self { number, time, damaged, .. } = *self;
-        Side { number, time, damaged, luma: None, frame: None }
+        OwnedSide { number, time, damaged, frame: self.shared.cloned() }
     }
 }
 

@@ -1,49 +1,84 @@
-//! Writes fields on a thread of their own, since a GPU finds them faster than one thread can both
-//! feed it and write.
+//! Prepares the outputs of several pairs at once, and writes them on a thread of their own. A GPU
+//! finds fields faster than one thread can feed it and do either.
 
+use std::marker::PhantomData;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::{panic, thread};
 
 use macroblock::{MotionField, Sample};
 
+use crate::export::Exports;
 use crate::failure::{Failure, Outcome};
-use crate::pipeline::{Consumer, Side, Step};
+use crate::pipeline::{Consumer, OwnedSide, Step};
 
-/// A GPU gives its fields in bursts. So many may wait, with no more than so many blocks in all.
-const WAITING_FIELDS: usize = 32;
-const WAITING_BLOCKS: usize = 1 << 18;
+/// The most threads that prepare, and the most bytes in the pairs that they work on.
+const MOST_LANES: usize = 8;
+const WORKING_BYTES: usize = 56 << 20;
+/// A GPU gives its fields in bursts. So many may wait, with no more than so many bytes in all.
+const WAITING_PAIRS: usize = 32;
+const WAITING_BYTES: usize = 4 << 20;
 
-/// Passes on the details of each pair's frames and its one field, but no planes.
-pub struct Relay(SyncSender<(Side<'static, u8>, Side<'static, u8>, MotionField)>);
+struct Pair<T> {
+    current: OwnedSide,
+    reference: OwnedSide,
+    field: MotionField,
+    samples: PhantomData<fn() -> T>,
+}
 
-impl Relay {
-    /// Calls `produce`, and gives `consumer` all that it relayed. A field has about `blocks` blocks.
+impl<T: Sample> Pair<T> {
+    fn lend<R>(&self, to: impl FnOnce(&Step<'_, T>) -> R) -> R {
+        let (current, reference) = (self.current.lend(), self.reference.lend());
+        to(&Step { current, reference, fields: &[&self.field] })
+    }
+}
+
+/// Hands pairs to its lanes in turn, which is also how the writer takes them back. Each has one
+/// field, and frames of `T`.
+pub struct Relay<T> {
+    lanes: Vec<SyncSender<Pair<T>>>,
+    sent: usize,
+}
+
+impl<T: Sample> Relay<T> {
+    /// Calls `produce`, and gives `exports` all that it relayed. A pair and its outputs take about
+    /// `pair_bytes`, and the run has so many `threads`.
     pub fn run<R>(
-        consumer: &mut (impl Consumer + Send),
-        blocks: usize,
+        exports: &mut Exports,
+        (threads, pair_bytes): (usize, usize),
         produce: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
-        let (sender, pairs) = sync_channel(WAITING_FIELDS.min(WAITING_BLOCKS / blocks));
+        let count = (threads / 2).min(WORKING_BYTES / pair_bytes).clamp(1, MOST_LANES);
+        let waiting = WAITING_PAIRS.min(WAITING_BYTES / pair_bytes) / count;
+        let preparer = &exports.preparer();
         thread::scope(|scope| {
+            let (mut lanes, mut ends) = (Vec::new(), Vec::new());
+            for _ in 0..count {
+                let ((lane, pairs), (done, end)) = (sync_channel(waiting), sync_channel(waiting));
+                thread::Builder::new().spawn_scoped(scope, move || {
+                    pairs.into_iter().try_for_each(|pair: Pair<T>| {
+                        done.send((pair.lend(|step| preparer.prepare(step)), pair)).ok()
+                    })
+                })?;
+                lanes.push(lane);
+                ends.push(end);
+            }
             let writer = thread::Builder::new().spawn_scoped(scope, move || {
-                pairs.into_iter().try_for_each(|(current, reference, field)| {
-                    consumer.accept(&Step { current, reference, fields: &[&field] })
-                })
+                let mut done = ends.iter().cycle().map_while(|end| end.recv().ok());
+                done.try_for_each(|(parts, pair)| pair.lend(|step| exports.write(step, parts?)))
             })?;
-            let produced = produce(&mut Self(sender));
+            let produced = produce(&mut Self { lanes, sent: 0 });
             // A failure to write came first, as it is about an earlier pair.
             writer.join().unwrap_or_else(|cause| panic::resume_unwind(cause)).and(produced)
         })
     }
 }
 
-impl Consumer for Relay {
-    fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
-        let pair = (
-            step.current.without_planes(),
-            step.reference.without_planes(),
-            step.fields[0].clone(),
-        );
-        self.0.send(pair).map_err(|_| Failure::new("the writer has stopped"))
+impl<T> Consumer for Relay<T> {
+    fn accept<S: Sample>(&mut self, step: &Step<'_, S>) -> Outcome {
+        let (current, reference) = (step.current.share(), step.reference.share());
+        let pair = Pair { current, reference, field: step.fields[0].clone(), samples: PhantomData };
+        let lane = &self.lanes[self.sent % self.lanes.len()];
+        self.sent += 1;
+        lane.send(pair).map_err(|_| Failure::new("the writer has stopped"))
     }
 }

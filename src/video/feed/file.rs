@@ -2,21 +2,23 @@
 
 use std::path::Path;
 
+use macroblock_threads::Threads;
+
 use super::{mjpeg, stills, y4m};
 use crate::Result;
 use crate::video::input::Input;
 use crate::video::item::{Facts, Opened};
 use crate::video::{ReadOptions, ffmpeg};
 
-pub(super) fn open(path: &Path, options: &ReadOptions, threads: usize) -> Result<Opened> {
-    let mut input = Input::open(path)?;
+pub(super) fn open(path: &Path, options: &ReadOptions, threads: &Threads) -> Result<Opened> {
+    let mut input = Input::open(path, threads)?;
     let is_live = input.path().is_none();
     let (feed, facts) = if input.peek(9)? == b"YUV4MPEG2" {
         y4m::open(input, options)?
     } else if stills::recognises(&mut input)? {
         stills::open(input, options)
     } else {
-        open_container(input, options, threads)?
+        open_container(input, options, threads.count())?
     };
     Ok((feed, Facts { is_live, ..facts }))
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use macroblock_threads::Threads;
+
 use super::file;
 use crate::video::item::{Content, Facts, Feed, Item, Opened, Room, time_at};
 use crate::video::sequence::Sequence;
@@ -17,7 +19,7 @@ struct Images {
     options: ReadOptions,
     /// The same, without the choice of frames.
     for_each_file: ReadOptions,
-    threads: usize,
+    threads: Threads,
     doubt: Option<String>,
     index: usize,
 }
@@ -26,18 +28,20 @@ pub(super) fn open(
     files: &Arc<Sequence>,
     needs_all: bool,
     options: &ReadOptions,
-    threads: usize,
+    threads: &Threads,
 ) -> Opened {
     let mut for_each_file = options.clone();
     (for_each_file.start, for_each_file.pair) = (0.0, None);
-    let facts = Facts { expected_frames: Some(files.len() as u64), ..Facts::default() };
+    let facts =
+        Facts { expected_frames: Some(files.len() as u64), is_counted: true, ..Facts::default() };
     let (files, options, doubt) = (Arc::clone(files), options.clone(), files.doubt());
+    let threads = threads.clone();
     (Box::new(Images { files, needs_all, options, for_each_file, threads, doubt, index: 0 }), facts)
 }
 
 impl Images {
     fn read(&self, path: &Path, room: Room<'_, '_>) -> Result<Content> {
-        let (mut feed, _running) = file::open(path, &self.for_each_file, self.threads)?;
+        let (mut feed, _running) = file::open(path, &self.for_each_file, &self.threads)?;
         let (mut picture, mut is_damaged) = (None, false);
         while let Some(item) = feed.next(Room { spare: &mut *room.spare, luma: None })? {
             match item.content {

@@ -7,6 +7,8 @@ mod mjpeg;
 mod stills;
 mod y4m;
 
+use macroblock_threads::Threads;
+
 use super::item::{Facts, Feed, Item, Room};
 use super::source::{Place, Source};
 use super::{ReadOptions, ffmpeg};
@@ -16,15 +18,19 @@ use crate::Result;
 pub(super) enum Supply {
     Direct(Box<dyn Feed>),
     /// A thread reads, so that finished pictures need not wait for the next frame.
-    Threaded(live::Listener),
+    Threaded(Box<live::Listener>),
     Ended,
 }
 
 impl Supply {
-    pub fn open(source: &Source, options: &ReadOptions, threads: usize) -> Result<(Self, Facts)> {
+    pub fn open(
+        source: &Source,
+        options: &ReadOptions,
+        threads: &Threads,
+    ) -> Result<(Self, Facts)> {
         let (feed, mut facts) = match &source.place {
             Place::File(path) => file::open(path, options, threads)?,
-            Place::Url(url) => ffmpeg::open_url(url, options, threads)?,
+            Place::Url(url) => ffmpeg::open_url(url, options, threads.count())?,
             Place::Images(files) => images::open(files, false, options, threads),
             Place::Pair(files) => images::open(files, true, options, threads),
         };
@@ -39,7 +45,9 @@ impl Supply {
     /// Leaves the reading to another thread, up to `ahead` items early. `live` can stop it.
     pub fn read_ahead(&mut self, ahead: usize, live: Option<&ReadOptions>) -> Result<()> {
         *self = match std::mem::replace(self, Self::Ended) {
-            Self::Direct(feed) => Self::Threaded(live::Listener::start(feed, ahead, live)?),
+            Self::Direct(feed) => {
+                Self::Threaded(Box::new(live::Listener::start(feed, ahead, live)?))
+            }
             other => other,
         };
         Ok(())

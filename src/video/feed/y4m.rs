@@ -22,7 +22,8 @@ pub(super) fn open(input: Input, options: &ReadOptions) -> Result<Opened> {
     let frame_bytes = (samples * layout.format.element().bytes() + "FRAME\n".len()) as u64;
     let rate = Ratio::new(frames, seconds).unwrap_or(USUAL_RATE);
     let expected_frames = file_bytes.map(|bytes| bytes / frame_bytes);
-    let facts = Facts { rate, expected_frames, places_luma: true, ..Facts::default() };
+    let is_counted = expected_frames.is_some();
+    let facts = Facts { rate, expected_frames, is_counted, places_luma: true, ..Facts::default() };
     Ok((Box::new(Y4m { reader, options: options.clone(), rate, number: 0 }), facts))
 }
 

@@ -86,7 +86,9 @@ pub(super) fn listen(log: impl Read, url: Option<Url>, reports: &Sender<Report>)
     let mut parser = Parser { url, ..Parser::default() };
     each_line(log, |line| {
         // With nobody listening, the log is still drained so that ffmpeg can end.
-        let _ = parser.read(&line).map(|report| reports.send(report));
+        if let Some(report) = parser.read(&line) {
+            let _ = reports.send(report);
+        }
     });
     let _ = reports.send(Report::End(parser.signs, parser.complaints));
 }

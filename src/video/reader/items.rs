@@ -6,10 +6,10 @@ use crate::jpeg::{Entropy, Output, Warnings};
 use crate::video::feed::Supply;
 use crate::video::item::{Content, Item, Queued, Room};
 use crate::video::{Samples, loses_one_picture};
-use crate::{ElementType, Error, PlaneMut, Result, Stream};
+use crate::{ElementType, Error, Frame, PlaneMut, Result, Stream};
 
-/// A batch of compressed frames is read while a device works, unless it has more than so many bytes.
-const AHEAD_FRAMES: usize = 32;
+/// A frame or a batch of JPEG pictures is read during the work on earlier ones, up to so many bytes.
+const AHEAD_JPEGS: usize = 32;
 const AHEAD_BYTES: usize = 16 << 20;
 
 /// A frame that has gone to a stream.
@@ -161,6 +161,10 @@ impl Reader {
             self.first = self.first.filter(|_| self.owed > 0);
             self.owed = self.owed.saturating_sub(1);
         } else {
+            // JPEG pictures already decode on other threads, and are quick to read.
+            if luma.is_none() && !self.is_in_image && self.threads() > 1 {
+                self.read_ahead()?;
+            }
             let found = self.read_picture(luma);
             if !matches!(found, Ok(true)) {
                 (self.supply, self.facts.places_luma) = (Supply::Ended, false);
@@ -202,15 +206,31 @@ impl Reader {
     /// Makes [`push_next`](Self::push_next) send JPEG pictures as they are.
     pub(in crate::video) fn stay_compressed(&mut self) -> Result<()> {
         self.decodes_ahead = false;
-        if !self.facts.is_live {
-            let bytes = self.jpeg.encoded.as_encoded().data().len();
-            self.supply.read_ahead(AHEAD_FRAMES.min(AHEAD_BYTES / bytes.max(1)), None)?;
+        self.read_ahead()
+    }
+
+    /// Leaves the reading of a file to another thread, from its second frame on.
+    fn read_ahead(&mut self) -> Result<()> {
+        let is_decided = std::mem::replace(&mut self.is_paced, true);
+        if is_decided || self.facts.is_live || self.queue.is_empty() && !self.enqueue(None) {
+            return Ok(());
         }
-        Ok(())
+        let (most, bytes) = match self.queue[0].item.as_ref().map(|item| &item.content) {
+            Ok(Content::Jpeg(next, _)) => (AHEAD_JPEGS, next.as_encoded().data().len()),
+            Ok(Content::Frame(next)) => (1, next.bytes().map(|plane| plane.data().len()).sum()),
+            _ => return Ok(()),
+        };
+        match most.min(AHEAD_BYTES / bytes.max(1)) {
+            0 => Ok(()),
+            ahead => {
+                self.facts.places_luma = false;
+                self.supply.read_ahead(ahead, None)
+            }
+        }
     }
 
     /// Pushes the luma of the next frame by the shortest way, unless the input has ended. `prepare`
-    /// runs once a frame is at hand. With `keeps`, [`latest`](Self::latest) has all of the frame.
+    /// runs once a frame is at hand. With `keeps`, [`take_latest`](Self::take_latest) gives all of the frame.
     pub(in crate::video) fn push_next<R: 'static>(
         &mut self,
         stream: &mut Stream<R>,
@@ -280,7 +300,12 @@ impl Reader {
         Ok(())
     }
 
-    pub(in crate::video) fn latest(&self) -> &crate::Frame {
-        &self.frame
+    /// Puts the frame that was just pushed in `spare`, whose memory is then used for a later one.
+    pub(in crate::video) fn take_latest(&mut self, spare: &mut Frame) -> Result<()> {
+        if self.options.repeats {
+            return spare.copy_from(&self.frame);
+        }
+        std::mem::swap(&mut self.frame, spare);
+        Ok(())
     }
 }

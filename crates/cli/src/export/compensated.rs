@@ -1,10 +1,10 @@
 //! The predicted picture and the residual.
 
-use macroblock::{ElementType, Engine, Frame, PlaneBuf, Sample};
+use macroblock::formats::numpy::Archive;
+use macroblock::{ElementType, Engine, Frame, PlaneBuf, Result, Sample};
 
 use super::fields::append_frame_numbers;
-use crate::failure::{About, Outcome};
-use crate::output::Target;
+use crate::failure::Outcome;
 use crate::pipeline::Step;
 
 /// A frame of zeros that stands in the place of `current`.
@@ -14,24 +14,19 @@ fn blank_for(current: &Frame) -> Outcome<Frame> {
     Ok(frame)
 }
 
-pub(super) fn write_prediction<T: Sample>(
-    engine: &Engine,
-    step: &Step<'_, T>,
-    target: &mut Target,
-) -> Outcome {
+pub(super) fn prediction<T: Sample>(engine: &Engine, step: &Step<'_, T>) -> Outcome<Frame> {
     let (mut frame, reference) = (blank_for(step.current.frame()?)?, step.reference.frame()?);
     let sources = reference.planes::<T>()?.iter().zip(reference.layout().channels.planes());
     for (mut plane, (source, subsampling)) in frame.planes_mut()?.zip(sources) {
         engine.predict(&source.as_plane(), step.fields[0], subsampling, &mut plane)?;
     }
-    target.write_picture(frame)
+    Ok(frame)
 }
 
-pub(super) fn write_residual<T: Sample>(
+pub(super) fn residual<T: Sample>(
     engine: &Engine,
     step: &Step<'_, T>,
-    target: &mut Target,
-) -> Outcome {
+) -> Outcome<Vec<PlaneBuf<T::Residual>>> {
     let (current, reference) = (step.current.frame()?, step.reference.frame()?);
     let mut planes = Vec::new();
     for (index, subsampling) in current.layout().channels.planes().enumerate() {
@@ -41,18 +36,28 @@ pub(super) fn write_residual<T: Sample>(
         engine.residual(&current, &reference, step.fields[0], subsampling, residual)?;
         planes.push(plane);
     }
-    if let Target::Npz(archive, output) = target {
-        for (name, plane) in ["y", "cb", "cr"].into_iter().zip(&planes) {
-            let (shape, values) =
-                ([plane.height(), plane.width()], plane.data().iter().map(|&v| v.into()));
-            match T::TYPE {
-                ElementType::U8 => archive.append(name, &shape, values.map(|v: i32| v as i16)),
-                _ => archive.append(name, &shape, values),
-            }
-            .about(output.name())?;
-        }
-        return append_frame_numbers(step, archive).about(output.name());
+    Ok(planes)
+}
+
+pub(super) fn write_residual<T: Sample>(
+    step: &Step<'_, T>,
+    planes: &[PlaneBuf<T::Residual>],
+    archive: &mut Archive,
+) -> Result<()> {
+    for (name, plane) in ["y", "cb", "cr"].into_iter().zip(planes) {
+        let (shape, values) = ([plane.height(), plane.width()], plane.data());
+        let wide = |value: T::Residual| -> i32 { value.into() };
+        match T::TYPE {
+            ElementType::U8 => archive.append_converted(name, &shape, values, |v| wide(v) as i16),
+            _ => archive.append_converted(name, &shape, values, wide),
+        }?;
     }
+    append_frame_numbers(step, archive)
+}
+
+/// The residual around mid grey, clipped.
+pub(super) fn residual_picture<T: Sample>(engine: &Engine, step: &Step<'_, T>) -> Outcome<Frame> {
+    let (current, planes) = (step.current.frame()?, residual(engine, step)?);
     let (mut frame, depth) = (blank_for(current)?, current.format().bit_depth());
     let around_grey = |value: i32| (value + (1 << (depth - 1))).clamp(0, (1 << depth) - 1);
     for (mut bytes, plane) in frame.bytes_mut().zip(&planes) {
@@ -64,5 +69,5 @@ pub(super) fn write_residual<T: Sample>(
             }
         }
     }
-    target.write_picture(frame)
+    Ok(frame)
 }

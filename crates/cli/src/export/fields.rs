@@ -6,7 +6,7 @@ use macroblock::formats::flo;
 use macroblock::formats::numpy::Archive;
 use macroblock::{MotionField, Region, Result};
 
-use crate::failure::{About, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::output::Target;
 use crate::pipeline::Step;
 
@@ -15,9 +15,25 @@ const CSV_COLUMNS: &str = "framenum,source,blockw,blockh,srcx,srcy,dstx,dsty,fla
 /// The text of a large field is written in pieces of about this size.
 const CSV_PIECE_BYTES: usize = 1 << 16;
 
+/// The arrays of a field that have to be worked out.
+pub struct Arrays {
+    vectors: Vec<[f32; 2]>,
+    confidences: Vec<f32>,
+}
+
+impl Arrays {
+    pub(super) fn of_all<T>(step: &Step<'_, T>) -> Vec<Self> {
+        let of = |field: &&MotionField| Self {
+            vectors: field.vectors().iter().map(|vector| vector.to_pixels().into()).collect(),
+            confidences: field.blocks().map(|block| block.confidence).collect(),
+        };
+        step.fields.iter().map(of).collect()
+    }
+}
+
+/// Writes CSV or FLO.
 pub(super) fn write<T>(step: &Step<'_, T>, target: &mut Target) -> Outcome {
     match target {
-        Target::Npz(archive, output) => write_npz(step, archive).about(output.name()),
         Target::Csv { output, started } => {
             if !std::mem::replace(started, true) {
                 writeln!(output, "{CSV_COLUMNS}")?;
@@ -41,25 +57,31 @@ pub(super) fn append_frame_numbers<T>(step: &Step<'_, T>, archive: &mut Archive)
     archive.append("reference", &[], [step.reference.number as i64])
 }
 
-fn write_npz<T>(step: &Step<'_, T>, archive: &mut Archive) -> Result<()> {
-    for (index, field) in step.fields.iter().enumerate() {
+pub(super) fn write_npz<T>(
+    step: &Step<'_, T>,
+    arrays: &[Arrays],
+    archive: &mut Archive,
+) -> Result<()> {
+    for (index, (field, arrays)) in step.fields.iter().zip(arrays).enumerate() {
         let name = |array: &str| match index {
             0 => array.to_owned(),
             _ => format!("{array}_{}", field.grid().block),
         };
         let (rows, columns) = (field.rows(), field.columns());
-        let vectors =
-            field.vectors().iter().flat_map(|vector| <[f32; 2]>::from(vector.to_pixels()));
-        archive.append(&name("vectors"), &[rows, columns, 2], vectors)?;
+        archive.append_slice(
+            &name("vectors"),
+            &[rows, columns, 2],
+            arrays.vectors.as_flattened(),
+        )?;
         let shape = &[rows, columns];
         for (array, values) in [
             ("cost", field.costs()),
             ("zero_cost", field.zero_costs()),
             ("texture", field.textures()),
         ] {
-            archive.append(&name(array), shape, values.iter().copied())?;
+            archive.append_slice(&name(array), shape, values)?;
         }
-        archive.append(&name("confidence"), shape, field.blocks().map(|block| block.confidence))?;
+        archive.append_slice(&name("confidence"), shape, &arrays.confidences)?;
         if let Some(quarters) = field.inconsistencies() {
             archive.append(
                 &name("inconsistency"),

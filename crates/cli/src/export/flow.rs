@@ -46,14 +46,14 @@ fn write_npz(flow: &Flow, frames: &[PairedFrame<'_>; 2], archive: &mut Archive) 
     let (width, height) = (flow.width(), flow.height());
     let directions = [("", flow)].into_iter().chain(flow.reverse().map(|flow| ("reverse_", flow)));
     for (prefix, flow) in directions {
-        let components = flow.vectors().as_flattened().iter();
-        let pixels = components.map(|&units| f32::from(units) / Flow::UNITS as f32);
-        archive.append(&format!("{prefix}flow"), &[height, width, 2], pixels)?;
-        let confidence = flow.confidence().iter().map(|&level| f32::from(level) / 255.0);
-        archive.append(&format!("{prefix}confidence"), &[height, width], confidence)?;
+        let (name, shape) = (|array: &str| format!("{prefix}{array}"), &[height, width]);
+        let components = flow.vectors().as_flattened();
+        let pixels = |units| f32::from(units) / Flow::UNITS as f32;
+        archive.append_converted(&name("flow"), &[height, width, 2], components, pixels)?;
+        let share = |level| f32::from(level) / 255.0;
+        archive.append_converted(&name("confidence"), shape, flow.confidence(), share)?;
         if let Some(mask) = flow.occlusion() {
-            let hidden = mask.iter().map(|&level| level != 0);
-            archive.append(&format!("{prefix}occlusion"), &[height, width], hidden)?;
+            archive.append_converted(&name("occlusion"), shape, mask, |level| level != 0)?;
         }
     }
     let [current, reference] = frames.map(|frame| frame.details);

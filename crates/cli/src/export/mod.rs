@@ -6,10 +6,10 @@ mod flow;
 
 use macroblock::draw::{Painter, Picture};
 use macroblock::frame::{FrameLayout, PixelOrder};
-use macroblock::{Engine, Frame, Plane, Sample};
+use macroblock::{Engine, Frame, Plane, PlaneBuf, Sample};
 
 pub use self::flow::FlowExport;
-use crate::failure::Outcome;
+use crate::failure::{About, Outcome};
 use crate::output::Target;
 use crate::pipeline::{Consumer, Step};
 
@@ -48,19 +48,83 @@ impl Exports {
     }
 }
 
+/// The work for one output that needs no earlier pair, so that any thread can do it.
+#[derive(Clone, Copy)]
+enum Task {
+    Nothing,
+    Arrays,
+    Prediction,
+    ResidualPicture,
+    ExactResidual,
+}
+
+/// What a [`Task`] makes.
+pub enum Part<T: Sample> {
+    Nothing,
+    Arrays(Vec<fields::Arrays>),
+    Picture(Frame),
+    Residual(Vec<PlaneBuf<T::Residual>>),
+}
+
+/// The tasks of all outputs.
+pub struct Preparer {
+    engine: Engine,
+    tasks: Vec<Task>,
+}
+
+impl Preparer {
+    pub fn prepare<T: Sample>(&self, step: &Step<'_, T>) -> Outcome<Vec<Part<T>>> {
+        let run = |task: &Task| {
+            Ok(match task {
+                Task::Nothing => Part::Nothing,
+                Task::Arrays => Part::Arrays(fields::Arrays::of_all(step)),
+                Task::Prediction => Part::Picture(compensated::prediction(&self.engine, step)?),
+                Task::ExactResidual => Part::Residual(compensated::residual(&self.engine, step)?),
+                Task::ResidualPicture => {
+                    Part::Picture(compensated::residual_picture(&self.engine, step)?)
+                }
+            })
+        };
+        self.tasks.iter().map(run).collect()
+    }
+}
+
 impl Consumer for Exports {
     fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
-        for (content, target) in &mut self.open {
-            match content {
-                Content::Fields => fields::write(step, target),
-                Content::Painted(painter) => {
+        self.write(step, self.preparer().prepare(step)?)
+    }
+}
+
+impl Exports {
+    pub fn preparer(&self) -> Preparer {
+        let task = |output: &(Content, Target)| match output {
+            (Content::Fields, Target::Npz(..)) => Task::Arrays,
+            (Content::Fields | Content::Painted(_), _) => Task::Nothing,
+            (Content::Prediction, _) => Task::Prediction,
+            (Content::Residual, Target::Npz(..)) => Task::ExactResidual,
+            (Content::Residual, _) => Task::ResidualPicture,
+        };
+        Preparer { engine: self.engine.clone(), tasks: self.open.iter().map(task).collect() }
+    }
+
+    /// Writes a pair, with the `parts` that the [`preparer`](Self::preparer) has made of it.
+    pub fn write<T: Sample>(&mut self, step: &Step<'_, T>, parts: Vec<Part<T>>) -> Outcome {
+        for ((content, target), part) in self.open.iter_mut().zip(parts) {
+            match (content, part, target) {
+                (_, Part::Picture(frame), target) => target.write_picture(frame),
+                (_, Part::Arrays(arrays), Target::Npz(archive, output)) => {
+                    fields::write_npz(step, &arrays, archive).about(output.name())
+                }
+                (_, Part::Residual(planes), Target::Npz(archive, output)) => {
+                    compensated::write_residual(step, &planes, archive).about(output.name())
+                }
+                (Content::Painted(painter), _, target) => {
                     let (current, reference) = (step.current.luma()?, step.reference.luma()?);
                     let picture = painter.paint(step.fields[0], &current, &reference)?;
                     let place = (step.current.number, step.current.time);
                     target.write_picture(painted_frame(picture, &self.layout, place)?)
                 }
-                Content::Prediction => compensated::write_prediction(&self.engine, step, target),
-                Content::Residual => compensated::write_residual(&self.engine, step, target),
+                (_, _, target) => fields::write(step, target),
             }?;
         }
         Ok(())

@@ -42,7 +42,9 @@ impl Files {
         let is_full = self.written > 1 && self.holds_one();
         match &mut self.place {
             Place::Numbered(names, inputs) => {
-                let mut output = super::create(&names.path(number), inputs)?;
+                let path = names.path(number);
+                super::refuse_inputs(&path, inputs)?;
+                let mut output = Output::create_numbered(path)?;
                 write(&mut output)?;
                 super::finish(output)
             }

@@ -1,5 +1,7 @@
 //! The formats in which results for pairs of frames are written.
 
+use std::fs::File;
+use std::io::{self, Seek};
 use std::path::Path;
 
 use clap::ValueEnum;
@@ -11,7 +13,7 @@ use macroblock::frame::{Channels, Colour, Matrix, Range};
 use macroblock::video::{Output, Reader, Source, Writer};
 
 use super::{Files, VideoArgs};
-use crate::failure::{Failure, Outcome};
+use crate::failure::{About, Failure, Outcome};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -58,10 +60,13 @@ impl Target {
         Ok(match format {
             Format::Npz => {
                 let output = super::create_binary(path, inputs)?;
-                // Arrays wait beside the output if they can, since the temporary folder is often
-                // kept in memory.
+                // A pipe gets a copy of the finished archive, as its readers need each array's size
+                // before its values.
+                let file = output.file().map_or_else(tempfile::tempfile, File::try_clone);
                 let folder = output.folder().map_or_else(std::env::temp_dir, ToOwned::to_owned);
-                Self::Npz(Archive::new(folder), output)
+                let file = file.about(format_args!("cannot write in {}", folder.display()))?;
+                let pairs = reader.counted_frames().map(|frames| frames.saturating_sub(1));
+                Self::Npz(Archive::new(file, folder, pairs), output)
             }
             Format::Csv => Self::Csv { output: super::create(path, inputs)?, started: false },
             Format::Flo => Self::Flo(Files::new(path, inputs, true)?),
@@ -110,9 +115,9 @@ impl Target {
     fn close(self) -> Outcome<Option<Output>> {
         Ok(match self {
             Self::Npz(archive, mut output) => {
-                match output.folder() {
-                    Some(_) => archive.finish(&mut output)?,
-                    None => archive.finish_unseekable(&mut output)?,
+                let mut file = archive.finish().about(output.name())?;
+                if output.file().is_none() {
+                    file.rewind().and_then(|()| io::copy(&mut file, &mut output))?;
                 }
                 Some(output)
             }

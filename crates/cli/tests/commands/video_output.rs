@@ -232,7 +232,8 @@ fn a_slowdown_stretches_the_soundtrack_and_keeps_its_pitch() {
     }
     writer.finish().unwrap();
 
-    assert!((lead(&folder, "out.mkv", "s") - 2.1).abs() < 0.003);
+    // FFmpeg 4.4 shows the first frame earlier by the delay of the audio encoder.
+    assert!((lead(&folder, "out.mkv", "s") - 2.1).abs() < 0.03);
     let chapter = &probe(&folder, "out.mkv", "", "chapter=start_time,end_time")[0];
     let ends = Vec::from_iter(chapter.split(',').filter_map(|time| time.parse::<f64>().ok()));
     assert!((ends[0] - 0.6).abs() < 0.05 && (ends[1] - 2.4).abs() < 0.05, "{chapter}");

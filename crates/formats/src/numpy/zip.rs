@@ -10,8 +10,8 @@ use crate::{cut_short, damaged, unsupported};
 
 pub(super) const ENTRY_SIGNATURE: &[u8] = b"PK\x03\x04";
 /// Stands for a number that is in a ZIP64 field.
-const ELSEWHERE: u32 = u32::MAX;
-const ZIP64_FIELD: u16 = 1;
+pub(super) const ELSEWHERE: u32 = u32::MAX;
+pub(super) const ZIP64_FIELD: u16 = 1;
 const STORED: u16 = 0;
 const DEFLATED: u16 = 8;
 /// The flag of an entry whose sizes come only after its data.

@@ -1,0 +1,107 @@
+//! A regular file, whose long reads are shared among threads.
+
+use std::fs::File;
+use std::io::{self, IoSliceMut, Read, Seek, SeekFrom};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use macroblock_threads::{COPY_PIECE_BYTES, Threads};
+
+/// A shorter read is not worth waking a thread for.
+const LEAST_SHARED_BYTES: usize = 8 * COPY_PIECE_BYTES;
+
+/// It keeps its own position, so seeking costs no call to the system.
+pub(super) struct RegularFile {
+    file: File,
+    /// Its length when it was opened. It may have changed since.
+    pub len: u64,
+    position: u64,
+    threads: Threads,
+}
+
+impl RegularFile {
+    pub fn new(file: File, len: u64, threads: &Threads) -> Self {
+        Self { file, len, position: 0, threads: threads.clone() }
+    }
+
+    /// Says whether all of `buffer` was filled. One thread copies too slowly to feed a GPU.
+    fn read_shared(&self, buffer: &mut [u8]) -> bool {
+        let is_whole = AtomicBool::new(true);
+        let pieces = buffer.chunks_mut(COPY_PIECE_BYTES).enumerate();
+        self.threads.copy_pieces(pieces, |(index, piece)| {
+            let at = self.position + (index * COPY_PIECE_BYTES) as u64;
+            if read_at(&self.file, piece, at).ok() != Some(piece.len()) {
+                is_whole.store(false, Ordering::Relaxed);
+            }
+        });
+        is_whole.into_inner()
+    }
+}
+
+fn read_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, buffer, position);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, buffer, position);
+    #[cfg(not(any(unix, windows)))]
+    return (&*file).seek(SeekFrom::Start(position)).and_then(|_| (&*file).read(buffer));
+}
+
+impl Read for RegularFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let is_shared = buffer.len() >= LEAST_SHARED_BYTES && self.threads.count() > 1;
+        // A plain read then finds out where the file ends, or what is wrong.
+        let count = match is_shared && self.read_shared(buffer) {
+            true => buffer.len(),
+            false => read_at(&self.file, buffer, self.position)?,
+        };
+        self.position += count as u64;
+        Ok(count)
+    }
+
+    fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
+        if let [buffer] = buffers {
+            return self.read(buffer);
+        }
+        self.file.seek(SeekFrom::Start(self.position))?;
+        let count = self.file.read_vectored(buffers)?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for RegularFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::Current(by) => self.position.checked_add_signed(by),
+            SeekFrom::End(by) => self.file.metadata()?.len().checked_add_signed(by),
+        };
+        // The system counts with a sign, and a read must not take the count past its end.
+        let position = position.filter(|&position| position < 1 << 62);
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn shared_reads_give_the_bytes_up_to_the_end() -> io::Result<()> {
+        let bytes = Vec::from_iter((0..3 * LEAST_SHARED_BYTES).map(|at| (at % 251) as u8));
+        let mut file = tempfile::tempfile()?;
+        file.write_all(&bytes)?;
+        let mut file = RegularFile::new(file, bytes.len() as u64, &Threads::new(3));
+        let mut buffer = vec![0; 2 * LEAST_SHARED_BYTES + 5];
+        file.seek(SeekFrom::Start(7))?;
+        file.read_exact(&mut buffer)?;
+        let (first, rest) = bytes[7..].split_at(buffer.len());
+        assert!(buffer == first);
+        assert_eq!(file.read(&mut buffer)?, rest.len());
+        assert!(buffer.starts_with(rest) && file.read(&mut buffer)? == 0);
+        Ok(())
+    }
+}
