@@ -25,4 +25,5 @@ pub const VME: &str = include_str!("vme.cl");
 
 pub mod denoise;
 pub mod flow;
+pub mod interpolate;
 pub mod motion;

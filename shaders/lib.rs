@@ -25,6 +25,7 @@ pub const BLOCKS: &str = include_str!("blocks.wgsl");
 
 pub mod denoise;
 pub mod flow;
+pub mod interpolate;
 pub mod motion;
 
 /// Copies rows between any offsets and pitches.

@@ -8,6 +8,8 @@ use macroblock::{
     Backend, Coefficients, ElementType, Engine, FrameFormat, MotionOptions, Pair, PlaneBuf, Result,
     Search, Subsampling,
 };
+use macroblock_core::frame::Channels;
+use macroblock_core::interpolate::{Interpolation, InterpolationPlan, Link, Outer};
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::motion::{Compensation, Plan};
 use macroblock_core::picture::{ColorSpace, Layout, Picture, PixelFormat, Sampling};
@@ -162,4 +164,34 @@ fn a_gpu_refuses_the_planes_of_another_engine() {
         let blocks = planes(&*own, (64, 1), ElementType::I16, 1);
         refused(own.idct().unwrap().resident(&*blocks, &[1; 64], &mut *foreign));
     }
+}
+
+#[test]
+fn interpolation_checks_its_planes_and_slots() -> Result<()> {
+    // The checks are made in core for all backends.
+    let backend = Engine::builder().require(macroblock::BackendKind::Cpu).build()?.backend();
+    let plan =
+        InterpolationPlan::new(FrameFormat::new(16, 8, 8)?, Channels::Gray, Default::default())?;
+    let mut interpolation = Interpolation::new(&*backend, plan, 2, 1)?;
+    let set = |size| [planes(&*backend, size, ElementType::U8, 2)];
+    let (frames, mut targets, mut narrow) = (set((16, 8)), set((16, 8)), set((15, 8)));
+    let link = Link { frames: [0, 1], slot: 0, bits: 8 };
+    refused(interpolation.track(&*narrow[0], &[link]));
+    refused(interpolation.track(&*frames[0], &[link, link]));
+    for link in
+        [Link { frames: [0, 2], ..link }, Link { slot: 2, ..link }, Link { bits: 9, ..link }]
+    {
+        refused(interpolation.track(&*frames[0], &[link]));
+    }
+    interpolation.track(&*frames[0], &[link])?;
+    refused(interpolation.select(1, [None; 2]));
+    refused(interpolation.select(0, [Outer::new(1, 1.0), None]));
+    refused(interpolation.draw(512, &frames, &mut targets, 0));
+    interpolation.select(0, [None; 2])?;
+    refused(interpolation.draw(1024, &frames, &mut targets, 0));
+    refused(interpolation.draw(512, &frames, &mut targets, 2));
+    refused(interpolation.draw(512, &frames, &mut narrow, 0));
+    refused(interpolation.draw(512, &narrow, &mut targets, 0));
+    refused(interpolation.draw(512, &[], &mut targets, 0));
+    interpolation.draw(512, &frames, &mut targets, 1)
 }

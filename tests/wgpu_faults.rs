@@ -5,8 +5,11 @@
 use std::fs;
 use std::sync::{Arc, Mutex};
 
+use macroblock::filter::InterpolateOptions;
+use macroblock::frame::{Channels, FrameLayout, Ratio};
 use macroblock::{
-    BackendKind, Engine, Event, MotionOptions, PairMotion, PlaneBuf, Result, Search, StreamOptions,
+    BackendKind, Engine, Event, Frame, FrameFormat, MotionOptions, PairMotion, PlaneBuf, Result,
+    Search, StreamOptions,
 };
 use macroblock_gpu::GpuBackend;
 
@@ -58,6 +61,48 @@ fn a_lost_device_hands_its_stream_to_the_next() -> Result<()> {
         let left_wgpu = |event: &Event| matches!(event, Event::FellBack { from, .. } if from.backend == BackendKind::Wgpu);
         assert!(told.iter().any(left_wgpu), "{told:?}");
     }
+    Ok(())
+}
+
+/// The frames of a clip at five times its rate. `after` is called with the number that have come out.
+fn interpolated(engine: &Engine, after: impl Fn(usize)) -> Result<Vec<Frame>> {
+    let layout = FrameLayout::new(FrameFormat::new(40, 24, 8)?, Channels::Gray);
+    let (options, pacing) =
+        (InterpolateOptions::new().with_factor(5.0), StreamOptions::new().with_delay(1));
+    let mut filter = engine.filter(layout, Ratio::ONE, options, &pacing)?;
+    let (mut frame, mut made) = (Frame::new(layout)?, Vec::new());
+    for time in 0..=FRAMES as i32 {
+        let view = |x, y| macroblock_testkit::landscape(4 * x as i32 + time * time, 4 * y as i32);
+        frame.plane_mut::<u8>(0)?.copy_from(&PlaneBuf::from_fn(40, 24, view)?.as_plane())?;
+        filter.push(&frame)?;
+        while let Some(frame) =
+            if time < FRAMES as i32 { filter.pull()? } else { filter.drain()? }
+        {
+            made.push(frame.clone());
+            after(made.len());
+        }
+    }
+    Ok(made)
+}
+
+#[test]
+fn a_device_may_be_lost_between_the_frames_of_one_pair() -> Result<()> {
+    let expected = interpolated(&Engine::builder().require(BackendKind::Cpu).build()?, |_| ())?;
+    let engine =
+        Engine::builder().prefer(BackendKind::Wgpu).exclude(BackendKind::OpenCl).build()?;
+    if engine.device().backend != BackendKind::Wgpu {
+        macroblock_testkit::skip("there is no wgpu adapter");
+        return Ok(());
+    }
+    let backend = engine.backend();
+    let device = macroblock_wgpu::sharing::device_of(GpuBackend::gpu_of(&*backend).unwrap())?;
+    let found = interpolated(&engine, |made| {
+        if made == 12 {
+            device.destroy();
+        }
+    })?;
+    assert!(found == expected);
+    assert_ne!(engine.device().backend, BackendKind::Wgpu);
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! The filters, from 4:2:0 frames on the host to frames on the host. Rates count the frames that go in.
 
-use macroblock::filter::{self, DenoiseOptions, Filter, StabilizeOptions};
+use macroblock::filter::{self, DenoiseOptions, Filter, InterpolateOptions, StabilizeOptions};
 use macroblock::frame::{Channels, FrameLayout, Ratio};
 use macroblock::{Frame, Result, StreamOptions, Subsampling};
 
@@ -11,8 +11,11 @@ const BATCH: usize = 64;
 const FRAMES: usize = 17;
 
 pub fn benchmarks() -> Vec<Benchmark> {
-    let filters: [(_, filter::Job); _] =
-        [("denoise", DenoiseOptions::new().into()), ("stabilize", StabilizeOptions::new().into())];
+    let filters: [(_, filter::Job); _] = [
+        ("denoise", DenoiseOptions::new().into()),
+        ("interpolate", InterpolateOptions::new().into()),
+        ("stabilize", StabilizeOptions::new().into()),
+    ];
     let benchmark = |(work, options): (_, filter::Job)| {
         Benchmark::new((work, "stream"), BATCH, move |job| stream(job, &options))
     };

@@ -1,7 +1,7 @@
 //! The kernels of dense flow and warping. The `flow` module of `macroblock-gpu` declares them, and
 //! that of `macroblock-scalar` explains each step.
 
-const BYTES: &str = include_str!("../bytes.wgsl");
+pub(crate) const BYTES: &str = include_str!("../bytes.wgsl");
 const LEVELS: &str = include_str!("levels.wgsl");
 const MATCHING: &str = include_str!("matching.wgsl");
 const PATCHES: &str = include_str!("patches.wgsl");

@@ -12,6 +12,7 @@ mod cuts;
 mod denoise;
 #[cfg(feature = "video")]
 mod files;
+mod interpolate;
 mod outputs;
 mod rgb;
 mod running;
@@ -19,6 +20,7 @@ mod stabilize;
 mod stage;
 
 pub use denoise::DenoiseOptions;
+pub use interpolate::InterpolateOptions;
 pub use running::Filter;
 pub use stabilize::StabilizeOptions;
 pub use stage::Job;

@@ -127,7 +127,7 @@ impl Filter {
             None => frame,
         };
         let shot = self.shots.as_mut().map_or(Ok(0), |shots| shots.push(&self.threads, inner))?;
-        let place = Place { shot, time, damaged: frame.damaged };
+        let place = Place { shot, time, damaged: frame.damaged, ..Place::default() };
         self.stage.push(inner, place)?;
         let is_needed = Detour::rounds(&self.layout) && self.stage.timing().is_some();
         let (original, icc_profile) = (is_needed.then(|| frame.clone()), frame.icc_profile.clone());

@@ -75,6 +75,15 @@ pub(crate) const DENOISE: WorkKind = WorkKind {
     wgpu: [Cost(800e3, 0.015), Cost(3000e3, 0.03)],
 };
 
+/// A pair and one new frame. Its size is in samples, and pixels of the small copy for each pass.
+pub(crate) const INTERPOLATION: WorkKind = WorkKind {
+    tests: &["interpolate"],
+    wants_vme: false,
+    thread: Cost(0.0, 5.0),
+    opencl: [Cost(300e3, 0.1), Cost(1e6, 0.15)],
+    wgpu: [Cost(600e3, 0.15), Cost(2e6, 0.25)],
+};
+
 /// Its size is in samples. A GPU's time is an estimate of the copies, of six bytes a sample.
 pub(crate) const WARP: WorkKind = WorkKind {
     tests: &["warp"],

@@ -38,6 +38,10 @@ pub(crate) struct Place {
     /// In seconds. It is later than that of the frame before.
     pub(crate) time: f64,
     pub(crate) damaged: bool,
+    /// The number of the first output that is not before it, in a filter that changes the rate.
+    pub(crate) first_output: u64,
+    /// How many of the highest bits no sample of its luma has set, if the filter has looked.
+    pub(crate) unused_bits: u32,
 }
 
 impl Place {

@@ -195,6 +195,20 @@ impl<R: 'static> Stream<R> {
         Ok(is_found.then_some(&mut self.result))
     }
 
+    /// Reads the result that was handed out last once more, for one that comes in parts. No frame
+    /// may have been pushed since.
+    pub(crate) fn read_again(&mut self) -> Result<&mut R> {
+        self.pulled -= 1;
+        let outcome = self.with_fallback(|stream| {
+            if stream.started == stream.pulled {
+                stream.start()?;
+            }
+            stream.operation.read(&stream.ring, stream.pulled, &mut stream.result)
+        });
+        self.pulled += 1;
+        outcome.map(|()| &mut self.result)
+    }
+
     /// The predictors that go with the frames to come, and the operation `O` that packs them.
     pub(crate) fn predictors_mut<O: Operation<R>>(&mut self) -> (&O, &mut Vec<u32>) {
         let operation = (&*self.operation as &dyn Any).downcast_ref();

@@ -36,6 +36,7 @@ Examples:
   macroblock shots film.mp4 -o film.edl       cuts, fades, dissolves and wipes
   macroblock denoise in.mp4 -o out.mp4        the same video with less noise
   macroblock stabilize in.mp4 -o out.mp4      steady a shaky video
+  macroblock interpolate in.mp4 -o out.mp4    twice the frame rate
   macroblock decode photo.jpg -o photo.png    JPEG and Motion-JPEG
   macroblock devices                          every device found or missed, and why
 

@@ -1,5 +1,7 @@
 //! Values of flags that need more than a plain parse.
 
+use macroblock::frame::Ratio;
+
 /// Reads `N` numbers with commas between them.
 pub fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
     let numbers: Option<Vec<T>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
@@ -30,6 +32,22 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected seconds, such as 1.5, or [HH:]MM:SS")
 }
 
+/// Reads a rate such as `60`, `12.5` or `60000/1001`. `59.94` and its like mean the NTSC rates.
+pub fn frame_rate(text: &str) -> Result<Ratio, &'static str> {
+    let decimal = || {
+        let rate = text.parse().ok().filter(|rate: &f64| (0.001..=1e6).contains(rate))?;
+        let whole = (rate * 1.001).round();
+        let is_ntsc = whole >= 24.0 && whole % 6.0 == 0.0 && (rate - whole / 1.001).abs() < 0.005;
+        let (rate, below) =
+            if is_ntsc && rate.fract() != 0.0 { (whole, 1001) } else { (rate, 1000) };
+        Ratio::new((1000.0 * rate).round() as u32, below)
+    };
+    let fraction =
+        |(above, below): (&str, &str)| Ratio::new(above.parse().ok()?, below.parse().ok()?);
+    let rate = text.split_once(['/', ':']).map_or_else(decimal, fraction);
+    rate.ok_or("expected frames a second, such as 60, 59.94 or 60000/1001")
+}
+
 /// Reads the value at the end of a picture's legend.
 pub fn legend_scale(text: &str) -> Result<f32, &'static str> {
     let scale = text.parse().ok().filter(|scale| (0.01..=65_536.0).contains(scale));
@@ -38,7 +56,30 @@ pub fn legend_scale(text: &str) -> Result<f32, &'static str> {
 
 #[cfg(test)]
 mod tests {
-    use super::seconds;
+    use super::{frame_rate, seconds};
+
+    #[test]
+    fn rates_are_exact() {
+        let good =
+            ["60", "12.5", "23.976", "23.98", "59.94", "119.88", "60000/1001", "50:2", "1001"];
+        let terms = good.map(|text| frame_rate(text).unwrap().terms());
+        let ntsc = |rate: u32| (1000 * rate, 1001);
+        let expected = [
+            (60, 1),
+            (25, 2),
+            ntsc(24),
+            ntsc(24),
+            ntsc(60),
+            ntsc(120),
+            ntsc(60),
+            (25, 1),
+            (1001, 1),
+        ];
+        assert_eq!(terms, expected);
+        for bad in ["", "0", "-1", "nan", "inf", "60/0", "59,94", "1/2/3", "60fps"] {
+            assert!(frame_rate(bad).is_err(), "{bad}");
+        }
+    }
 
     #[test]
     fn times_are_seconds_or_read_like_a_clock() {

@@ -10,6 +10,8 @@ use crate::random::hash;
 pub(crate) enum Content {
     /// Patches of texture that move by different fractional amounts, with a little noise.
     Scene,
+    /// The scene at three times the speed and gathering more, behind strokes that stay.
+    Captioned,
     /// Unrelated noise in each frame.
     Noise,
     /// Noise of two levels, so that many costs are equal.
@@ -48,6 +50,12 @@ impl Content {
                 let y = 4 * y + time * (-3 + (motion >> 8) % 3 * 9);
                 (40 * smooth(x, y, 6) + 23 * smooth(x, y, 4) + noise) / 64
             }
+            Self::Captioned
+                if (12..24).contains(&(y % 64)) && hash(x / 2, y / 5, 5).is_multiple_of(3) =>
+            {
+                0xF000
+            }
+            Self::Captioned => Self::Scene.sample(x, y, 3 * time + time * time / 3, 16),
             Self::Noise => noise,
             Self::Speckle => 0x8000 + (noise & 1) * 0x100,
             Self::Periodic => ((x + time) / 2 + (y + 3 * time) / 3) as u32 % 2 * 0xC000,

@@ -23,6 +23,7 @@ mod encoder;
 mod entropy;
 mod flow;
 mod idct;
+mod interpolate;
 mod motion;
 mod picture;
 mod random;
@@ -41,6 +42,7 @@ pub fn cases() -> Vec<Case> {
     compensation::add_cases(&mut cases);
     flow::add_cases(&mut cases);
     denoise::add_cases(&mut cases);
+    interpolate::add_cases(&mut cases);
     picture::add_cases(&mut cases);
     entropy::add_cases(&mut cases);
     reshape::add_cases(&mut cases);

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::denoise::Denoiser;
 use crate::flow::FlowEstimator;
 use crate::idct::Idct;
+use crate::interpolate::Interpolator;
 use crate::memory::{HostPlanes, PlaneShape, Planes};
 use crate::motion::MotionEstimator;
 use crate::picture::Pictures;
@@ -143,6 +144,12 @@ pub trait Backend: Any + Send + Sync {
     /// Dense flow and warping, if the backend has them.
     #[doc(hidden)]
     fn flow(&self) -> Option<&dyn FlowEstimator> {
+        None
+    }
+
+    /// Frames between two others, if the backend can make them.
+    #[doc(hidden)]
+    fn interpolator(&self) -> Option<&dyn Interpolator> {
         None
     }
 

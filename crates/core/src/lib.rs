@@ -38,6 +38,8 @@ pub mod flow;
 mod format;
 pub mod frame;
 pub mod idct;
+#[doc(hidden)]
+pub mod interpolate;
 pub mod limits;
 pub mod memory;
 pub mod motion;

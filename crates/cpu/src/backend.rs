@@ -3,6 +3,7 @@
 use macroblock_core::denoise::Denoiser;
 use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
+use macroblock_core::interpolate::Interpolator;
 use macroblock_core::memory::{HostPlanes, PlaneShape, Planes};
 use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
@@ -67,6 +68,10 @@ impl Backend for Cpu {
     }
 
     fn idct(&self) -> Option<&dyn Idct> {
+        Some(self)
+    }
+
+    fn interpolator(&self) -> Option<&dyn Interpolator> {
         Some(self)
     }
 

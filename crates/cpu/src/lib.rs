@@ -6,6 +6,7 @@ mod backend;
 mod denoise;
 mod flow;
 mod idct;
+mod interpolate;
 mod level;
 mod motion;
 mod picture;

@@ -5,6 +5,7 @@ use std::any::Any;
 use macroblock_core::denoise::Denoiser;
 use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
+use macroblock_core::interpolate::Interpolator;
 use macroblock_core::memory::{PlaneShape, Planes};
 use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
@@ -56,6 +57,10 @@ impl Backend for GpuBackend {
     }
 
     fn flow(&self) -> Option<&dyn FlowEstimator> {
+        Some(&self.gpu)
+    }
+
+    fn interpolator(&self) -> Option<&dyn Interpolator> {
         Some(&self.gpu)
     }
 

@@ -18,6 +18,7 @@ mod executor;
 mod flow;
 mod gpu;
 mod idct;
+mod interpolate;
 pub mod kernel;
 mod lock;
 pub mod motion;

@@ -11,6 +11,7 @@ mod denoise;
 mod flow;
 mod grid;
 mod idct;
+mod interpolate;
 mod matching;
 mod mend;
 mod picture;
@@ -22,6 +23,7 @@ mod searcher;
 use macroblock_core::denoise::Denoiser;
 use macroblock_core::flow::FlowEstimator;
 use macroblock_core::idct::Idct;
+use macroblock_core::interpolate::Interpolator;
 use macroblock_core::motion::MotionEstimator;
 use macroblock_core::picture::Pictures;
 use macroblock_core::{Backend, BackendKind, DeviceInfo, DeviceType};
@@ -59,6 +61,10 @@ impl Backend for Scalar {
     }
 
     fn flow(&self) -> Option<&dyn FlowEstimator> {
+        Some(self)
+    }
+
+    fn interpolator(&self) -> Option<&dyn Interpolator> {
         Some(self)
     }
 

@@ -8,6 +8,7 @@ mod demo;
 mod denoise;
 mod devices;
 mod flow;
+mod interpolate;
 mod motion;
 mod shots;
 mod stabilize;
@@ -34,6 +35,8 @@ pub enum Command {
     Denoise(denoise::Args),
     /// Steady a shaky video
     Stabilize(stabilize::Args),
+    /// Change the frame rate of a video, or slow it down
+    Interpolate(interpolate::Args),
     /// List every device found or missed, with reasons
     Devices(devices::Args),
     /// Run the conformance cases on every device
@@ -56,6 +59,7 @@ impl Command {
             Self::Shots(args) => shots::run(&args, engine),
             Self::Denoise(args) => denoise::run(&args, engine),
             Self::Stabilize(args) => stabilize::run(&args, engine),
+            Self::Interpolate(args) => interpolate::run(&args, engine),
             Self::Devices(args) => devices::run(&args, engine),
             Self::Verify(args) => verify::run(&args, engine),
             Self::Bench(args) => bench::run(&args, engine),

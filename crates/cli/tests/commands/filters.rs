@@ -8,7 +8,7 @@ use crate::support::{Folder, ffmpeg, jpeg, luma, with_colour_clip, y4m};
 use crate::video_output::probe;
 
 /// Each command, and the number of frames that it makes of one.
-const FILTERS: &[(&str, usize)] = &[("denoise", 1), ("stabilize", 1)];
+const FILTERS: &[(&str, usize)] = &[("denoise", 1), ("interpolate", 2), ("stabilize", 1)];
 
 /// The frames of a video in `folder`.
 pub fn frames(folder: &Folder, name: &str) -> Vec<Frame> {

@@ -7,6 +7,7 @@ mod filters;
 mod flow;
 mod frames;
 mod images;
+mod interpolate;
 #[cfg(target_os = "linux")]
 mod limits;
 mod npz;

@@ -92,6 +92,7 @@ impl Simd for Avx2 {
     intrinsics! {
         repeat(value: i32) -> Raw = _mm256_set1_epi32(value);
         widen(values: &[i16]) -> Raw = _mm256_cvtepi16_epi32(pod_read_unaligned(cast_slice(values)));
+        widen_bytes(values: &[u8]) -> Raw = _mm256_cvtepu8_epi16(pod_read_unaligned(values));
         narrow(a: Raw, target: &mut [i16]) -> () = {
             let [low, high] = cast(_mm256_and_si256(a, _mm256_set1_epi32(0xffff)));
             target.copy_from_slice(cast_slice(&[_mm_packus_epi32(low, high)]));

@@ -63,6 +63,7 @@ impl Simd for Avx512 {
     intrinsics! {
         repeat(value: i32) -> Raw = _mm512_set1_epi32(value);
         widen(values: &[i16]) -> Raw = _mm512_cvtepi16_epi32(pod_read_unaligned(cast_slice(values)));
+        widen_bytes(values: &[u8]) -> Raw = _mm512_cvtepu8_epi16(pod_read_unaligned(values));
         narrow(a: Raw, target: &mut [i16]) -> () =
             target.copy_from_slice(cast_slice(&[_mm512_cvtepi32_epi16(a)]));
         narrow_to_bytes(a: Raw, target: &mut [u8]) -> () =

@@ -26,6 +26,8 @@ pub(crate) trait Simd: Copy {
     fn repeat(self, value: i32) -> Self::Raw;
     /// The first [`LANES`](Self::LANES) values.
     fn widen(self, values: &[i16]) -> Self::Raw;
+    /// Twice as many bytes as lanes, each in half of a lane.
+    fn widen_bytes(self, values: &[u8]) -> Self::Raw;
     /// Stores the low half of each lane.
     fn narrow(self, a: Self::Raw, target: &mut [i16]);
     /// Stores lanes that are from 0 to 255.
@@ -250,4 +252,33 @@ lanes! {
     i16: |lanes, target| lanes.1.narrow(lanes.0, target);
     u16: |lanes, target| lanes.1.narrow(lanes.0, bytemuck::cast_slice_mut(target));
     i32: |lanes, target| target.copy_from_slice(bytemuck::cast_slice(&[lanes.0]));
+}
+
+/// Samples that can be read two to a lane, for [`Ints::dot`].
+pub(crate) trait Paired: Copy + Sync {
+    /// What each sample is lowered by, to fit a signed half.
+    const BIAS: i32;
+    fn pairs<S: Simd>(simd: S, samples: &[Self], at: usize) -> Ints<S>;
+}
+
+impl Paired for u8 {
+    const BIAS: i32 = 0;
+
+    #[inline(always)]
+    fn pairs<S: Simd>(simd: S, samples: &[Self], at: usize) -> Ints<S> {
+        Ints(simd.widen_bytes(&samples[at..at + 2 * S::LANES]), simd)
+    }
+}
+
+impl Paired for u16 {
+    const BIAS: i32 = 1 << 15;
+
+    #[inline(always)]
+    fn pairs<S: Simd>(simd: S, samples: &[Self], at: usize) -> Ints<S> {
+        let bytes = bytemuck::cast_slice(&samples[at..at + 2 * S::LANES]);
+        let (pairs, high_bits) =
+            (Ints(bytemuck::pod_read_unaligned(bytes), simd), i32::MIN | 1 << 15);
+        // The compiler makes this an exclusive or.
+        (pairs | high_bits) - (pairs & high_bits)
+    }
 }

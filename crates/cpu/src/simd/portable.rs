@@ -53,6 +53,11 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
+    fn widen_bytes(self, values: &[u8]) -> Raw {
+        from_fn(|lane| i32::from(values[2 * lane]) | i32::from(values[2 * lane + 1]) << 16)
+    }
+
+    #[inline(always)]
     fn narrow(self, a: Raw, target: &mut [i16]) {
         target.copy_from_slice(&a.map(|lane| lane as i16));
     }

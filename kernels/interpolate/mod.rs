@@ -1,0 +1,18 @@
+//! The kernels of frame interpolation. The `interpolate` module of `macroblock-gpu` declares them,
+//! and that of `macroblock-scalar` explains each step.
+
+use crate::flow::{BYTES, POINTS, SAMPLING};
+
+const CELLS: &str = include_str!("cells.cl");
+const PATCHES: &str = include_str!("patches.cl");
+
+/// The small copy of a frame's luma.
+pub const SHRINK: &[&str] = &[POINTS, SAMPLING, include_str!("shrink.cl")];
+/// What one pair of frames tells about each cell.
+pub const TRACK: &[&str] = &[BYTES, POINTS, CELLS, PATCHES, include_str!("track.cl")];
+/// What the pairs before and after add to that.
+pub const COURSE: &[&str] = &[POINTS, CELLS, include_str!("course.cl")];
+/// What each cell of a new frame shows.
+pub const CHOOSE: &[&str] = &[BYTES, POINTS, CELLS, PATCHES, include_str!("choose.cl")];
+/// The samples of one of its planes.
+pub const BLEND: &[&str] = &[BYTES, POINTS, include_str!("blend.cl")];
