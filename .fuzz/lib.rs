@@ -16,9 +16,11 @@ pub const OUTPUTS: [Output; 5] =
 /// `options` with a scale, a rectangle and a size that the bytes near the end of `data` choose.
 pub fn framed(options: &DecodeOptions, data: &[u8]) -> DecodeOptions {
     let byte = |place: usize| usize::from(data.iter().nth_back(2 + place).copied().unwrap_or(0));
-    let (choice, mut options) = (byte(0), options.clone().with_fit([Fit::Stretch, Fit::Crop, Fit::Pad][byte(1) % 3]));
+    let (choice, mut options) =
+        (byte(0), options.clone().with_fit([Fit::Stretch, Fit::Crop, Fit::Pad][byte(1) % 3]));
     if choice & 1 != 0 {
-        options = options.with_scale([Scale::Full, Scale::Half, Scale::Quarter, Scale::Eighth][choice / 8 % 4]);
+        options = options
+            .with_scale([Scale::Full, Scale::Half, Scale::Quarter, Scale::Eighth][choice / 8 % 4]);
     }
     if choice & 2 != 0 {
         let side = |place: usize| byte(place) >> (choice / 32);

@@ -48,7 +48,7 @@ impl Item {
     }
 
     pub fn cut_off(number: u64, rate: Ratio) -> Self {
-        let cause = super::invalid_data("the input ends inside a frame");
+        let cause = super::errors::invalid_data("the input ends inside a frame");
         Self { is_cut_off: true, ..Self::at_rate(number, rate, Content::Lost(cause)) }
     }
 }
