@@ -28,8 +28,8 @@ INLINE int4 filter_row(global const uint *frame, Image plane, int2 first, int4 w
         low = convert_int4(as_uchar4(straddle(at[0], middle, bits)));
         high = convert_int4(as_uchar4(straddle(middle, at[2], bits)));
     } else {
-        low = four_samples(row, clamp(first.x + (int4)(0, 1, 2, 3), 0, plane.width - 1));
-        high = four_samples(row, clamp(first.x + (int4)(4, 5, 6, 6), 0, plane.width - 1));
+        low = four_samples(row, clamp(first.x + (int4)(0, 1, 2, 3), (int4)0, (int4)(plane.width - 1)));
+        high = four_samples(row, clamp(first.x + (int4)(4, 5, 6, 6), (int4)0, (int4)(plane.width - 1)));
     }
     return weights.x * low + weights.y * (int4)(low.yzw, high.x) + weights.z * (int4)(low.zw, high.xy) +
            weights.w * (int4)(low.w, high.xyz);
@@ -77,7 +77,7 @@ KERNEL(blend) {
 #pragma unroll
     for (int y = 0; y < 4; y++) {
         if (corner.y + y >= p.plane.height) break;
-        int4 values = clamp(ROUNDED(sums[y], 14), 0, (1 << p.plane.depth) - 1);
+        int4 values = clamp(ROUNDED(sums[y], 14), (int4)0, (int4)((1 << p.plane.depth) - 1));
         global uint *row = SLOT(targets) + (corner.y + y) * p.plane.pitch;
 #if DEEP
         vstore2((uint2)(pack(values.xy), pack(values.zw)), ITEM_X, row);

@@ -10,7 +10,7 @@ INLINE uint4 patch_row(global const uint *frame, Image small, int2 first) {
     }
     uint4 words = 0;
     ROLLED for (int x = first.x; x < first.x + 16; x += 4) {
-        int4 at = clamp(x + (int4)(0, 1, 2, 3), 0, small.width - 1);
+        int4 at = clamp(x + (int4)(0, 1, 2, 3), (int4)0, (int4)(small.width - 1));
         global const uchar *bytes = (global const uchar *)row;
         words = (uint4)(words.yzw, as_uint((uchar4)(bytes[at.x], bytes[at.y], bytes[at.z], bytes[at.w])));
     }

@@ -6,7 +6,7 @@
 KERNEL(take_flow) {
     if (!is_within(CELL, LAST_CELL)) return;
     int2 at = min(8 * CELL, (int2)(p.small.width, p.small.height) - 1);
-    MATCH(0, CELL) = pack(LIMITED(unpack(SLOT(flow)[at.y * p.flow_pitch + at.x]), LONGEST));
+    MATCH(0, CELL) = pack(LIMITED(unpack(SLOT(flow)[at.y * p.flow_pitch + at.x]), (int2)LONGEST));
 }
 
 KERNEL(improve) {
@@ -35,7 +35,7 @@ KERNEL(settle) {
         ROLLED for (int index = 0; index < 4; index++) beside = (int4)(beside.yzw, COST(whole + neighbour(index)));
         int2 rise = max(max(beside.xz, beside.yw) - cost, (int2)0) + FRACTION_DAMPING;
         int2 fractions = (16 * (beside.xz - beside.yw) + FRACTION_DAMPING * (vector - 32 * whole)) / rise;
-        vector = 32 * whole + LIMITED(fractions, 16);
+        vector = 32 * whole + LIMITED(fractions, (int2)16);
     }
     MATCH(VECTOR_LAYER, CELL) = pack(vector);
     MATCH(COST_LAYER, CELL) = cost;
@@ -59,7 +59,7 @@ KERNEL(survey) {
         for (int word = 0; word < 4; word++) {
             int4 change = apart(row.x, moved.x);
             costs += change;
-            evidence += clamp(change - FIXED_RATIO * apart(row.x, still.x) - FIXED_MARGIN, 0, FIXED_CAP);
+            evidence += clamp(change - FIXED_RATIO * apart(row.x, still.x) - FIXED_MARGIN, (int4)0, (int4)FIXED_CAP);
             row = row.yzwx, still = still.yzwx, moved = moved.yzwx;
         }
     }
