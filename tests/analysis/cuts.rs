@@ -118,6 +118,14 @@ fn the_cockatoos_fast_motion_is_not_a_cut() {
 }
 
 /// Three shots, with cuts at frames 4 and 8.
+#[test]
+fn a_change_in_a_thing_the_size_of_a_ball_is_no_cut() {
+    let scene = map(&texture(192, 120, 19), |v| (0.2 * v) as u8);
+    let frames =
+        [17, 17, 18].map(|seed| pasted(&scene, &noisy(&texture(20, 24, seed), 60.0, seed), 80, 40));
+    assert_eq!(cuts(&frames), []);
+}
+
 fn three_shots() -> Vec<PlaneBuf> {
     [shot(20, 4, 1.5), shot(21, 4, 0.0), shot(22, 4, 3.0)].concat()
 }

@@ -7,8 +7,9 @@ use crate::analysis::blobs::blobs;
 use crate::analysis::image::{CELL, Image, quantile};
 use crate::analysis::sketch::Sketch;
 
-/// The fewest samples along the shorter and the longer side of a window.
-const SMALLEST: (usize, usize) = (14, 24);
+/// The fewest samples along the shorter and the longer side of a window. A fast ball can look
+/// like a smaller one.
+const SMALLEST: (usize, usize) = (18, 26);
 /// The same in a plain surround, where little else can be taken for a window.
 const SMALLEST_ALONE: (usize, usize) = (7, 12);
 /// A surround is plain if it stays within this many levels.
@@ -18,8 +19,9 @@ const OVERLAY: f32 = 0.48;
 /// A strip that is more than this many times as long as it is wide is a caption.
 const LONGEST: usize = 3;
 /// What is under the first share of the frame is easily a thing that moves. It must be clear of
-/// the corners, and straight along the second share of its sides unless its change is strong, in levels.
+/// the corners, and straight along the second share of its sides.
 const SMALL: (f32, f32) = (0.04, 0.86);
+/// A change of this many levels is strong.
 const STRONG: f32 = 20.0;
 /// A cell changes if it does so by this share of what the busiest do, and by this many times what
 /// the calmest do, which is noise.
@@ -104,7 +106,7 @@ fn confined(swing: &Image, level: f32) -> Option<Region> {
     let find = |swing: &Image| {
         let cells = swing.cells::<CELL>();
         let floor = (NOISE * quantile(cells.samples.iter().copied(), 0.1)).max(level);
-        busiest(swing, &cells, floor).map(|part| (part, is_straight(part, swing, floor, level)))
+        busiest(swing, &cells, floor).map(|part| (part, is_straight(part, swing, floor)))
     };
     match find(swing)? {
         (part, true) => Some(part),
@@ -123,7 +125,7 @@ fn mean_in(part: Region, swing: &Image) -> f32 {
 }
 
 /// Whether the change ends at the sides of `part`. `floor` is what noise makes.
-fn is_straight(part: Region, swing: &Image, floor: f32, level: f32) -> bool {
+fn is_straight(part: Region, swing: &Image, floor: f32) -> bool {
     if part.width.min(part.height) < SMALLEST.0 {
         return false;
     }
@@ -138,8 +140,7 @@ fn is_straight(part: Region, swing: &Image, floor: f32, level: f32) -> bool {
     let beyond = |side: &Side| side.mean(|at| at(-3), |x, y| swing.at(x, y));
     straight().all(|share| share > STRAIGHT.0)
         && straight().sum::<f32>()
-            > if is_small && least < BUSY * STRONG * level { SMALL.1 } else { STRAIGHT.1 }
-                * sides.len() as f32
+            > if is_small { SMALL.1 } else { STRAIGHT.1 } * sides.len() as f32
         && sides.iter().all(|side| beyond(side) < floor + least / 2.0)
 }
 

@@ -55,7 +55,8 @@ pub(super) fn find(frames: &mut [Shown]) -> Vec<Boundary> {
     let Some(run) = Run::of(frames) else { return Vec::new() };
     let mut found: Vec<Boundary> = Vec::new();
     for span in best_apart(wipes::candidates(&run.sums, run.level)) {
-        if run.ends(&span).shows_two_scenes(UNRELATED) {
+        let whole = run.sums[span.end].minus(&run.sums[span.start]);
+        if is_widespread(&whole) && run.ends(&span).shows_two_scenes(UNRELATED) {
             let (at, frames) = ((span.start + span.end).div_ceil(2), span.start + 1..span.end);
             found.push(Boundary { transition: Transition::Wipe, at, frames });
         }
@@ -129,17 +130,17 @@ impl<'a> Run<'a> {
         };
         // A change of light moves the mean, so that is left out.
         let share = whole.centered().magnitude() / difference.centered().magnitude();
-        let slight = WIDESPREAD.0 * whole.magnitude();
-        let is_widespread =
-            whole.map(|change| (change.abs() > slight).into()).mean() > WIDESPREAD.1;
         let is_in_place = share > least.share && whole.cosine(&difference) > least.correlation;
         let transition = if end - start <= SHORTEST { Transition::Cut } else { transition };
-        (is_widespread && is_in_place && ends.shows_two_scenes(UNRELATED)).then_some(Boundary {
-            transition,
-            at: middle,
-            frames: start + 1..end,
-        })
+        (is_widespread(&whole) && is_in_place && ends.shows_two_scenes(UNRELATED))
+            .then_some(Boundary { transition, at: middle, frames: start + 1..end })
     }
+}
+
+/// Whether a change is in more of the picture than a caption takes.
+fn is_widespread(change: &Image) -> bool {
+    let slight = WIDESPREAD.0 * change.magnitude();
+    change.map(|change| (change.abs() > slight).into()).mean() > WIDESPREAD.1
 }
 
 /// The best spans that do not overlap.
