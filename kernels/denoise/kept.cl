@@ -36,7 +36,7 @@ KERNEL(note_motion) {
     int2 own = unpack(element_in(SLOT(sources), p.frame, 4 * cell.x, 4 * cell.y)), sum = 0;
     for (int k = 0; k < 16; k++) {
         int2 at = around(cell, k, 2);
-        sum += LIMITED(unpack(element_at(SLOT(sources), p.frame, at.x, at.y)) - own, (int2)FLOW_SPREAD);
+        sum += limited(unpack(element_at(SLOT(sources), p.frame, at.x, at.y)) - own, FLOW_SPREAD);
     }
     SLOT(targets)[cell_index(p, p.place, p.layer, cell)] = pack(own + ROUNDED(sum, 4));
 }

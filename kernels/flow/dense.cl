@@ -29,7 +29,7 @@ KERNEL(choose) {
         }
     }
     OWN[index_of(p.level.chosen, cell)] = pack(vector);
-    OWN[index_of(second_layer(p.level.chosen), cell)] = error >> 5;
+    OWN[index_of(SECOND_LAYER(p.level.chosen), cell)] = error >> 5;
 }
 
 // How badly a vector in 256ths predicts a pixel and its four corners.

@@ -12,7 +12,7 @@ typedef struct {
 INLINE void constrain(Normal *sums, int2 normal, int residual, int weight, int least) {
     int strength = length_of(normal) + least, scale = over(1 << 22, strength);
     normal = normal * scale >> 12;
-    residual = LIMITED(residual, 8 * strength) * scale >> 12;
+    residual = clamp(residual, -8 * strength, 8 * strength) * scale >> 12;
     int2 weighted = normal * over(1024 * weight, size_of(residual) + RESIDUAL_KNEE) >> 10;
     sums->xx += weighted.x * normal.x;
     sums->xy += weighted.x * normal.y;
@@ -24,21 +24,23 @@ INLINE void constrain(Normal *sums, int2 normal, int residual, int weight, int l
 #define SUM(x, y) (pixel[(y) * PITCH + (x)] & 0xffff)
 #define CHANGE(x, y) (pixel[(y) * PITCH + (x)] >> 16)
 
-INLINE Normal data_terms(local const int *pixel, int brightness, int noise) {
+// `sums` start as zeros.
+INLINE void add_data_terms(Normal *sums, local const int *pixel, int brightness, int noise) {
     int2 slope = (int2)(SUM(1, 0) - SUM(-1, 0), SUM(0, 1) - SUM(0, -1));
     int2 bend = 2 * (int2)(SUM(1, 0) + SUM(-1, 0), SUM(0, 1) + SUM(0, -1)) - 4 * SUM(0, 0);
     int twist = (SUM(1, 1) + SUM(-1, -1) - SUM(1, -1) - SUM(-1, 1)) >> 1, least = GRADIENT_FLOOR + noise;
-    Normal sums = {0, 0, 0, (int2)0};
-    constrain(&sums, slope, 4 * CHANGE(0, 0), brightness, BRIGHTNESS_FLOOR + noise);
-    constrain(&sums, (int2)(bend.x, twist), 2 * (CHANGE(1, 0) - CHANGE(-1, 0)), GRADIENT_WEIGHT, least);
-    constrain(&sums, (int2)(twist, bend.y), 2 * (CHANGE(0, 1) - CHANGE(0, -1)), GRADIENT_WEIGHT, least);
-    return (Normal){sums.xx >> 10, sums.xy >> 10, sums.yy >> 10, sums.force >> 2};
+    constrain(sums, slope, 4 * CHANGE(0, 0), brightness, BRIGHTNESS_FLOOR + noise);
+    constrain(sums, (int2)(bend.x, twist), 2 * (CHANGE(1, 0) - CHANGE(-1, 0)), GRADIENT_WEIGHT, least);
+    constrain(sums, (int2)(twist, bend.y), 2 * (CHANGE(0, 1) - CHANGE(0, -1)), GRADIENT_WEIGHT, least);
+    *sums = (Normal){sums->xx >> 10, sums->xy >> 10, sums->yy >> 10, sums->force >> 2};
 }
 
 INLINE uint3 equation(local const int *pixel, local const int2 *flows, Parameters p, int2 at, int noise) {
     int2 flow = flows[0];
     Normal sums = {0, 0, 0, (int2)0};
-    if (is_within(at * 256 + flow + 128, 256 * XY(p.level.dense.size))) sums = data_terms(pixel, p.brightness, noise);
+    if (is_within(at * 256 + flow + 128, 256 * XY(p.level.dense.size))) {
+        add_data_terms(&sums, pixel, p.brightness, noise);
+    }
     if (length_of(flow) < STILL_FLOW) {
         int pull = over(256 * min(noise, STILL_NOISE), length_of(flow) + LINK_KNEE);
         sums.xx += pull;
@@ -52,7 +54,7 @@ INLINE uint3 equation(local const int *pixel, local const int2 *flows, Parameter
         int edge = 128 + (size_of(SUM(step.x, step.y) - CHANGE(step.x, step.y) - SUM(0, 0) + CHANGE(0, 0)) >> 1);
         int link = over(256 * LINK_WEIGHT, (min(length_of(change), 8191) + LINK_KNEE) * edge >> 7) + 1;
         links[index] = contains(p.level.dense, at + step) ? link : 1;
-        sums.force += LIMITED(change, 2048) * links[index];
+        sums.force += limited(change, 2048) * links[index];
         held += links[index];
     }
     uint shares = over(255 * links[0], held) | over(255 * links[1], held) << 8 | over(255 * links[2], held) << 16;
@@ -61,15 +63,15 @@ INLINE uint3 equation(local const int *pixel, local const int2 *flows, Parameter
     int3 matrix = (int3)(sums.xx, sums.xy, sums.yy) * scale >> 11;
     int gain = over(RELAXATION * hold, hold + (max(matrix.x * matrix.z - matrix.y * matrix.y, 0) >> 12));
     int3 follow = ROUNDED(gain * ((int3)(4096, 0, 4096) - matrix), 12);
-    int2 push = LIMITED(4 * sums.force / held, 65536);
-    int2 alone = LIMITED(ROUNDED(follow.xy * push.x + follow.yz * push.y, 9), 16384);
+    int2 push = limited(4 * sums.force / held, 65536);
+    int2 alone = limited(ROUNDED(follow.xy * push.x + follow.yz * push.y, 9), 16384);
     return (uint3)(shares, follow.x | follow.z << 10 | (uint)follow.y << 20, pack(alone));
 }
 
 KERNEL(pose) {
     local int pixels[PITCH * PITCH];
     local int2 flows[PITCH * PITCH];
-    Grid samples = p.level.samples, noise = second_layer(p.related.chosen);
+    Grid samples = p.level.samples, noise = SECOND_LAYER(p.related.chosen);
     Image plane = {samples.size.x, samples.size.y, samples.size.x, 32};
     ROLLED for (uint index = LANE; index < PITCH * PITCH; index += GROUP) {
         int2 at = nearest(samples, TILE * SQUARE + (int2)(index % PITCH, index / PITCH) - 1);

@@ -62,20 +62,18 @@ INLINE void add(Moments *sums, int weight, int2 place, int2 vector) {
     sums->along_y += weighted.y * vector;
 }
 
-INLINE Map fit(Moments sums) {
+INLINE void fit(Map *map, Moments sums) {
     int2 middle = 64 * sums.place / sums.total, level = 64 * sums.vector / sums.total;
     int xx = max(16 * sums.xx / sums.total - (middle.x * middle.x >> 8), 0) + FIT_DAMPING;
     int xy = 16 * sums.xy / sums.total - (middle.x * middle.y >> 8);
     int yy = 16 * sums.yy / sums.total - (middle.y * middle.y >> 8);
     int2 along_x = 4 * sums.along_x / sums.total - (middle.x * level >> 10);
     int2 along_y = 4 * sums.along_y / sums.total - (middle.y * level >> 10);
-    int shear = LIMITED(256 * xy / xx, 4096);
+    int shear = clamp(256 * xy / xx, -4096, 4096);
     yy = max(yy - (shear * xy >> 8), 0) + FIT_DAMPING;
-    Map map;
-    map.down = LIMITED((256 * along_y - shear * along_x) / yy, 2048);
-    map.across = LIMITED((256 * along_x - xy * map.down) / xx, 2048);
-    map.origin = level - ((map.across * middle.x + map.down * middle.y) >> 6);
-    return map;
+    map->down = limited((256 * along_y - shear * along_x) / yy, 2048);
+    map->across = limited((256 * along_x - xy * map->down) / xx, 2048);
+    map->origin = level - ((map->across * middle.x + map->down * middle.y) >> 6);
 }
 
 INLINE int2 apply(Map map, int2 place) {
@@ -91,7 +89,7 @@ INLINE int2 estimate(const uint2 *samples, int count, uint2 heaviest) {
             uint2 sample = samples[index];
             int weight = over(128 * (sample.x >> 16), heaviest.x >> 16);
             int2 place = place_of(sample) - place_of(heaviest);
-            int2 vector = LIMITED(unpack(sample.y) - unpack(heaviest.y), 511);
+            int2 vector = limited(unpack(sample.y) - unpack(heaviest.y), 511);
             if (round == 1 && weight > 0) {
                 int miss = min(length_of(vector - (apply(map, place) >> 6)), 1023);
                 int tolerance = FIT_TOLERANCE * FIT_TOLERANCE;
@@ -99,7 +97,7 @@ INLINE int2 estimate(const uint2 *samples, int count, uint2 heaviest) {
             }
             add(&sums, weight, place, vector);
         }
-        map = fit(sums);
+        fit(&map, sums);
     }
     return unpack(heaviest.y) + ROUNDED(apply(map, -place_of(heaviest)), 6);
 }
@@ -111,8 +109,8 @@ KERNEL(fill) {
     barrier(CLK_LOCAL_MEM_FENCE);
     int2 cell = PLACE;
     if (contains(p.level.filled, cell)) {
-        if (TRUST_OF(value_at(OWN, second_layer(p.level.verdicts), cell)) == 2) {
-            OWN[index_of(p.level.filled, cell)] = pack(LIMITED(vector_at(OWN, p.level.verdicts, cell), LONGEST_FIT));
+        if (TRUST_OF(value_at(OWN, SECOND_LAYER(p.level.verdicts), cell)) == 2) {
+            OWN[index_of(p.level.filled, cell)] = pack(limited(vector_at(OWN, p.level.verdicts, cell), LONGEST_FIT));
         } else {
             cells[atomic_inc(&waiting)] = pack(cell);
         }
@@ -130,5 +128,5 @@ KERNEL(fill) {
         found = 2 * vector_at(OWN, p.related.filled, cell >> 1);
     }
     bool is_zero = is_same(matched, (int2)0) && is_still(OWN, p, cell) && length_of(found) <= STILL_FIT;
-    OWN[index_of(p.level.filled, cell)] = is_zero ? 0 : pack(LIMITED(found, LONGEST_FIT));
+    OWN[index_of(p.level.filled, cell)] = is_zero ? 0 : pack(limited(found, LONGEST_FIT));
 }

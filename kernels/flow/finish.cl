@@ -11,8 +11,8 @@ KERNEL(finish) {
     for (int x = 0; x < 4; x++) {
         int2 at = (int2)(4 * word.x + x, word.y), position = coarse_position(shift, at);
         int2 flow = ROUNDED(enlarged_flow(OWN, p.level.dense, halvings, at), halvings + 5);
-        packed = (uint4)(packed.yzw, pack(LIMITED(flow, 32767)));
-        int4 verdicts = corners(OWN, second_layer(p.related.verdicts), position, shift + 1);
+        packed = (uint4)(packed.yzw, pack(limited(flow, 32767)));
+        int4 verdicts = corners(OWN, SECOND_LAYER(p.related.verdicts), position, shift + 1);
         int confidence = blend(CONFIDENCE_OF(verdicts), position, shift + 1);
         bytes |= (uint)ROUNDED(confidence, 2 * shift + 2) << 8 * x;
     }

@@ -72,16 +72,14 @@ INLINE int2 coarse_position(int shift, int2 at) {
     return 2 * at + 1 - (1 << shift);
 }
 
-INLINE Grid second_layer(Grid grid) {
-    grid.offset += area(grid);
-    return grid;
-}
+// A macro, since Oclgrind cannot run a function that returns a struct.
+#define SECOND_LAYER(grid) ((Grid){{(grid).size.x, (grid).size.y}, (grid).offset + area(grid)})
 
 // Dense flow at a point of a grid `1 << shift` times as fine, with `2 * shift + 2` more fraction bits.
 INLINE int2 enlarged_flow(global const uint *side, Grid dense, int shift, int2 at) {
     int2 position = coarse_position(shift, at);
     return (int2)(blend(corners(side, dense, position, shift + 1), position, shift + 1),
-                  blend(corners(side, second_layer(dense), position, shift + 1), position, shift + 1));
+                  blend(corners(side, SECOND_LAYER(dense), position, shift + 1), position, shift + 1));
 }
 
 // The pixel below and to the right of the middle of a cell.

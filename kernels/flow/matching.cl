@@ -7,10 +7,12 @@ typedef struct {
     Patch patch;
 } Search;
 
-INLINE Search start_search(global const uint *own, Parameters p, int2 cell) {
-    Search search = {cell, (int2)0, INT_MAX, is_still(own, p, cell)};
-    search.patch = patch_at(own, p.level.contrast, centre(cell));
-    return search;
+INLINE void start_search(Search *search, global const uint *own, Parameters p, int2 cell) {
+    search->cell = cell;
+    search->vector = 0;
+    search->cost = INT_MAX;
+    search->is_still = is_still(own, p, cell);
+    load_patch(&search->patch, own, p.level.contrast, centre(cell));
 }
 
 INLINE int apart(int2 a, int2 b) {

@@ -10,21 +10,20 @@ INLINE int2 patch_corner(int2 middle) {
 }
 
 // `middle` is among the cells.
-INLINE Patch patch_at(global const uint *side, Grid contrast, int2 middle) {
+INLINE void load_patch(Patch *patch, global const uint *side, Grid contrast, int2 middle) {
     int2 corner = patch_corner(middle);
     global const uint *words = side + index_of(contrast, (int2)(corner.x >> 2, corner.y));
     uint bits = 8 * (corner.x & 3);
-    Patch patch;
 #pragma unroll
     for (int y = 0; y < 8; y++) {
         global const uint *row = words + y * contrast.size.x;
-        patch.rows[y] = (uint2)(straddle(row[0], row[1], bits), straddle(row[1], row[2], bits));
+        patch->rows[y] = (uint2)(straddle(row[0], row[1], bits), straddle(row[1], row[2], bits));
     }
-    return patch;
 }
 
 INLINE int sad(const Patch *own, global const uint *other, Grid contrast, int2 middle) {
-    Patch moved = patch_at(other, contrast, middle);
+    Patch moved;
+    load_patch(&moved, other, contrast, middle);
     uint2 sums = 0;
 #pragma unroll
     for (int y = 0; y < 8; y++) {

@@ -2,7 +2,11 @@
 
 // A number or a vector over 2 to the `bits`, with halves rounded up.
 #define ROUNDED(value, bits) (((value) + (1 << (bits) >> 1)) >> (bits))
-#define LIMITED(value, limit) clamp(value, -(limit), limit)
+
+// Oclgrind gets the limits of a vector wrong if they are single numbers.
+INLINE int2 limited(int2 vector, int limit) {
+    return clamp(vector, (int2)-limit, (int2)limit);
+}
 
 INLINE int size_of(int value) {
     return (int)abs(value);

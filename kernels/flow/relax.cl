@@ -20,7 +20,7 @@ INLINE uint relaxed(uint3 words, uint own, local const uint *others, int is_odd)
     mean = ROUNDED(mean, 8);
     int3 follow = (int3)((int)(words.y & 1023), (int)words.y >> 20, (int)(words.y >> 10 & 1023));
     int2 rest = follow.xy * mean.x + follow.yz * mean.y - unpack(own) * (RELAXATION - 512);
-    return pack(LIMITED(unpack(words.z) + ROUNDED(rest, 9), LONGEST_STEP));
+    return pack(limited(unpack(words.z) + ROUNDED(rest, 9), LONGEST_STEP));
 }
 
 KERNEL(relax) {

@@ -30,7 +30,8 @@ INLINE int bicubic(global const uint *words, Image plane, int2 position, int gre
     position = clamp(position, (int2)0, last * 64);
     int4 across = cubic_weights(position.x & 63), down = cubic_weights(position.y & 63);
     int4 taps = (int4)(-1, 0, 1, 2);
-    int4 x = clamp((position.x >> 6) + taps, 0, last.x), y = clamp((position.y >> 6) + taps, 0, last.y);
+    int4 x = clamp((position.x >> 6) + taps, (int4)0, (int4)last.x);
+    int4 y = clamp((position.y >> 6) + taps, (int4)0, (int4)last.y);
     int sum = down.x * cubic_row(words, plane, x, y.x, across) + down.y * cubic_row(words, plane, x, y.y, across) +
               down.z * cubic_row(words, plane, x, y.z, across) + down.w * cubic_row(words, plane, x, y.w, across);
     return clamp(ROUNDED(sum, 14), 0, greatest);

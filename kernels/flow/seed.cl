@@ -53,7 +53,8 @@ INLINE int2 inherited(global const uint *own, Parameters p, int2 cell, int index
 KERNEL(seed) {
     int2 cell = PLACE;
     if (!contains(p.level.matches, cell)) return;
-    Search search = start_search(OWN, p, cell);
+    Search search;
+    start_search(&search, OWN, p, cell);
     int2 predicted = inherited(OWN, p, cell, 0);
     ROLLED for (int index = 0; index < 7; index++) {
         int2 vector = inherited(OWN, p, cell, index);

@@ -25,7 +25,8 @@ KERNEL(spread) {
     }
 #pragma unroll
     for (int index = 0; index < 4; index++) beside[index] = vector_at(OWN, p.level.matches, cell + neighbour(index));
-    Search search = start_search(OWN, p, cell);
+    Search search;
+    start_search(&search, OWN, p, cell);
     try_vector(&search, OTHER, p, own, roughness(own, beside));
     for (; fresh != 0; fresh &= fresh - 1) {
         int index = 31 - clz(fresh & -fresh);

@@ -7,7 +7,7 @@
 INLINE int fraction(int before, int after, int cost, bool is_zero) {
     int rise = max(before, after) - cost;
     bool is_noise = is_zero && 256 * size_of(before - after) < SIGNIFICANT_SLOPE * cost;
-    return rise <= 0 || is_noise ? 0 : LIMITED(9 * (before - after) / (2 * rise), 4);
+    return rise <= 0 || is_noise ? 0 : clamp(9 * (before - after) / (2 * rise), -4, 4);
 }
 
 // A match with its fraction, and its grade.
@@ -16,7 +16,8 @@ INLINE int3 grade(global const uint *own, global const uint *other, Parameters p
     if (any(target < TRUSTED_MARGIN) || any(target > XY(p.level.samples.size) - TRUSTED_MARGIN)) {
         return (int3)(whole * 8, BAD);
     }
-    Patch patch = patch_at(own, p.level.contrast, centre(cell));
+    Patch patch;
+    load_patch(&patch, own, p.level.contrast, centre(cell));
     int cost = sad(&patch, other, p.level.contrast, target);
     int4 beside = 0;
     ROLLED for (int index = 0; index < 4; index++) {
@@ -28,7 +29,7 @@ INLINE int3 grade(global const uint *own, global const uint *other, Parameters p
     int2 miss = whole + vector_at(other, p.level.matches, target >> 2);
     int2 bend = beside.xz + beside.yw - 2 * cost;
     int sharper = max(bend.x, bend.y), roundness = 256 * min(bend.x, bend.y) - ROUNDNESS * sharper;
-    if (!is_same(miss, LIMITED(miss, AGREEMENT)) || roundness <= 0) return (int3)(vector, BAD);
+    if (!is_same(miss, limited(miss, AGREEMENT)) || roundness <= 0) return (int3)(vector, BAD);
     if (length_of(whole) > 1 && is_still(own, p, cell) &&
         16 * cost > CLEAR_GAIN * sad(&patch, other, p.level.contrast, centre(cell))) {
         return (int3)(vector, BAD);
@@ -60,5 +61,5 @@ KERNEL(judge) {
     int4 middle = corners(OWN, p.level.samples, centre(cell) - 1, 0);
     int brightness = (middle.x + middle.y + middle.z + middle.w) >> 6;
     OWN[index_of(p.level.verdicts, cell)] = pack(own.xy);
-    OWN[index_of(second_layer(p.level.verdicts), cell)] = trust | brightness << 8 | confidence << 16;
+    OWN[index_of(SECOND_LAYER(p.level.verdicts), cell)] = trust | brightness << 8 | confidence << 16;
 }

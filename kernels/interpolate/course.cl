@@ -14,13 +14,13 @@ KERNEL(follow) {
         int cost = MATCH(SLOT(matches), side, COST_LAYER), gain = MATCH(SLOT(matches), side, SURVEY_LAYER) & 0xffff;
         int alone = INT_MAX;
         if (stretch != 0) {
-            int2 back = LIMITED(ROUNDED(unpack(MATCH(outer, 1 - side, VECTOR_LAYER)) * stretch, 8), (int2)LONGEST);
+            int2 back = limited(ROUNDED(unpack(MATCH(outer, 1 - side, VECTOR_LAYER)) * stretch, 8), LONGEST);
             int outer_cost = MATCH(outer, 1 - side, COST_LAYER), longest = length_of(vector) + CHANGE_MARGIN;
             if (cost > (3 * outer_cost >> 1) + HIDDEN_MARGIN && length_of(vector + back) > HIDDEN_CHANGE) {
                 cost = alone = min(2 * outer_cost + HIDDEN_COST, 32767);
                 vector = -back, gain = 0;
             } else {
-                change = LIMITED(ROUNDED((vector + back) * scale, 8), (int2)longest);
+                change = limited(ROUNDED((vector + back) * scale, 8), longest);
             }
             confirmed = max(confirmed, 2 * FIXED(outer));
         }

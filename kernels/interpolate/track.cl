@@ -6,7 +6,7 @@
 KERNEL(take_flow) {
     if (!is_within(CELL, LAST_CELL)) return;
     int2 at = min(8 * CELL, (int2)(p.small.width, p.small.height) - 1);
-    MATCH(0, CELL) = pack(LIMITED(unpack(SLOT(flow)[at.y * p.flow_pitch + at.x]), (int2)LONGEST));
+    MATCH(0, CELL) = pack(limited(unpack(SLOT(flow)[at.y * p.flow_pitch + at.x]), LONGEST));
 }
 
 KERNEL(improve) {
@@ -35,7 +35,7 @@ KERNEL(settle) {
         ROLLED for (int index = 0; index < 4; index++) beside = (int4)(beside.yzw, COST(whole + neighbour(index)));
         int2 rise = max(max(beside.xz, beside.yw) - cost, (int2)0) + FRACTION_DAMPING;
         int2 fractions = (16 * (beside.xz - beside.yw) + FRACTION_DAMPING * (vector - 32 * whole)) / rise;
-        vector = 32 * whole + LIMITED(fractions, (int2)16);
+        vector = 32 * whole + limited(fractions, 16);
     }
     MATCH(VECTOR_LAYER, CELL) = pack(vector);
     MATCH(COST_LAYER, CELL) = cost;
