@@ -101,8 +101,12 @@ fn opencl_streams_allocate_nothing_once_warm() {
     };
     let log = || std::fs::read_to_string(folder.join("Alpha.so.log")).unwrap();
     let buffers = || log().lines().filter(|line| *line == "buffer").count();
-    let engine = Engine::builder().require(BackendKind::OpenCl).threads(1).build().unwrap();
-    for (name, mut step) in streams(&engine).unwrap() {
+    for index in 0.. {
+        // The streams of one engine would take over each other's buffers.
+        let engine = Engine::builder().require(BackendKind::OpenCl).threads(1).build().unwrap();
+        let Some((name, mut step)) = streams(&engine).unwrap().into_iter().nth(index) else {
+            break;
+        };
         let cold = buffers();
         (0..3).for_each(|_| feed(&mut step));
         let warm = buffers();
