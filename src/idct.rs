@@ -54,7 +54,7 @@ impl Engine {
         output: &mut PlaneMut<'_, u8>,
     ) -> Result<()> {
         input.check_covers_at(scale, output)?;
-        let work = Work::new(&work::IDCT, 64 * (input.columns() * input.rows()) as u64);
+        let work = Work::new(&work::SCALED_IDCT, 64 * (input.columns() * input.rows()) as u64);
         self.shared.selector.run(work, |backend| idct_of(&**backend)?.scaled(input, scale, output))
     }
 

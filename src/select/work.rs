@@ -111,6 +111,8 @@ pub(crate) const IDCT: WorkKind = WorkKind {
     wgpu: [Cost(200e3, 0.45); 2],
 };
 
+pub(crate) const SCALED_IDCT: WorkKind = WorkKind { tests: &["idct-scaled"], ..IDCT };
+
 /// All of decoding a sequential picture, from host to host. Its size is in pixels.
 #[cfg(feature = "jpeg")]
 pub(crate) const JPEG: WorkKind = WorkKind {
@@ -135,7 +137,7 @@ pub(crate) const JPEG_PIXELS: WorkKind = WorkKind {
 /// The same for a picture that is scaled, cropped, resized or turned.
 #[cfg(feature = "jpeg")]
 pub(crate) const RESHAPED_PIXELS: WorkKind =
-    WorkKind { tests: &["picture", "idct", "reshape"], ..JPEG_PIXELS };
+    WorkKind { tests: &["picture", "idct", "idct-scaled", "reshape"], ..JPEG_PIXELS };
 
 /// A batch of sequential pictures to a tensor on the host. Its size is in their pixels.
 #[cfg(feature = "jpeg")]

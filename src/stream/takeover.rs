@@ -30,6 +30,8 @@ pub(super) struct Pace {
     counted: f64,
     results: usize,
     latest: Option<Instant>,
+    /// Whether a whole batch has been seen.
+    pub(super) is_known: bool,
 }
 
 impl Pace {
@@ -50,6 +52,7 @@ impl Pace {
             (self.counted, self.results) = (self.counted + time, self.results + 1);
         }
         let is_whole = self.results > 0 && self.results.is_multiple_of(batch);
+        self.is_known |= is_whole;
         (time, is_whole.then(|| self.counted / self.results as f64))
     }
 }

@@ -32,6 +32,10 @@ impl<R: 'static> Stream<R> {
             }
             return;
         };
+        // A GPU does not lose to a guess at the host's speed.
+        if !takeover.pace.is_known && !crossover.is_gpu_faster(work) {
+            return;
+        }
         match trial.try_recv() {
             Err(TryRecvError::Empty) => return,
             Ok(opened) if crossover.is_gpu_faster(work) => self.take_over(opened),

@@ -54,7 +54,11 @@ fn is_trying_a_gpu() -> bool {
 
 /// Runs a stream until a GPU has been tried, and some way on. Checks every result, and gives the
 /// backend that the stream ended on.
-fn run_past_the_trial(engine: &Engine, delay: usize, pause: Duration) -> Result<BackendKind> {
+fn run_past_the_trial(
+    (engine, told): (&Engine, &Told),
+    delay: usize,
+    pause: Duration,
+) -> Result<BackendKind> {
     let pacing = StreamOptions::new().with_delay(delay);
     let mut stream = engine.motion_stream(FrameFormat::new(128, 96, 8)?, &options(), &pacing)?;
     assert_eq!(stream.device().backend, BackendKind::Cpu);
@@ -69,7 +73,9 @@ fn run_past_the_trial(engine: &Engine, delay: usize, pause: Duration) -> Result<
             assert_eq!(window.plane::<u8>(number as u64, 0)?.row(7), current.as_plane().row(7));
         }
         let is_trying = is_trying_a_gpu();
-        was_tried |= is_trying;
+        // A trial may begin and end between two looks, and then shows only in what came of it.
+        let has_moved = stream.device().backend != BackendKind::Cpu;
+        was_tried |= is_trying || has_moved || !told.lock().unwrap().is_empty();
         frames_since += usize::from(was_tried && !is_trying);
         thread::sleep(if frames_since == 0 { pause } else { Duration::ZERO });
         time += 1;
@@ -82,7 +88,7 @@ fn run_past_the_trial(engine: &Engine, delay: usize, pause: Duration) -> Result<
 fn a_stream_moves_to_a_faster_gpu_and_the_next_opens_there() -> Result<()> {
     let test = "takeover::a_stream_moves_to_a_faster_gpu_and_the_next_opens_there";
     let Some((engine, told)) = engine_on_machine(test, &[]) else { return Ok(()) };
-    assert_eq!(run_past_the_trial(&engine, 3, PAUSE)?, BackendKind::OpenCl);
+    assert_eq!(run_past_the_trial((&engine, &told), 3, PAUSE)?, BackendKind::OpenCl);
     let next =
         engine.motion_stream(FrameFormat::new(128, 96, 8)?, &options(), &StreamOptions::new())?;
     assert_eq!((&*next.device().name, &told.lock().unwrap()[..]), ("Alpha", &[][..]));
@@ -93,7 +99,10 @@ fn a_stream_moves_to_a_faster_gpu_and_the_next_opens_there() -> Result<()> {
 fn a_stream_stays_away_from_a_slower_gpu() -> Result<()> {
     let test = "takeover::a_stream_stays_away_from_a_slower_gpu";
     let Some((engine, told)) = engine_on_machine(test, &["launch=slow"]) else { return Ok(()) };
-    assert_eq!(run_past_the_trial(&engine, 0, Duration::from_millis(1))?, BackendKind::Cpu);
+    assert_eq!(
+        run_past_the_trial((&engine, &told), 0, Duration::from_millis(1))?,
+        BackendKind::Cpu
+    );
     assert_eq!(*told.lock().unwrap(), []);
     Ok(())
 }
@@ -104,7 +113,10 @@ fn a_gpu_that_fails_its_trial_is_reported() -> Result<()> {
     let Some((engine, told)) = engine_on_machine(test, &["largest_buffer=1000000"]) else {
         return Ok(());
     };
-    assert_eq!(run_past_the_trial(&engine, 99, Duration::from_millis(5))?, BackendKind::Cpu);
+    assert_eq!(
+        run_past_the_trial((&engine, &told), 99, Duration::from_millis(5))?,
+        BackendKind::Cpu
+    );
     let told = told.lock().unwrap();
     assert!(
         matches!(&told[..], [Event::FellBack { from, .. }] if from.name == "Alpha"),
