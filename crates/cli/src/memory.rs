@@ -29,7 +29,8 @@ mod unix {
     use macroblock::video::Output;
 
     thread_local! {
-        /// Whether this thread's latest allocation failed.
+        /// Whether an allocation of this thread has failed. It need not be the latest, since Rust
+        /// allocates on its way to the abort if `RUST_BACKTRACE` is set.
         static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
     }
 
@@ -39,7 +40,9 @@ mod unix {
     static ALLOCATOR: Watched = Watched;
 
     fn noted(memory: *mut u8) -> *mut u8 {
-        HAS_FAILED.set(memory.is_null());
+        if memory.is_null() {
+            HAS_FAILED.set(true);
+        }
         memory
     }
 

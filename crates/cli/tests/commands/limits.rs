@@ -83,7 +83,7 @@ fn any_cap_on_memory_gives_the_result_or_the_documented_error() {
     folder.write("clip", crate::support::y4m("W1024 H1024 Cmono", vec![vec![0; 1 << 20]; 2]));
     let run = |kilobytes: usize, line: &str| {
         folder.run_shell(&format!(
-            "ulimit -v {kilobytes}; exec \"$0\" --backend cpu --threads 1 {line}"
+            "ulimit -v {kilobytes}; RUST_BACKTRACE=0 exec \"$0\" --backend cpu --threads 1 {line}"
         ))
     };
     // The program's own size depends on how it was built.
