@@ -221,6 +221,17 @@ fn noise_is_measured_and_is_not_motion() {
 }
 
 #[test]
+fn a_blank_noisy_picture_does_not_move_into_the_margin() {
+    let blank = PlaneBuf::from_fn(640, 368, |_, _| 60).unwrap();
+    for (sigma, seed) in [(2.0, 1), (2.0, 3), (5.0, 5), (10.0, 7)] {
+        let (current, reference) = (noisy(&blank, sigma, seed), noisy(&blank, sigma, seed + 1));
+        let field = search(BackendKind::Cpu, &current, &reference, &MotionOptions::new());
+        let moving = field.vectors().iter().filter(|&&vector| vector != MotionVector::ZERO);
+        assert_eq!(moving.count(), 0, "sigma {sigma}");
+    }
+}
+
+#[test]
 fn a_still_block_that_matches_badly_is_not_trusted() {
     // Across a cut, a few sharp blocks lie among smooth ones, and no vector matches them.
     let sharp = |x: i32, y: i32| landscape(if x / 32 % 4 == 0 { 40 * x } else { x }, 4 * y);

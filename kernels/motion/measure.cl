@@ -58,7 +58,10 @@ KERNEL(measure) {
     field[p.textures + index] = sums.z;
     if (p.proven >= 0) {
         uint bar = sums.x + ((sums.x >> 2) * p.margin >> 4);
-        bool is_proven = sums.x < sums.y && (sums.w > bar || sums.y > 2 * bar);
+        int2 plane = (int2)(p.plane.width, p.plane.height);
+        bool stays = is_within(target_of(p.vectors, cell, vector, plane), plane);
+        bool is_fair = is_within(target_of(p.vectors, cell, -vector, plane), plane);
+        bool is_proven = stays && sums.x < sums.y && ((is_fair && sums.w > bar) || sums.y > 2 * bar);
         field[p.proven + index] = is_proven ? pack_vector(vector) : 0;
     }
     if (p.reverse.offset >= 0) {

@@ -62,7 +62,10 @@ fn measure(group: vec2u, lane: u32, item: vec2u) {
     fields[p.textures + index] = sums.z;
     if p.proven >= 0 {
         let bar = sums.x + (((sums.x >> 2) * p.margin) >> 4);
-        let is_proven = (sums.x < sums.y) & ((sums.w > bar) | (sums.y > 2 * bar));
+        let plane = vec2(p.plane.width, p.plane.height);
+        let stays = is_within(target_of(p.vectors, cell, vector, plane), plane);
+        let is_fair = is_within(target_of(p.vectors, cell, -vector, plane), plane);
+        let is_proven = stays & (sums.x < sums.y) & ((is_fair & (sums.w > bar)) | (sums.y > 2 * bar));
         fields[p.proven + index] = select(0, pack_vector(vector), is_proven);
     }
     if p.reverse.offset >= 0 {

@@ -121,7 +121,8 @@ impl Block<'_> {
         let [cost, zero, opposite] =
             [(x, y), (0, 0), (-x, -y)].map(|vector| matcher.cost(self.corner, self.size, vector));
         let bar = cost + (((cost >> 2) * proof.margin) >> 4);
-        cost < zero && (opposite > bar || zero > 2 * bar)
+        let stays = |vector| self.target(vector, matcher.current.size()).is_some();
+        stays((x, y)) && cost < zero && (stays((-x, -y)) && opposite > bar || zero > 2 * bar)
     }
 
     pub(super) fn inconsistency(&self, vector: Point, reverse: &Vectors) -> u32 {

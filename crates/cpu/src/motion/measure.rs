@@ -59,16 +59,19 @@ fn still_costs<K: Kernels>(
 fn proven<K: Kernels>(
     kernels: K,
     scorer: &mut Scorer<'_>,
-    lanes: u32,
+    group: &Group<'_>,
     proof: &Proof,
     [vectors, costs, zero_costs]: [K::Words; 3],
 ) -> K::Words {
     let bars = costs.add(costs.shift_right(2).mul(kernels.all(proof.margin)).shift_right(4));
     let (no_gain, in_doubt) = (costs.at_least(zero_costs), bars.add(bars).at_least(zero_costs));
     let opposites = vectors.mul_pairs(all_vectors(kernels, (-1, -1)));
-    let lanes = lanes & in_doubt.bits() & !no_gain.bits();
+    let lanes = group.lanes() & in_doubt.bits() & !no_gain.bits();
     let as_good = bars.at_least(scorer.costs(kernels, Against::Reference, opposites, lanes));
-    no_gain.or(in_doubt.and(as_good)).select(kernels.all(0), vectors)
+    let plane = scorer.frame.size();
+    let as_good = group.stay(kernels, opposites, plane).select(as_good, in_doubt);
+    let staying = vectors.and(group.stay(kernels, vectors, plane));
+    no_gain.or(in_doubt.and(as_good)).select(kernels.all(0), staying)
 }
 
 /// Stores the measures of the group that `scorer` has selected, given its vectors and their costs.
@@ -100,7 +103,7 @@ pub(super) fn measure<K: Kernels>(
     group.store(output.textures, &textures);
     if let Some(proof) = &pass.proof {
         let measures = [vectors, costs, kernels.words(zero_costs)];
-        let proven = proven(kernels, scorer, group.lanes(), proof, measures);
+        let proven = proven(kernels, scorer, group, proof, measures);
         group.store(proof.proven.offset, &proven.to_array());
     }
 }

@@ -67,7 +67,8 @@ pub const MEND_SLOPE: i32 = 512;
 /// Noise alone makes some vector better than zero, since interpolation smooths it and the best of
 /// many tries is lucky. But it favours the opposite vector as much, and real motion does not. With
 /// `bar = cost + ((cost >> 2) * margin >> 4)`, a vector is proven if its cost is under the zero
-/// cost, and either the opposite vector costs more than `bar` or zero more than twice `bar`.
+/// cost, and either the opposite vector costs more than `bar` or zero more than twice `bar`. The flat
+/// margin says nothing about noise, so neither vector counts if its target lies outside the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Proof {
