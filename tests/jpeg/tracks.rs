@@ -72,7 +72,7 @@ fn what_ffmpeg_writes_has_its_times_and_aspect() {
     command.current_dir(&folder).args(["-v", "error", "-f", "lavfi", "-i", source]);
     let names = ["a.avi", "a.mov", "a.mp4"];
     for name in names {
-        command.args(["-c:v", "mjpeg", "-enc_time_base", "1/25", "-vsync", "0", name]);
+        command.args(["-c:v", "mjpeg", "-enc_time_base", "1/25", "-fps_mode", "passthrough", name]);
     }
     assert!(command.status().unwrap().success());
     for name in names {
