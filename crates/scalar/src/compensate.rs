@@ -5,10 +5,10 @@ use macroblock_core::motion::pass::Vectors;
 use macroblock_core::motion::{Compensation, MotionVector};
 use macroblock_core::{Element, ElementType, Result};
 
-use super::matching::Picture;
+use super::matching::ClampedPlane;
 
-pub(super) fn picture(planes: &dyn Planes, slot: usize) -> Result<Picture> {
-    Picture::from_host(planes.downcast::<HostPlanes>()?.slot(slot), planes.shape().element)
+pub(super) fn picture(planes: &dyn Planes, slot: usize) -> Result<ClampedPlane> {
+    ClampedPlane::from_host(planes.downcast::<HostPlanes>()?.slot(slot), planes.shape().element)
 }
 
 pub(super) fn compensate(

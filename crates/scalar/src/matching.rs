@@ -10,13 +10,13 @@ use macroblock_core::{Element, ElementType, Plane, Result};
 pub(super) type Point = (i32, i32);
 
 /// A plane of any depth that repeats its edges for ever.
-pub(super) struct Picture {
+pub(super) struct ClampedPlane {
     samples: Vec<i32>,
     width: i32,
     height: i32,
 }
 
-impl Picture {
+impl ClampedPlane {
     pub(super) fn from_fn(width: usize, height: usize, sample: impl Fn(i32, i32) -> i32) -> Self {
         let (width, height) = (width as i32, height as i32);
         let positions = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
@@ -24,8 +24,8 @@ impl Picture {
     }
 
     pub(super) fn from_host(plane: &HostPlane, element: ElementType) -> Result<Self> {
-        fn widen<T: Element>(plane: Plane<'_, T>) -> Picture {
-            Picture::from_fn(plane.width(), plane.height(), |x, y| plane.clamped(x, y).into())
+        fn widen<T: Element>(plane: Plane<'_, T>) -> ClampedPlane {
+            ClampedPlane::from_fn(plane.width(), plane.height(), |x, y| plane.clamped(x, y).into())
         }
         Ok(match element {
             ElementType::U8 => widen(plane.plane::<u8>()?),
@@ -60,8 +60,8 @@ impl Picture {
 /// Scores blocks of one picture against another.
 #[derive(Clone, Copy)]
 pub(super) struct Matcher<'a> {
-    pub(super) current: &'a Picture,
-    pub(super) reference: &'a Picture,
+    pub(super) current: &'a ClampedPlane,
+    pub(super) reference: &'a ClampedPlane,
     pub(super) metric: Metric,
 }
 

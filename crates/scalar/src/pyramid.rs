@@ -5,14 +5,14 @@ use macroblock_core::motion::pass::{
     DETAIL_LIMIT, DETAIL_RADIUS, DETAIL_SHIFT, Derived, Filter, RANGE_PROBES, unknown_pass,
 };
 
-use super::matching::Picture;
+use super::matching::ClampedPlane;
 
 /// Makes `plane` from `source`. Deep samples are narrowed by `range`.
 pub(super) fn derive(
     plane: &Derived,
-    source: &Picture,
-    range: Option<&Picture>,
-) -> Result<Picture> {
+    source: &ClampedPlane,
+    range: Option<&ClampedPlane>,
+) -> Result<ClampedPlane> {
     let (shift, middle) = match range {
         Some(range) => (range.at(0, 0), range.at(1, 0) + (range.at(2, 0) << 8)),
         None => (0, 128),
@@ -22,10 +22,10 @@ pub(super) fn derive(
         (top..top + side).flat_map(|y| (left..left + side).map(move |x| narrow(x, y))).sum()
     };
     Ok(match plane.filter {
-        Filter::Halve => Picture::from_fn(plane.width, plane.height, |x, y| {
+        Filter::Halve => ClampedPlane::from_fn(plane.width, plane.height, |x, y| {
             (square_sum(2 * x, 2 * y, 2) + 2) >> 2
         }),
-        Filter::Detail => Picture::from_fn(plane.width, plane.height, |x, y| {
+        Filter::Detail => ClampedPlane::from_fn(plane.width, plane.height, |x, y| {
             let side = 2 * DETAIL_RADIUS + 1;
             let sum = square_sum(x - DETAIL_RADIUS, y - DETAIL_RADIUS, side);
             let excess = side * side * narrow(x, y) - sum;
@@ -34,13 +34,13 @@ pub(super) fn derive(
         }),
         Filter::Range => {
             let bytes = measure_range(source).to_le_bytes();
-            Picture::from_fn(plane.width, plane.height, |x, _| bytes[x as usize].into())
+            ClampedPlane::from_fn(plane.width, plane.height, |x, _| bytes[x as usize].into())
         }
         _ => return Err(unknown_pass(plane)),
     })
 }
 
-fn measure_range(source: &Picture) -> i32 {
+fn measure_range(source: &ClampedPlane) -> i32 {
     let places =
         |side: i32| (0..RANGE_PROBES).map(move |i| (2 * i + 1) * side / (2 * RANGE_PROBES));
     let ((width, height), mut least, mut greatest) = (source.size(), i32::MAX, 0);

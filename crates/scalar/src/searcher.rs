@@ -12,14 +12,14 @@ use macroblock_core::motion::{
 };
 
 use super::compensate::{compensate, picture};
-use super::matching::{Matcher, Picture, Point};
+use super::matching::{ClampedPlane, Matcher, Point};
 use super::search::Block;
 use super::{Scalar, pyramid};
 
 struct ScalarSearcher {
     plan: Arc<Plan>,
     /// For each frame: the source, then its derived planes.
-    frames: Vec<Vec<Picture>>,
+    frames: Vec<Vec<ClampedPlane>>,
     fields: Vec<Vec<u32>>,
 }
 
@@ -37,7 +37,7 @@ impl MotionEstimator for Scalar {
     }
 }
 
-fn select(frame: &[Picture], plane: PlaneId) -> &Picture {
+fn select(frame: &[ClampedPlane], plane: PlaneId) -> &ClampedPlane {
     match plane {
         PlaneId::Source => &frame[0],
         PlaneId::Derived(index) => &frame[1 + index],
@@ -93,7 +93,12 @@ fn settle(words: &mut [u32], pass: &Settle) {
     }
 }
 
-fn run(pass: &Pass, current: &[Picture], reference: &[Picture], words: &mut [u32]) -> Result<()> {
+fn run(
+    pass: &Pass,
+    current: &[ClampedPlane],
+    reference: &[ClampedPlane],
+    words: &mut [u32],
+) -> Result<()> {
     let matcher = |&Comparison { plane, reversed, metric, .. }: &Comparison| {
         let (current, reference) =
             if reversed { (reference, current) } else { (current, reference) };

@@ -22,7 +22,7 @@ pub(super) fn refine(cpu: &Cpu, problem: Problem<'_>, target: &mut Grid) {
 }
 
 /// Rings of rows, each as its even columns and then its odd ones.
-struct Rows {
+struct RowRings {
     /// The columns of one colour, in whole registers.
     half: usize,
     /// The [`WORDS`] of a register of pixels lie together.
@@ -31,7 +31,7 @@ struct Rows {
     steps: Vec<i32>,
 }
 
-impl Rows {
+impl RowRings {
     #[inline(always)]
     fn equations(&self, y: i32, odd: i32) -> usize {
         (2 * (y % HALF_SWEEPS) + odd) as usize * WORDS * self.half
@@ -71,7 +71,7 @@ fn refine_band<S: Simd>(simd: S, problem: Problem<'_>, band: &mut Band<'_>) {
     let (dense, mut source) = (&problem.inputs.own.dense, Equations::new(problem));
     let (first, end) = ((band.rows.start - HALO).max(0), (band.rows.end + HALO).min(dense.height));
     let half = (band.width as usize).div_ceil(2).next_multiple_of(S::LANES);
-    let mut rows = Rows {
+    let mut rows = RowRings {
         half,
         equations: vec![0; 2 * HALF_SWEEPS as usize * WORDS * half],
         steps: vec![0; 2 * STEP_ROWS as usize * (half + MAX_LANES) + MAX_LANES],
@@ -112,7 +112,7 @@ fn refine_band<S: Simd>(simd: S, problem: Problem<'_>, band: &mut Band<'_>) {
 }
 
 #[inline(always)]
-fn correct<S: Simd>(simd: S, dense: &Grid, rows: &Rows, y: i32, band: &mut Band<'_>) {
+fn correct<S: Simd>(simd: S, dense: &Grid, rows: &RowRings, y: i32, band: &mut Band<'_>) {
     let (even, odd, row) = (rows.steps(y, 0), rows.steps(y, 1), band.row(y));
     let flow = &dense.data[dense.index(0, y)..];
     for x in (0..rows.half).step_by(S::LANES) {

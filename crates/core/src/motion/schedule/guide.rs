@@ -55,7 +55,8 @@ impl Builder<'_> {
     fn mend(&mut self, vectors: Vectors, reverse: Vectors) -> Guide {
         let Vectors { grid, level, .. } = vectors;
         let [trusted, output] = [(); 2].map(|()| self.plan.add_vectors(grid, level));
-        let (plane, limit) = (self.comparison(level, true).plane, 4 * self.reach(level) as i32);
+        let (plane, limit) =
+            (self.comparison(level, true).plane, 4 * self.longest_vector(level) as i32);
         self.plan.add_pass(Pass::Trust(Trust { plane, vectors, reverse, output: trusted }));
         self.plan.add_pass(Pass::Mend(Mend { vectors, trusted, output, limit }));
         Guide { mended: output, matched: vectors }

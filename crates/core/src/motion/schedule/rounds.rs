@@ -35,13 +35,14 @@ impl Builder<'_> {
     }
 
     /// The longest vector on a level, in its pixels.
-    pub(super) fn reach(&self, level: u32) -> u32 {
+    pub(super) fn longest_vector(&self, level: u32) -> u32 {
         self.options.range().div_ceil(1 << level)
     }
 
     /// Adds an exhaustive search around zero, unless the plan has it already.
     pub(super) fn scout(&mut self, grid: Grid, level: u32, range: u32) -> Vectors {
-        let (comparison, range) = (self.comparison(level, true), range.min(self.reach(level)));
+        let (comparison, range) =
+            (self.comparison(level, true), range.min(self.longest_vector(level)));
         let window = Window {
             comparison,
             range_x: range,
@@ -119,7 +120,7 @@ impl Builder<'_> {
             negate_hints: false,
             try_zero: false,
             precision: round.precision.max(finest),
-            limit: 4 * self.reach(output.level) as i32,
+            limit: 4 * self.longest_vector(output.level) as i32,
             penalty: Penalty::Smoothness {
                 lambda: lambda.min(MAX_PULL.into()) as u32,
                 relative: relative.min(MAX_RELATIVE_PULL.into()) as u32,
