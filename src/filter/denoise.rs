@@ -132,6 +132,7 @@ impl Recipe for DenoiseOptions {
             after: radius,
             every_frame: true,
             default_delay: DEFAULT_DELAY,
+            host_delay: None,
             work: Work::new(&work::DENOISE, (samples * grids) as u64),
         };
         let stream = engine.stream(description, &clip.stream, move |engine, backend, slots| {

@@ -9,6 +9,7 @@ use macroblock_core::limits::{check_slot, check_slots};
 use macroblock_core::memory::Planes;
 use macroblock_core::motion::{Pair, Preset};
 use macroblock_core::{Backend, FrameFormat, Result, Sample};
+use macroblock_threads::Threads;
 
 use crate::select::{Work, missing, work};
 use crate::{DevicePlanes, Engine};
@@ -42,6 +43,7 @@ pub struct FlowSearch {
     vectors: DevicePlanes<i32>,
     confidence: DevicePlanes<u8>,
     occlusion: Option<DevicePlanes<u8>>,
+    threads: Threads,
 }
 
 /// The work for one pair of frames.
@@ -91,6 +93,7 @@ impl FlowSearch {
             confidence: bytes()?,
             occlusion: (plan.sides == 2).then(bytes).transpose()?,
             session: estimator.session(Arc::clone(&plan), batch)?,
+            threads: engine.shared.threads.clone(),
             plan,
         })
     }
@@ -174,8 +177,10 @@ impl FlowSearch {
     /// Waits for that copy.
     pub(super) fn collect(&mut self, result: usize, flow: &mut Flow) -> Result<()> {
         let (size, sides) = (self.plan.size(0), self.plan.sides);
+        let threads = self.threads.clone();
         flow.fill(size, sides == 2, |side, index, target| {
-            self.sets().nth(index).map_or(Ok(()), |set| set.collect(sides * result + side, target))
+            let Some(set) = self.sets().nth(index) else { return Ok(()) };
+            set.collect_by(sides * result + side, target, &|from, to| threads.copy_plane(from, to))
         })
     }
 }

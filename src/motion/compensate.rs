@@ -127,7 +127,9 @@ impl Engine {
             let current = (inputs.len() == 2).then_some((&*open.inputs, 1));
             let job = Compensation::new(0, subsampling, (&*open.inputs, 0), current);
             open.session.searcher.compensate(&job, &mut *open.output, 0)?;
-            open.output.download(0, &mut output.as_bytes_mut())?;
+            let copy =
+                |from: &Plane<'_>, to: &mut PlaneMut<'_>| shared.threads.copy_plane(from, to);
+            open.output.collect_by(0, &mut output.as_bytes_mut(), &copy)?;
             shared.idle.put(open);
             Ok(())
         })

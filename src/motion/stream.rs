@@ -7,6 +7,9 @@ use super::session::{Session, plan_for, search_work};
 use crate::Engine;
 use crate::stream::{Batch, Description, Direction, Operation, Ring, Stream, StreamOptions};
 
+/// The longest delay that is chosen unasked on the host. Small frames then keep 64 threads busy.
+const HOST_DELAY: usize = 79;
+
 /// The motion between two neighbouring frames of a stream.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -54,7 +57,8 @@ impl Engine {
         stream: &StreamOptions,
     ) -> Result<MotionStream> {
         options.validate()?;
-        let description = Description::pairs(format, search_work(format, options));
+        let mut description = Description::pairs(format, search_work(format, options));
+        description.host_delay = Some(HOST_DELAY);
         let (options, direction) = (options.clone(), stream.direction.unwrap_or_default());
         self.stream(description, stream, move |engine, backend, slots| {
             let plan = plan_for(engine, &**backend, format, &options)?;

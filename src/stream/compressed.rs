@@ -6,7 +6,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use macroblock_core::memory::HostPlanes;
 use macroblock_core::{Plane, PlaneBuf, Result};
-use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf};
+use macroblock_jpeg::{DecodeOptions, EncodedBuf};
 
 use super::ring::Ring;
 use super::sample::Sample;
@@ -34,16 +34,16 @@ struct Compressed {
 pub(super) struct CompressedFrames(Vec<Compressed>);
 
 impl CompressedFrames {
-    /// Keeps `picture` as the ring's next frame.
+    /// Keeps the picture that `fill` leaves in the place of an old one as the ring's next frame.
     pub(super) fn store(
         &mut self,
         ring: &Ring,
-        picture: Encoded<'_>,
+        fill: impl FnOnce(&mut EncodedBuf) -> Result<()>,
         options: DecodeOptions,
     ) -> Result<()> {
         self.0.resize_with(ring.len(), Compressed::default);
         let kept = &mut self.0[ring.slot(ring.pushed)];
-        kept.picture.copy_from(picture)?;
+        fill(&mut kept.picture)?;
         kept.frame = Some(ring.pushed);
         (kept.options, kept.outcome, kept.is_downloaded) = (options, None, false);
         Ok(())

@@ -11,7 +11,7 @@ use super::ring::Ring;
 use crate::select::Work;
 
 /// The default delay holds no more than this many bytes of frames.
-const DEFAULT_FRAME_BYTES: usize = 40 << 20;
+const DEFAULT_FRAME_BYTES: usize = 46 << 20;
 
 /// What is the same on every backend.
 ///
@@ -30,6 +30,8 @@ pub(crate) struct Description {
     pub(crate) every_frame: bool,
     /// The longest delay that is chosen unasked. Large results call for a shorter one.
     pub(crate) default_delay: usize,
+    /// The same for an operation that gives each host thread a result of its own.
+    pub(crate) host_delay: Option<usize>,
     /// The work for one result.
     pub(crate) work: Work,
 }
@@ -37,8 +39,17 @@ pub(crate) struct Description {
 impl Description {
     /// A result for the luma of each pair of neighbouring frames.
     pub(crate) fn pairs(format: FrameFormat, work: Work) -> Self {
-        let channels = Channels::Gray;
-        Self { format, channels, before: 0, after: 1, every_frame: false, default_delay: 15, work }
+        let (channels, default_delay, host_delay) = (Channels::Gray, 15, None);
+        Self {
+            format,
+            channels,
+            before: 0,
+            after: 1,
+            every_frame: false,
+            default_delay,
+            host_delay,
+            work,
+        }
     }
 
     /// The number of frames in a whole window.
@@ -57,8 +68,10 @@ impl Description {
     pub(super) fn delay_on(&self, backend: BackendKind, threads: usize) -> usize {
         let useful = match (backend, threads) {
             (BackendKind::Scalar, _) | (BackendKind::Cpu, 1) => 0,
-            // Each half of the ring has a result for each thread.
-            (BackendKind::Cpu, _) => self.default_delay.min(2 * threads - 1),
+            // Each thread has a result to go on with while the oldest is awaited.
+            (BackendKind::Cpu, _) => {
+                self.host_delay.unwrap_or(self.default_delay).min(2 * threads - 1)
+            }
             _ => self.default_delay,
         };
         let frame_bytes: usize = self.shapes().map(|shape| shape.row_bytes() * shape.height).sum();

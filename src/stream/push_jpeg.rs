@@ -1,7 +1,7 @@
 //! The calls that put JPEG pictures into a [`Stream`].
 
 use macroblock_core::Result;
-use macroblock_jpeg::{DecodeOptions, Encoded, Entropy, Output};
+use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf, Entropy, Output};
 
 use super::running::Stream;
 use crate::jpeg::{DecodeReport, check_fit, decodes_entropy};
@@ -45,7 +45,33 @@ impl<R: 'static> Stream<R> {
         picture: impl Into<Encoded<'a>>,
         options: &DecodeOptions,
     ) -> Result<()> {
-        let (picture, options) = (picture.into(), options.clone().with_output(Output::Gray));
+        let picture = picture.into();
+        let options = self.admit_jpeg(picture, options)?;
+        self.add_jpeg(|kept| kept.copy_from(picture), options)
+    }
+
+    /// The same without a copy. `picture` is left with the bytes of an earlier one.
+    #[cfg(feature = "video")]
+    pub(crate) fn swap_in_jpeg(
+        &mut self,
+        picture: &mut EncodedBuf,
+        options: &DecodeOptions,
+    ) -> Result<()> {
+        let options = self.admit_jpeg(picture.as_encoded(), options)?;
+        let swap = |kept: &mut EncodedBuf| {
+            std::mem::swap(kept, picture);
+            Ok(())
+        };
+        self.add_jpeg(swap, options)
+    }
+
+    /// Checks that `picture` can be the next frame, and gives the options that it is decoded with.
+    fn admit_jpeg(
+        &mut self,
+        picture: Encoded<'_>,
+        options: &DecodeOptions,
+    ) -> Result<DecodeOptions> {
+        let options = options.clone().with_output(Output::Gray);
         self.check_takes_luma::<u8>()?;
         self.free_slot()?;
         picture.check_headers(&options)?;
@@ -57,7 +83,15 @@ impl<R: 'static> Stream<R> {
                 self.move_to(&backend)?;
             }
         }
-        self.compressed.store(&self.ring, picture, options)?;
+        Ok(options)
+    }
+
+    fn add_jpeg(
+        &mut self,
+        fill: impl FnOnce(&mut EncodedBuf) -> Result<()>,
+        options: DecodeOptions,
+    ) -> Result<()> {
+        self.compressed.store(&self.ring, fill, options)?;
         self.ring.add(None, &self.predictors);
         self.consider_gpu();
         self.start_early(LEAST_BATCH)

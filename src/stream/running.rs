@@ -254,8 +254,9 @@ impl<R: 'static> Stream<R> {
 
     pub(super) fn stage(&mut self, index: usize, plane: &Plane<'_>) -> Result<()> {
         let threads = self.engine.shared.threads.clone();
-        let is_on_host = is_on_host(self.ring.planes(index));
-        threads.stage_plane(plane, &mut self.staging(index)?, is_on_host)
+        let is_queued = self.overlaps && self.delay() > threads.count() && threads.count() > 2;
+        let is_needed_soon = is_on_host(self.ring.planes(index)) && !is_queued;
+        threads.stage_plane(plane, &mut self.staging(index)?, is_needed_soon)
     }
 
     /// Adds the frame that is in staging memory.
@@ -271,9 +272,11 @@ impl<R: 'static> Stream<R> {
 
     /// Starts the results that are waiting, if there are at least `least` and the device gains.
     pub(super) fn start_early(&mut self, least: u64) -> Result<()> {
-        // The device works on one half of the ring while the other fills.
-        let waiting = self.ready() - self.started;
-        if self.overlaps && 2 * waiting > self.delay() as u64 && waiting >= least {
+        // A GPU works on one half of the ring while the other fills, and so does the host if it has
+        // frames to decode. Otherwise each result goes to the next thread that is free.
+        let is_batched = self.device().device_type != DeviceType::Cpu || least > 1;
+        let least = if is_batched { least.max(self.delay() as u64 / 2 + 1) } else { least };
+        if self.overlaps && self.ready() - self.started >= least {
             self.with_fallback(Self::start)?;
         }
         Ok(())

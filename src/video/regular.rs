@@ -35,6 +35,27 @@ impl RegularFile {
         });
         is_whole.into_inner()
     }
+
+    /// The same for the rows of a plane that has gaps, which are all `row_bytes` long. They pass
+    /// through a piece that stays in the cache.
+    fn read_rows_shared(&self, rows: &mut [IoSliceMut<'_>], row_bytes: usize) -> bool {
+        let (is_whole, piece_rows) = (AtomicBool::new(true), COPY_PIECE_BYTES / row_bytes);
+        self.threads.copy_pieces(rows.chunks_mut(piece_rows).enumerate(), |(index, rows)| {
+            let piece = &mut [0; COPY_PIECE_BYTES][..rows.len() * row_bytes];
+            let at = self.position + (index * piece_rows * row_bytes) as u64;
+            if read_at(&self.file, piece, at).ok() != Some(piece.len()) {
+                is_whole.store(false, Ordering::Relaxed);
+            }
+            rows.iter_mut()
+                .zip(piece.chunks(row_bytes))
+                .for_each(|(to, from)| to.copy_from_slice(from));
+        });
+        is_whole.into_inner()
+    }
+
+    fn is_worth_sharing(&self, bytes: usize) -> bool {
+        bytes >= LEAST_SHARED_BYTES && self.threads.count() > 1
+    }
 }
 
 fn read_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {
@@ -48,9 +69,8 @@ fn read_at(file: &File, buffer: &mut [u8], position: u64) -> io::Result<usize> {
 
 impl Read for RegularFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let is_shared = buffer.len() >= LEAST_SHARED_BYTES && self.threads.count() > 1;
         // A plain read then finds out where the file ends, or what is wrong.
-        let count = match is_shared && self.read_shared(buffer) {
+        let count = match self.is_worth_sharing(buffer.len()) && self.read_shared(buffer) {
             true => buffer.len(),
             false => read_at(&self.file, buffer, self.position)?,
         };
@@ -62,8 +82,15 @@ impl Read for RegularFile {
         if let [buffer] = buffers {
             return self.read(buffer);
         }
-        self.file.seek(SeekFrom::Start(self.position))?;
-        let count = self.file.read_vectored(buffers)?;
+        let row_bytes = buffers.first().map_or(0, |row| row.len());
+        let are_rows =
+            row_bytes <= COPY_PIECE_BYTES && buffers.iter().all(|row| row.len() == row_bytes);
+        let mut count = row_bytes * buffers.len();
+        if !(are_rows && self.is_worth_sharing(count) && self.read_rows_shared(buffers, row_bytes))
+        {
+            self.file.seek(SeekFrom::Start(self.position))?;
+            count = self.file.read_vectored(buffers)?;
+        }
         self.position += count as u64;
         Ok(count)
     }
@@ -102,6 +129,19 @@ mod tests {
         assert!(buffer == first);
         assert_eq!(file.read(&mut buffer)?, rest.len());
         assert!(buffer.starts_with(rest) && file.read(&mut buffer)? == 0);
+
+        // The second time, the file ends inside the rows.
+        file.seek(SeekFrom::Start(3))?;
+        for expected in bytes[3..].chunks(1000 * (buffer.len() / 1007)) {
+            let rows = buffer.chunks_exact_mut(1007).map(|row| IoSliceMut::new(&mut row[..1000]));
+            assert_eq!(file.read_vectored(&mut Vec::from_iter(rows))?, expected.len());
+            assert!(
+                buffer
+                    .chunks(1007)
+                    .zip(expected.chunks(1000))
+                    .all(|(row, given)| row.starts_with(given))
+            );
+        }
         Ok(())
     }
 }

@@ -45,8 +45,8 @@ fn motion(threads: usize) {
         ("4x4", exhaustive().with_block(BlockSize::B4X4), false),
         ("predicted", exhaustive().with_metric(Metric::Satd).with_subpel(Subpel::Half), true),
     ];
-    // Each half of the ring, of four frames, is a job of pyramids and one of searches.
-    let allowed = for_jobs(threads, STRETCH / 2);
+    // Each pair is a job.
+    let allowed = for_jobs(threads, STRETCH);
     let counts = searches.map(|(name, options, predicted)| {
         let format = frames[0].as_plane().format().unwrap();
         let mut stream = engine.motion_stream(format, &options, &StreamOptions::new()).unwrap();

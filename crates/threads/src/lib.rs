@@ -5,9 +5,12 @@
 //!
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
+mod board;
+mod copy;
 mod pool;
 mod queue;
 mod uncached;
 
-pub use pool::{COPY_PIECE_BYTES, Threads};
+pub use copy::COPY_PIECE_BYTES;
+pub use pool::Threads;
 pub use queue::{Job, Queue};

@@ -47,7 +47,8 @@ impl<J: Job> Queue<J> {
         Self::new(threads, 1)
     }
 
-    fn new(threads: &Threads, width: usize) -> Self {
+    /// A queue of which at most `width` jobs run at once.
+    pub fn new(threads: &Threads, width: usize) -> Self {
         let state =
             State { waiting: VecDeque::new(), started: VecDeque::new(), given_back: 0, turns: 0 };
         let (threads, state) = (threads.clone(), Mutex::new(state));

@@ -77,7 +77,7 @@ impl Pairs {
                 let AnalysisOptions { search, stream, .. } = &self.options;
                 self.stream = Some(self.engine.motion_stream(format, search, stream)?);
                 self.format = Some(format);
-                step.luma = Some(copy(luma, format, None)?).zip(part.take());
+                step.luma = Some(copy(&self.engine, luma, format, None)?).zip(part.take());
             }
             self.stream.iter_mut().try_for_each(|stream| stream.push(luma))?;
             step.gap = take(&mut self.gap);
@@ -121,8 +121,10 @@ impl Pairs {
             let Some(window) = window else { return Ok(None) };
             let (PairMotion { current, field, .. }, spare) = (window.result, self.spares.pop());
             let luma = match format.element() {
-                ElementType::U8 => copy(&window.plane::<u8>(*current, 0)?, format, spare)?,
-                _ => copy(&window.plane::<u16>(*current, 0)?, format, spare)?,
+                ElementType::U8 => {
+                    copy(&self.engine, &window.plane::<u8>(*current, 0)?, format, spare)?
+                }
+                _ => copy(&self.engine, &window.plane::<u16>(*current, 0)?, format, spare)?,
             };
             (step.luma, step.field) = (Some((luma, *part)), Some(field.clone()));
         }
@@ -152,6 +154,7 @@ impl Pairs {
 
 /// A copy that the pool can keep while the stream goes on.
 fn copy<T: Sample>(
+    engine: &Engine,
     luma: &Plane<'_, T>,
     format: FrameFormat,
     spare: Option<Frame>,
@@ -160,6 +163,9 @@ fn copy<T: Sample>(
         Some(spare) => spare,
         None => Frame::new(FrameLayout::new(format, Channels::Gray))?,
     };
-    frame.plane_mut(0)?.copy_from(luma)?;
+    engine
+        .shared
+        .threads
+        .copy_plane(&luma.as_bytes(), &mut frame.plane_mut::<T>(0)?.into_bytes())?;
     Ok(frame)
 }

@@ -43,6 +43,7 @@ impl Retiming {
             after: 2,
             every_frame: true,
             default_delay: DEFAULT_DELAY,
+            host_delay: None,
             work: Work::new(&work::INTERPOLATION, size as u64),
         };
         let stream = engine.stream(description, &clip.stream, move |engine, backend, slots| {

@@ -271,18 +271,18 @@ impl Reader {
         } else if self.queue.is_empty() {
             self.enqueue(None);
         }
-        let Some(Queued { item: Ok(item), is_started: false, .. }) = self.queue.front() else {
+        let Some(Queued { item: Ok(item), is_started: false, .. }) = self.queue.front_mut() else {
             return Ok(None);
         };
-        let Content::Jpeg(picture, _) = &item.content else { return Ok(None) };
-        let (picture, options) = (picture.as_encoded(), &self.jpeg.options);
+        let (details, is_cut_off) = (item.details(), item.is_cut_off);
+        let Content::Jpeg(bytes, _) = &mut item.content else { return Ok(None) };
+        let (picture, options) = (bytes.as_encoded(), &self.jpeg.options);
         let fits = self.jpeg.plan(picture).is_ok_and(|plan| plan.0.format == self.layout.format);
         if !fits || picture.check_headers(options).is_err() {
             return Ok(None);
         }
         prepare(stream)?;
-        stream.push_jpeg(picture, options).map_err(|error| self.named(error))?;
-        let (details, is_cut_off) = (item.details(), item.is_cut_off);
+        stream.swap_in_jpeg(bytes, options).map_err(|error| self.named(error))?;
         self.queue.pop_front();
         self.given += 1;
         Ok(Some(Pushed { details, is_compressed: true, is_cut_off }))

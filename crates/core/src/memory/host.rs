@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{PlaneShape, Planes, zeroed};
+use super::{CopyPlane, PlaneShape, Planes, zeroed};
 use crate::{Element, Error, ErrorKind, Plane, PlaneMut, Result, limits};
 
 /// Rows of a [`HostPlane`] start on a cache line.
@@ -196,6 +196,15 @@ impl Planes for HostPlanes {
 
     fn download(&self, slot: usize, target: &mut PlaneMut<'_, u8>) -> Result<()> {
         target.copy_from(&self.planes[slot].plane()?)
+    }
+
+    fn collect_by(
+        &mut self,
+        slot: usize,
+        target: &mut PlaneMut<'_, u8>,
+        copy: CopyPlane<'_>,
+    ) -> Result<()> {
+        copy(&self.planes[slot].plane()?, target)
     }
 }
 

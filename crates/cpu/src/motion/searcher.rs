@@ -1,14 +1,14 @@
-//! The memory of a plan, and the batches of frames and pairs that run on it.
+//! The memory of a plan, and the searches of pairs that run on it.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use macroblock_core::Result;
 use macroblock_core::memory::{HostPlane, HostPlanes, Planes, zeroed};
 use macroblock_core::motion::pass::PlaneId;
 use macroblock_core::motion::{Compensation, Guarded, MotionEstimator, Pair, Plan, Searcher};
-use macroblock_threads::{Job, Queue, Threads};
+use macroblock_threads::{Job, Queue};
 
 use super::compensate::compensate;
 use super::field::Field;
@@ -17,67 +17,81 @@ use super::passes::{PairSearch, Pyramid};
 use super::pyramid::build_pyramid;
 use crate::Cpu;
 
-/// A stream has two sets of pairs in flight, and each is a batch of pyramids and one of searches.
-const BATCHES_IN_FLIGHT: usize = 4;
+const MANY_THREADS: usize = 12;
 
-/// What a searcher shares with its batches.
+/// What a searcher shares with its jobs.
 struct Workspace {
     cpu: Cpu,
+    /// The same, for work that stays on one thread.
+    alone: Cpu,
     plan: Arc<Plan>,
-    /// The derived planes of each frame. Batches run in order, so nobody waits for these locks.
-    pyramids: Vec<RwLock<Vec<HostPlane>>>,
+    frames: Vec<Derived>,
     fields: Vec<Vec<AtomicU32>>,
 }
 
-/// The work of one call. It holds its frames, since it may outlive the call.
-struct Batch {
-    workspace: Arc<Workspace>,
-    frames: Vec<(usize, Arc<HostPlane>)>,
-    pairs: Vec<(Pair, [Arc<HostPlane>; 2])>,
-    outcome: Result<()>,
+/// The planes that are derived from the frame in one slot.
+struct Derived {
+    /// The frame, until they have been built. The thread that builds them holds this lock.
+    source: Mutex<Option<Arc<HostPlane>>>,
+    levels: RwLock<Vec<HostPlane>>,
 }
 
-impl Batch {
-    fn new(workspace: &Arc<Workspace>) -> Self {
-        Self {
-            workspace: Arc::clone(workspace),
-            frames: Vec::with_capacity(workspace.pyramids.len()),
-            pairs: Vec::with_capacity(workspace.fields.len()),
-            outcome: Ok(()),
-        }
+impl Workspace {
+    /// Builds the planes of a slot, unless that is done.
+    fn build(&self, cpu: &Cpu, slot: usize) -> Result<()> {
+        let Derived { source, levels } = &self.frames[slot];
+        let mut source = source.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(frame) = source.take() else { return Ok(()) };
+        let mut levels = levels.write().unwrap_or_else(PoisonError::into_inner);
+        build_pyramid(cpu, &self.plan, &frame, &mut levels)
+    }
+
+    fn search(&self, cpu: &Cpu, pair: Pair, frames: [&HostPlane; 2]) -> Result<()> {
+        let levels = [pair.current, pair.reference]
+            .map(|slot| self.frames[slot].levels.read().unwrap_or_else(PoisonError::into_inner));
+        let frames = [0, 1].map(|i| Pyramid { source: frames[i], derived: &levels[i] });
+        PairSearch { cpu, plan: &self.plan, frames, field: Field(&self.fields[pair.field]) }.run()
     }
 }
 
-impl Job for Batch {
-    /// Leaves the batch empty.
+/// The search of one pair in the background. It holds its frames, since it outlives the call.
+struct PairJob {
+    workspace: Arc<Workspace>,
+    pair: Pair,
+    frames: [Arc<HostPlane>; 2],
+    /// With a pair for each thread, spreading one over the pool would only make threads wait.
+    is_alone: bool,
+    outcome: Result<()>,
+}
+
+impl Job for PairJob {
     fn run(&mut self) {
-        let Workspace { cpu, plan, pyramids, fields } = &*self.workspace;
-        let built = cpu.threads().try_for_each(&mut self.frames, |(slot, frame)| {
-            let mut levels = pyramids[*slot].write().unwrap_or_else(PoisonError::into_inner);
-            build_pyramid(cpu, plan, frame, &mut levels)
-        });
-        let searched = cpu.threads().try_for_each(&mut self.pairs, |(pair, frames)| {
-            let levels = [pair.current, pair.reference]
-                .map(|slot| pyramids[slot].read().unwrap_or_else(PoisonError::into_inner));
-            let frames = [0, 1].map(|i| Pyramid { source: &frames[i], derived: &levels[i] });
-            PairSearch { cpu, plan, frames, field: Field(&fields[pair.field]) }.run()
-        });
-        self.frames.clear();
-        self.pairs.clear();
-        self.outcome = built.and(searched);
+        let (workspace, pair) = (&*self.workspace, self.pair);
+        // The frame that this pair shares with the one before goes last, as that pair is building
+        // it. Building is never spread: a thread that waited for its parts might take up a pair
+        // that waits for those very planes.
+        let mut slots = [pair.current, pair.reference];
+        slots.sort_by_key(|&slot| slot == pair.field);
+        let cpu = if self.is_alone { &workspace.alone } else { &workspace.cpu };
+        let built = slots.into_iter().try_for_each(|slot| workspace.build(&workspace.alone, slot));
+        self.outcome =
+            built.and_then(|()| workspace.search(cpu, pair, self.frames.each_ref().map(|f| &**f)));
     }
 }
 
 struct CpuSearcher {
     workspace: Arc<Workspace>,
-    /// Until a stream asks for more, batches run inside the call that starts them.
-    queue: Queue<Batch>,
-    spare: Vec<Batch>,
-    /// The number of batches that have been started, and the number that are known to be over.
+    /// Until a stream asks for more, work runs inside the call that starts it.
+    queue: Option<Queue<PairJob>>,
+    /// The number of jobs that have been started, and the number that are known to be over.
     started: u64,
     finished: u64,
-    /// The number of the last batch that writes each field, counted from 1.
+    /// The number of the last job that reads each frame, and that writes each field, counted from 1.
+    readers: Vec<u64>,
     writers: Vec<u64>,
+    /// Scratch lists, kept so that a call allocates nothing.
+    slots: Vec<usize>,
+    pairs: Vec<Pair>,
     result: Vec<u32>,
 }
 
@@ -94,44 +108,36 @@ impl CpuSearcher {
             let full_size = (shape.width, shape.height) == (format.width(), format.height());
             HostPlane::new(shape, if full_size { FRAME_MARGIN } else { LEVEL_MARGIN })
         };
-        let pyramid =
-            |_| (0..plan.derived().len()).map(level).collect::<Result<_>>().map(RwLock::new);
+        let derived = |_| {
+            let levels = (0..plan.derived().len()).map(level).collect::<Result<_>>()?;
+            Ok(Derived { source: Mutex::new(None), levels: RwLock::new(levels) })
+        };
         let field = |_| Ok(zeroed(plan.field_words())?.into_iter().map(AtomicU32::new).collect());
         let workspace = Arc::new(Workspace {
             cpu: cpu.clone(),
-            pyramids: (0..frames).map(pyramid).collect::<Result<_>>()?,
+            alone: Cpu::new(cpu.level(), cpu.threads().alone()),
+            frames: (0..frames).map(derived).collect::<Result<_>>()?,
             fields: (0..fields).map(field).collect::<Result<_>>()?,
             plan,
         });
         Ok(Self {
-            queue: Queue::serial(&Threads::new(1)),
-            spare: (0..BATCHES_IN_FLIGHT).map(|_| Batch::new(&workspace)).collect(),
+            queue: None,
             started: 0,
             finished: 0,
+            readers: vec![0; frames],
             writers: vec![0; fields],
+            slots: Vec::with_capacity(frames),
+            pairs: Vec::with_capacity(fields),
             result: zeroed(workspace.plan.result_words())?,
             workspace,
         })
     }
 
-    /// Runs or starts the batch that `fill` makes, and returns what to wait for.
-    fn start(&mut self, fill: impl FnOnce(&mut Batch)) -> Result<u64> {
-        self.wait((self.started + 1).saturating_sub(BATCHES_IN_FLIGHT as u64))?;
-        let mut batch = self.spare.pop().unwrap_or_else(|| Batch::new(&self.workspace));
-        fill(&mut batch);
-        self.queue.push(batch);
-        self.started += 1;
-        Ok(self.started)
-    }
-
-    /// Waits for the batches up to `number`.
+    /// Waits for the jobs up to `number`.
     fn wait(&mut self, number: u64) -> Result<()> {
         while self.finished < number {
             self.finished += 1;
-            let Some(batch) = self.queue.pop() else { break };
-            let outcome = batch.outcome.clone();
-            self.spare.push(batch);
-            outcome?;
+            self.queue.as_mut().and_then(Queue::pop).map_or(Ok(()), |job| job.outcome)?;
         }
         Ok(())
     }
@@ -139,31 +145,65 @@ impl CpuSearcher {
     fn wait_for(&mut self, field: usize) -> Result<()> {
         self.wait(self.writers[field])
     }
+
+    fn start(&mut self, frames: &HostPlanes, pair: Pair) -> Result<()> {
+        self.wait_for(pair.field)?;
+        self.started += 1;
+        for slot in [pair.current, pair.reference] {
+            self.readers[slot] = self.started;
+        }
+        self.writers[pair.field] = self.started;
+        let job = PairJob {
+            workspace: Arc::clone(&self.workspace),
+            pair,
+            frames: [pair.current, pair.reference].map(|slot| frames.share(slot)),
+            is_alone: self.started - self.finished >= self.workspace.cpu.threads().count() as u64,
+            outcome: Ok(()),
+        };
+        self.queue.as_mut().expect("jobs start only in the background").push(job);
+        Ok(())
+    }
 }
 
 impl Searcher for CpuSearcher {
     fn work_in_background(&mut self) -> bool {
         let threads = self.workspace.cpu.threads();
-        let can = self.started == 0 && threads.count() > 1;
-        if can {
-            self.queue = Queue::serial(threads);
+        // Of many cores, one is better left to the caller, which feeds all the others.
+        let width = threads.count() - usize::from(threads.count() >= MANY_THREADS);
+        if threads.count() > 1 {
+            self.queue.get_or_insert_with(|| Queue::new(threads, width));
         }
-        can
+        self.queue.is_some()
     }
 
     fn prepare(&mut self, frames: &dyn Planes, slots: &[usize]) -> Result<()> {
         let frames = frames.downcast::<HostPlanes>()?;
-        let shared = slots.iter().map(|&slot| (slot, frames.share(slot)));
-        self.start(|batch| batch.frames.extend(shared)).map(drop)
+        for &slot in slots {
+            self.wait(self.readers[slot])?;
+            let source = self.workspace.frames[slot].source.lock();
+            *source.unwrap_or_else(PoisonError::into_inner) = Some(frames.share(slot));
+        }
+        if self.queue.is_some() {
+            return Ok(());
+        }
+        let workspace @ Workspace { cpu, .. } = &*self.workspace;
+        slots.clone_into(&mut self.slots);
+        // A thread must not meet a slot again while it builds it.
+        self.slots.sort_unstable();
+        self.slots.dedup();
+        cpu.threads().try_for_each(&mut self.slots, |slot| workspace.build(cpu, *slot))
     }
 
     fn search(&mut self, frames: &dyn Planes, pairs: &[Pair]) -> Result<()> {
         let frames = frames.downcast::<HostPlanes>()?;
-        let share =
-            |&pair: &Pair| (pair, [frames.share(pair.current), frames.share(pair.reference)]);
-        let number = self.start(|batch| batch.pairs.extend(pairs.iter().map(share)))?;
-        pairs.iter().for_each(|pair| self.writers[pair.field] = number);
-        Ok(())
+        if self.queue.is_some() {
+            return pairs.iter().try_for_each(|&pair| self.start(frames, pair));
+        }
+        let workspace @ Workspace { cpu, .. } = &*self.workspace;
+        pairs.clone_into(&mut self.pairs);
+        cpu.threads().try_for_each(&mut self.pairs, |&mut pair| {
+            workspace.search(cpu, pair, [frames.slot(pair.current), frames.slot(pair.reference)])
+        })
     }
 
     fn write(&mut self, field: usize, offset: usize, words: &[u32]) -> Result<()> {

@@ -13,7 +13,7 @@ use super::{Header, MARKER, MAX_HEADER_BYTES, check_size};
 use crate::{damaged, past_limit};
 
 /// Rows that one read fills, so that a padded plane costs few system calls and no copy.
-const ROWS_AT_ONCE: usize = 128;
+const ROWS_AT_ONCE: usize = 1080;
 
 /// Reads frames, each as soon as it is whole. An alpha plane is dropped.
 pub struct Reader<R> {
