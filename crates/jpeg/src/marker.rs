@@ -52,7 +52,7 @@ pub fn find_escape(data: &[u8], from: usize) -> Option<Marker> {
 /// The first marker at or after `from` whose code is `wanted`.
 pub fn find(data: &[u8], mut from: usize, wanted: impl Fn(u8) -> bool) -> Option<Marker> {
     loop {
-        let marker = find_escape(data, from)?;
+        let marker = find_escape(data, past_coded_data(data, from))?;
         if marker.code != 0 && wanted(marker.code) {
             return Some(marker);
         }
@@ -60,7 +60,36 @@ pub fn find(data: &[u8], mut from: usize, wanted: impl Fn(u8) -> bool) -> Option
     }
 }
 
+/// Passes over whole pieces in which each FF is stuffed. To stop at every FF takes three times as long.
+fn past_coded_data(data: &[u8], mut from: usize) -> usize {
+    const PIECE: usize = 64;
+    let has_marker = |piece: &[u8; PIECE + 1]| {
+        piece
+            .iter()
+            .zip(&piece[1..])
+            .fold(false, |any, (&byte, &next)| any | (byte == 0xFF) & (next != 0))
+    };
+    while data.get(from..).and_then(<[u8]>::first_chunk).is_some_and(|piece| !has_marker(piece)) {
+        from += PIECE;
+    }
+    from
+}
+
 /// The big-endian number at `at`.
 pub fn read_u16(data: &[u8], at: usize) -> Option<usize> {
     Some(u16::from_be_bytes(*data.get(at..)?.first_chunk()?).into())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_marker_is_found_with_its_fill_at_every_place() {
+        for (start, fill) in (0..200).flat_map(|start| [(start, 1), (start, 3)]) {
+            let mut data = [0xFF, 0, 7].repeat(100);
+            data[start..start + fill].fill(0xFF);
+            data[start + fill] = super::EOI;
+            let first = start - usize::from(start % 3 == 1);
+            assert_eq!(super::find(&data, 0, |_| true).unwrap().bytes, first..start + fill + 1);
+        }
+    }
 }

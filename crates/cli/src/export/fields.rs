@@ -25,7 +25,7 @@ impl Arrays {
     pub(super) fn of_all<T>(step: &Step<'_, T>) -> Vec<Self> {
         let of = |field: &&MotionField| Self {
             vectors: field.vectors().iter().map(|vector| vector.to_pixels().into()).collect(),
-            confidences: field.blocks().map(|block| block.confidence).collect(),
+            confidences: field.confidences(),
         };
         step.fields.iter().map(of).collect()
     }

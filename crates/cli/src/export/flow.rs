@@ -48,7 +48,6 @@ fn write_npz(flow: &Flow, frames: &[PairedFrame<'_>; 2], archive: &mut Archive) 
     for (prefix, flow) in directions {
         let (name, shape) = (|array: &str| format!("{prefix}{array}"), &[height, width]);
         let components = flow.vectors().as_flattened();
-        let pixels = |units| f32::from(units) / Flow::UNITS as f32;
         archive.append_converted(&name("flow"), &[height, width, 2], components, pixels)?;
         let share = |level| f32::from(level) / 255.0;
         archive.append_converted(&name("confidence"), shape, flow.confidence(), share)?;
@@ -64,8 +63,15 @@ fn write_npz(flow: &Flow, frames: &[PairedFrame<'_>; 2], archive: &mut Archive) 
 }
 
 fn write_flo(flow: &Flow, file: impl Write) -> Result<()> {
-    let mut pixels = flow.pixels();
-    flo::write(file, flow.width(), flow.height(), |_, row| {
-        row.iter_mut().zip(&mut pixels).for_each(|(written, vector)| *written = vector);
+    flo::write(file, flow.width(), flow.height(), |y, row| {
+        let components = flow.vectors()[y * flow.width()..].as_flattened();
+        row.as_flattened_mut()
+            .iter_mut()
+            .zip(components)
+            .for_each(|(to, &from)| *to = pixels(from));
     })
+}
+
+fn pixels(units: i16) -> f32 {
+    f32::from(units) / Flow::UNITS as f32
 }

@@ -87,12 +87,40 @@ pub(super) fn roughness(grid: Grid, vectors: &[MotionVector], column: usize, row
     let own = vectors[row * grid.columns + column];
     let columns = column.saturating_sub(1)..grid.columns.min(column + 2);
     let rows = row.saturating_sub(1)..grid.rows.min(row + 2);
-    let (neighbours, mut sum) = (columns.len() * rows.len() - 1, 0);
-    for row in rows {
-        for other in &vectors[row * grid.columns..][columns.clone()] {
-            let distance = u32::from(own.x.abs_diff(other.x)) + u32::from(own.y.abs_diff(other.y));
-            sum += distance.min(2 * SPREAD);
+    let neighbours = columns.len() * rows.len() - 1;
+    let others = rows.flat_map(|row| &vectors[row * grid.columns..][columns.clone()]);
+    mean_distance(others.map(|&other| distance(own, other)).sum(), neighbours)
+}
+
+/// Gives the [`roughness`] of every block of a row, several times as fast.
+pub(super) fn row_roughness<'a>(
+    grid: Grid,
+    vectors: &[MotionVector],
+    row: usize,
+    sums: &'a mut [u16],
+) -> impl Iterator<Item = f32> + use<'a> {
+    let (line, last) =
+        (|row: usize| &vectors[row * grid.columns..][..grid.columns], grid.columns - 1);
+    let (own, rows) = (line(row), row.saturating_sub(1)..grid.rows.min(row + 2));
+    sums.fill(0);
+    for others in rows.clone().map(line) {
+        for (start, other_start) in [(1, 0), (0, 0), (0, 1)] {
+            let pairs = own[start..].iter().zip(&others[other_start..]);
+            sums[start..].iter_mut().zip(pairs).for_each(|(sum, (&a, &b))| *sum += distance(a, b));
         }
     }
-    sum as f32 / (SPREAD * neighbours.max(1) as u32) as f32
+    sums.iter().enumerate().map(move |(column, &sum)| {
+        let columns = 1 + usize::from(column > 0) + usize::from(column < last);
+        mean_distance(sum, columns * rows.len() - 1)
+    })
+}
+
+#[inline]
+fn distance(a: MotionVector, b: MotionVector) -> u16 {
+    a.x.abs_diff(b.x).saturating_add(a.y.abs_diff(b.y)).min(2 * SPREAD as u16)
+}
+
+#[inline]
+fn mean_distance(sum: u16, neighbours: usize) -> f32 {
+    f32::from(sum) / (SPREAD * neighbours.max(1) as u32) as f32
 }

@@ -1,6 +1,6 @@
 //! The result of a search.
 
-use super::confidence::{Scale, roughness};
+use super::confidence::{Scale, roughness, row_roughness};
 use super::{BlockSize, Grid, Metric, MotionVector, Output, Region};
 use crate::memory::{refill, zeroed};
 use crate::{Error, FrameFormat, Result};
@@ -181,14 +181,40 @@ impl MotionField {
         (0..self.grid.len()).map(move |index| self.block(index % columns, index / columns))
     }
 
+    /// The [`confidence`](BlockMotion::confidence) of every block, row after row. This is faster
+    /// than going through [`blocks`](Self::blocks).
+    pub fn confidences(&self) -> Vec<f32> {
+        let (mut all, mut sums) = (Vec::with_capacity(self.grid.len()), vec![0; self.columns()]);
+        for row in 0..self.rows() {
+            let roughness = row_roughness(self.grid, &self.vectors, row, &mut sums).enumerate();
+            all.extend(
+                roughness.map(|(column, roughness)| self.confidence(column, row, roughness)),
+            );
+        }
+        all
+    }
+
     #[inline]
     fn block(&self, column: usize, row: usize) -> BlockMotion {
         let index = row * self.columns() + column;
         let ((x, y), size) = (self.grid.corner(column, row), self.grid.block);
-        let (cost, texture) = (self.costs[index], self.textures[index]);
-        let inconsistency = self.inconsistencies.get(index).copied();
-        let vector = self.vectors[index];
+        let roughness = roughness(self.grid, &self.vectors, column, row);
+        BlockMotion {
+            region: Region::new(x, y, size.width(), size.height()),
+            vector: self.vectors[index],
+            cost: self.costs[index],
+            zero_cost: self.zero_costs[index],
+            texture: self.textures[index],
+            inconsistency: self.inconsistencies.get(index).copied(),
+            confidence: self.confidence(column, row, roughness),
+        }
+    }
 
+    #[inline]
+    fn confidence(&self, column: usize, row: usize, roughness: f32) -> f32 {
+        let index = row * self.columns() + column;
+        let ((x, y), size) = (self.grid.corner(column, row), self.grid.block);
+        let vector = self.vectors[index];
         let stays = |corner: usize, block: usize, frame: usize, motion: i16| {
             let middle = (corner + block / 2).min(corner.midpoint(frame));
             middle.wrapping_add_signed(isize::from(motion >> 2)) < frame
@@ -197,21 +223,9 @@ impl MotionField {
             stays(x, size.width(), format.width(), vector.x)
                 && stays(y, size.height(), format.height(), vector.y)
         });
-        let measures = [cost, texture, inconsistency.unwrap_or(0)];
-        let roughness = roughness(self.grid, &self.vectors, column, row);
-        BlockMotion {
-            region: Region::new(x, y, size.width(), size.height()),
-            vector,
-            cost,
-            zero_cost: self.zero_costs[index],
-            texture,
-            inconsistency,
-            confidence: if is_seen {
-                self.scale.confidence(vector, measures, roughness)
-            } else {
-                0.0
-            },
-        }
+        let inconsistency = self.inconsistencies.get(index).copied().unwrap_or(0);
+        let measures = [self.costs[index], self.textures[index], inconsistency];
+        if is_seen { self.scale.confidence(vector, measures, roughness) } else { 0.0 }
     }
 }
 
@@ -229,4 +243,26 @@ pub struct Partitions {
     pub p8x16: MotionField,
     /// Quarters.
     pub p8x8: MotionField,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_confidences_are_those_of_the_blocks() -> Result<()> {
+        for (width, height) in [(4, 4), (4, 20), (20, 4), (90, 50)] {
+            let format = FrameFormat::new(width, height, 8)?;
+            let count = (width.div_ceil(4) * height.div_ceil(4)) as i16;
+            let far = |at: i16| if at % 37 == 36 { i16::MIN } else { at % 5 };
+            let vectors = (0..count).map(|at| MotionVector::new(at * 7 % 23 - 3, far(at)));
+            let mut field = MotionField::from_vectors(format, BlockSize::B4X4, vectors.collect())?;
+            field.textures.fill(500);
+            let expected = Vec::from_iter(field.blocks().map(|block| block.confidence));
+            assert_eq!(field.confidences(), expected);
+            assert!(expected.iter().any(|&confidence| confidence > 0.0));
+        }
+        assert!(MotionField::default().confidences().is_empty());
+        Ok(())
+    }
 }

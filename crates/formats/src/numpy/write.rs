@@ -24,6 +24,7 @@ macro_rules! values {
             const DTYPE: &str = $dtype;
             type Bytes = [u8; size_of::<$type>()];
 
+            #[inline]
             fn little_endian(self) -> Self::Bytes {
                 self.to_le_bytes()
             }
@@ -37,6 +38,7 @@ impl Value for bool {
     const DTYPE: &str = "|b1";
     type Bytes = [u8; 1];
 
+    #[inline]
     fn little_endian(self) -> Self::Bytes {
         [self.into()]
     }
