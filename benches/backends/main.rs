@@ -8,6 +8,7 @@
 //! `scalar` and software devices would take hours. Unless `MACROBLOCK_BENCH_SLOW` is set, they run
 //! only at 480p, and only the plain one of the exhaustive searches.
 
+mod analysis;
 mod ceilings;
 mod clip;
 mod filters;
@@ -166,8 +167,13 @@ fn main() {
     let is_patient = std::env::var_os("MACROBLOCK_BENCH_SLOW").is_some();
     let [scalar, cpu] = [BackendKind::Scalar, BackendKind::Cpu]
         .map(|backend| Engine::builder().require(backend).build().unwrap());
-    let benchmarks =
-        [motion::benchmarks(), flow::benchmarks(), filters::benchmarks(), jpeg::benchmarks()];
+    let benchmarks = [
+        motion::benchmarks(),
+        flow::benchmarks(),
+        analysis::benchmarks(),
+        filters::benchmarks(),
+        jpeg::benchmarks(),
+    ];
     let benchmarks = Vec::from_iter(benchmarks.into_iter().flatten());
     let (devices, source, mut figures) = (devices(), Source::new(&cpu), Vec::new());
     for (size_name, size) in SIZES {

@@ -1,5 +1,6 @@
 //! `macroblock bench`.
 
+mod operation;
 mod report;
 mod rounds;
 mod workload;
@@ -14,8 +15,9 @@ use std::time::{Duration, Instant};
 
 use macroblock::{BackendKind, DeviceInfo, DeviceType, Engine};
 
+use self::operation::{Mode, Operation};
 use self::report::{Measured, Missing, Rates};
-use self::rounds::{Answer, Mode, Operation, Round};
+use self::rounds::{Answer, Round};
 use self::workload::Workload;
 use crate::console::Progress;
 use crate::engine::{EngineArgs, Opener};
@@ -61,8 +63,7 @@ struct Task {
 impl Task {
     fn new(workload: Workload, judge: BackendKind) -> Outcome<Self> {
         let judge = Engine::builder().require(judge).build()?;
-        let answer =
-            |operation: Operation| Ok(operation.start(Mode::HostToHost, &judge, &workload, 1)?.0);
+        let answer = |operation: Operation| operation.answer(&judge, &workload);
         let expected = Operation::ALL.into_iter().map(answer).collect::<Outcome<_>>()?;
         Ok(Self { workload, expected })
     }
@@ -149,7 +150,7 @@ fn within(time: Duration, open: Opener) -> Option<macroblock::Result<Engine>> {
 
 fn measure(operation: Operation, engine: &Engine, whole: &Task, part: &Task) -> Outcome<Rates> {
     let time = |task: &Task| -> Outcome<Duration> {
-        let mut trial = task.checked(operation, Mode::Resident, engine, 1)?;
+        let mut trial = task.checked(operation, operation.modes()[0], engine, 1)?;
         let started = Instant::now();
         trial()?;
         Ok(started.elapsed())
@@ -169,15 +170,15 @@ fn measure(operation: Operation, engine: &Engine, whole: &Task, part: &Task) -> 
         0 => (part, 1),
         affordable => (whole, affordable.min(most)),
     };
-    let mut frames_a_second = [0.0; 2];
-    for (rate, mode) in frames_a_second.iter_mut().zip(Mode::ALL) {
+    let mut frames_a_second = [None; 2];
+    for &mode in operation.modes() {
         let mut round = task.checked(operation, mode, engine, batch)?;
         let (started, mut frames) = (Instant::now(), 0);
         while started.elapsed() < MEASURING {
             round()?;
             frames += batch;
         }
-        *rate = frames as f64 / started.elapsed().as_secs_f64();
+        frames_a_second[mode as usize] = Some(frames as f64 / started.elapsed().as_secs_f64());
     }
     Ok(Rates { size: task.workload.size(), frames_a_second })
 }

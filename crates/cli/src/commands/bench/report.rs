@@ -5,7 +5,7 @@ use std::time::Duration;
 use macroblock::DeviceInfo;
 use serde_json::{Value, json};
 
-use super::rounds::Operation;
+use super::operation::Operation;
 use super::workload::Workload;
 
 /// What was measured on one device.
@@ -16,10 +16,10 @@ pub(super) struct Measured {
     pub(super) results: Vec<Result<Rates, Missing>>,
 }
 
-/// Frames of `size` a second, in each of [`Mode::ALL`](super::rounds::Mode::ALL).
+/// Frames of `size` a second, for each [`Mode`](super::operation::Mode) that the operation has.
 pub(super) struct Rates {
     pub(super) size: (usize, usize),
-    pub(super) frames_a_second: [f64; 2],
+    pub(super) frames_a_second: [Option<f64>; 2],
 }
 
 pub(super) enum Missing {
@@ -67,8 +67,9 @@ pub(super) fn table(workload: &Workload, devices: &[Measured]) -> String {
                     let share = (size.0 * size.1) as f64 / workload.area();
                     let mark = if share < 1.0 { "~" } else { "" };
                     part = part.or((share < 1.0).then_some(size));
+                    let shown = |rate| mark.to_owned() + &figure(rate * share);
                     let [resident, host] =
-                        frames_a_second.map(|rate| mark.to_owned() + &figure(rate * share));
+                        frames_a_second.map(|rate| rate.map_or("-".to_owned(), shown));
                     format!("{resident:>12}{host:>14}")
                 }
                 Err(missing) => missing.describe(),
@@ -95,8 +96,8 @@ pub(super) fn json(workload: &Workload, devices: &[Measured]) -> String {
             "operation": operation.names().0,
             "width": rates.map(|rates| rates.size.0),
             "height": rates.map(|rates| rates.size.1),
-            "resident_fps": rates.map(|rates| rates.frames_a_second[0]),
-            "host_to_host_fps": rates.map(|rates| rates.frames_a_second[1]),
+            "resident_fps": rates.and_then(|rates| rates.frames_a_second[0]),
+            "host_to_host_fps": rates.and_then(|rates| rates.frames_a_second[1]),
         });
         with_status(figures, result)
     };

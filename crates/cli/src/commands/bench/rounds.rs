@@ -1,94 +1,48 @@
 //! The work that is timed.
 
+use macroblock::frame::Ratio;
 use macroblock::jpeg::{DecodeOptions, JpegStreamOptions};
 use macroblock::{
-    Coefficients, DevicePlanes, Engine, MotionField, MotionOptions, Pair, PlaneBuf, Search,
-    StreamOptions,
+    Coefficients, DevicePlanes, Engine, Flow, FlowOptions, Frame, MotionField, MotionOptions, Pair,
+    PlaneBuf, Stream, StreamOptions, filter,
 };
 
 use super::workload::Workload;
 use crate::failure::{Failure, Outcome};
 
-#[derive(Clone, Copy)]
-pub enum Operation {
-    DefaultSearch,
-    ExhaustiveSearch,
-    Idct,
-    Jpeg,
-}
-
-#[derive(Clone, Copy)]
-pub enum Mode {
-    /// The results stay on the device, and all input but JPEG files is there already.
-    Resident,
-    HostToHost,
-}
-
-impl Mode {
-    pub const ALL: [Self; 2] = [Self::Resident, Self::HostToHost];
-}
+const FRAME_RATE: Ratio = Ratio::new(25, 1).unwrap();
 
 /// What an operation made of the first frame or pair.
 #[derive(PartialEq)]
 pub enum Answer {
     Field(MotionField),
+    Flow(Flow),
+    Frames(Vec<Frame>),
     Bytes(Vec<u8>),
 }
 
 /// Works through one batch of frames.
 pub type Round<'a> = Box<dyn FnMut() -> macroblock::Result<()> + 'a>;
-type Started<'a> = Outcome<(Answer, Round<'a>)>;
-
-impl Operation {
-    pub const ALL: [Self; 4] =
-        [Self::DefaultSearch, Self::ExhaustiveSearch, Self::Idct, Self::Jpeg];
-
-    /// A name for programs, and a description.
-    pub fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::DefaultSearch => ("default-search", "default search, 16x16, quarter pixel"),
-            Self::ExhaustiveSearch => ("exhaustive-search", "exhaustive search, 16x16, range 16"),
-            Self::Idct => ("idct", "IDCT of luma"),
-            Self::Jpeg => ("jpeg", "JPEG 4:2:0 to RGB"),
-        }
-    }
-
-    /// Sets the work up, and does enough of it to give an answer and to be warm.
-    pub fn start<'a>(
-        self,
-        mode: Mode,
-        engine: &'a Engine,
-        workload: &'a Workload,
-        batch: usize,
-    ) -> Started<'a> {
-        let (job, default) = (Job { engine, workload, batch }, MotionOptions::new());
-        let exhaustive = MotionOptions::new().with_search(Search::Exhaustive);
-        match (self, mode) {
-            (Self::DefaultSearch, Mode::Resident) => job.resident_search(&default),
-            (Self::DefaultSearch, Mode::HostToHost) => job.streamed_search(&default),
-            (Self::ExhaustiveSearch, Mode::Resident) => job.resident_search(&exhaustive),
-            (Self::ExhaustiveSearch, Mode::HostToHost) => job.streamed_search(&exhaustive),
-            (Self::Idct, Mode::Resident) => job.resident_idct(),
-            (Self::Idct, Mode::HostToHost) => job.host_idct(),
-            (Self::Jpeg, Mode::Resident) => job.resident_jpeg(),
-            (Self::Jpeg, Mode::HostToHost) => job.streamed_jpeg(),
-        }
-    }
-}
+pub type Started<'a> = Outcome<(Answer, Round<'a>)>;
 
 #[derive(Clone, Copy)]
-struct Job<'a> {
-    engine: &'a Engine,
-    workload: &'a Workload,
-    batch: usize,
+pub struct Job<'a> {
+    pub engine: &'a Engine,
+    pub workload: &'a Workload,
+    pub batch: usize,
 }
 
 impl<'a> Job<'a> {
-    fn resident_search(self, options: &MotionOptions) -> Started<'a> {
-        let Self { engine, workload, batch } = self;
-        let (width, height) = workload.size();
-        let mut frames = engine.device_planes(width, height, batch + 1)?;
-        (0..=batch).try_for_each(|slot| frames.upload(slot, &workload.luma(slot)))?;
+    /// The frames of a batch of pairs, on the device.
+    fn resident_frames(self) -> Outcome<DevicePlanes> {
+        let (width, height) = self.workload.size();
+        let mut frames = self.engine.device_planes(width, height, self.batch + 1)?;
+        (0..=self.batch).try_for_each(|slot| frames.upload(slot, &self.workload.luma(slot)))?;
+        Ok(frames)
+    }
+
+    pub fn resident_search(self, options: &MotionOptions) -> Started<'a> {
+        let (Self { engine, workload, batch }, frames) = (self, self.resident_frames()?);
         let pairs: Vec<_> = (0..batch).map(|slot| Pair::new(slot + 1, slot, slot)).collect();
         let mut search = engine.motion_search(workload.format, options, batch + 1, batch)?;
         search.run(&frames, &pairs)?;
@@ -97,17 +51,40 @@ impl<'a> Job<'a> {
         Ok((answer, Box::new(move || search.run(&frames, &pairs).and_then(|()| engine.finish()))))
     }
 
+    pub fn resident_flow(self) -> Started<'a> {
+        let (Self { engine, workload, batch }, frames) = (self, self.resident_frames()?);
+        let pairs: Vec<_> = (0..batch).map(|slot| Pair::new(slot, slot + 1, slot)).collect();
+        let mut search = engine.flow_search(workload.format, &FlowOptions::new(), batch)?;
+        search.run(&frames, &pairs)?;
+        let answer = Answer::Flow(search.flow(0)?);
+        engine.finish()?;
+        Ok((answer, Box::new(move || search.run(&frames, &pairs).and_then(|()| engine.finish()))))
+    }
+
+    /// A device that gets one frame in a round must also finish it there.
+    fn pacing(self) -> StreamOptions {
+        if self.batch == 1 { StreamOptions::new().with_delay(0) } else { StreamOptions::new() }
+    }
+
+    pub fn streamed_search(self, options: &MotionOptions) -> Started<'a> {
+        let stream = self.engine.motion_stream(self.workload.format, options, &self.pacing())?;
+        self.streamed(stream, |pair| Answer::Field(pair.field.clone()))
+    }
+
+    pub fn streamed_flow(self) -> Started<'a> {
+        let (format, options) = (self.workload.format, FlowOptions::new());
+        let stream = self.engine.flow_stream(format, &options, &self.pacing())?;
+        self.streamed(stream, |pair| Answer::Flow(pair.flow.clone()))
+    }
+
     /// The stream stays full from round to round: each adds and takes as many frames.
-    fn streamed_search(self, options: &MotionOptions) -> Started<'a> {
-        let Self { engine, workload, batch } = self;
-        let pacing =
-            if batch == 1 { StreamOptions::new().with_delay(0) } else { StreamOptions::new() };
-        let (mut stream, mut time) = (engine.motion_stream(workload.format, options, &pacing)?, 0);
+    fn streamed<R: 'static>(self, mut stream: Stream<R>, answer: fn(&R) -> Answer) -> Started<'a> {
+        let (Self { workload, batch, .. }, mut time) = (self, 0);
         let answer = loop {
             stream.push(&workload.luma(time))?;
             time += 1;
-            if let Some(pair) = stream.pull()? {
-                break Answer::Field(pair.field.clone());
+            if let Some(result) = stream.pull()? {
+                break answer(result);
             }
         };
         let step = move || {
@@ -118,6 +95,44 @@ impl<'a> Job<'a> {
         Ok((answer, repeated(batch, step)))
     }
 
+    fn filter(self, job: &filter::Job) -> macroblock::Result<filter::Filter> {
+        self.engine.filter(
+            *self.workload.frame(0).layout(),
+            FRAME_RATE,
+            job.clone(),
+            &self.pacing(),
+        )
+    }
+
+    /// What a filter makes of a clip of two frames.
+    pub fn filtered(self, job: &filter::Job) -> Outcome<Answer> {
+        let (mut filter, mut frames) = (self.filter(job)?, Vec::new());
+        for time in 0..2 {
+            filter.push(self.workload.frame(time))?;
+            while let Some(frame) = filter.pull()? {
+                frames.push(frame.clone());
+            }
+        }
+        while let Some(frame) = filter.drain()? {
+            frames.push(frame.clone());
+        }
+        Ok(Answer::Frames(frames))
+    }
+
+    /// The filter stays full from round to round.
+    pub fn streamed_filter(self, job: &filter::Job) -> Started<'a> {
+        let (answer, mut filter, mut time) = (self.filtered(job)?, self.filter(job)?, 0);
+        let mut has_output = move || -> macroblock::Result<bool> {
+            filter.push(self.workload.frame(time))?;
+            time += 1;
+            let has_output = filter.pull()?.is_some();
+            while filter.pull()?.is_some() {}
+            Ok(has_output)
+        };
+        while !has_output()? {}
+        Ok((answer, repeated(self.batch, move || has_output().map(drop))))
+    }
+
     fn coefficients(self) -> Outcome<Coefficients<'a>> {
         self.workload
             .coefficients
@@ -126,7 +141,7 @@ impl<'a> Job<'a> {
             .ok_or_else(|| Failure::new("there is no luma"))
     }
 
-    fn resident_idct(self) -> Started<'a> {
+    pub fn resident_idct(self) -> Started<'a> {
         let (Self { engine, batch, .. }, blocks) = (self, self.coefficients()?);
         let mut input = engine.device_planes(blocks.plane().width(), blocks.rows(), batch)?;
         (0..batch).try_for_each(|slot| input.upload(slot, &blocks.plane()))?;
@@ -141,7 +156,7 @@ impl<'a> Job<'a> {
         ))
     }
 
-    fn host_idct(self) -> Started<'a> {
+    pub fn host_idct(self) -> Started<'a> {
         let (Self { engine, batch, .. }, blocks) = (self, self.coefficients()?);
         let mut output = PlaneBuf::new(8 * blocks.columns(), 8 * blocks.rows())?;
         engine.idct(&blocks, &mut output.as_plane_mut())?;
@@ -149,7 +164,7 @@ impl<'a> Job<'a> {
         Ok((answer, repeated(batch, move || engine.idct(&blocks, &mut output.as_plane_mut()))))
     }
 
-    fn resident_jpeg(self) -> Started<'a> {
+    pub fn resident_jpeg(self) -> Started<'a> {
         let Self { engine, workload, batch } = self;
         let (width, height) = workload.size();
         let mut output = engine.device_planes(3 * width, height, batch)?;
@@ -163,7 +178,7 @@ impl<'a> Job<'a> {
         Ok((first_plane(&output)?, Box::new(move || decode(&mut output))))
     }
 
-    fn streamed_jpeg(self) -> Started<'a> {
+    pub fn streamed_jpeg(self) -> Started<'a> {
         let Self { engine, workload, batch } = self;
         let usual = JpegStreamOptions::new();
         let options = if batch == 1 { usual.with_delay(0) } else { usual };

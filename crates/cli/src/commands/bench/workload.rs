@@ -1,10 +1,10 @@
 //! The frames that are worked on, also as JPEG files.
 
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
-use macroblock::frame::Channels;
+use macroblock::frame::{Channels, FrameLayout};
 use macroblock::jpeg::{self, DecodeOptions, FrameCoefficients};
 use macroblock::video::{Damage, ReadOptions, Reader, Samples, Source};
-use macroblock::{BackendKind, Engine, FrameFormat, PlaneBuf, Subsampling};
+use macroblock::{BackendKind, Engine, Frame, FrameFormat, Subsampling};
 
 use crate::failure::{About, Failure, Outcome};
 use crate::scene::Scene;
@@ -26,7 +26,7 @@ pub struct Workload {
     /// What the input is called, unless the frames were generated.
     pub input: Option<String>,
     pub format: FrameFormat,
-    lumas: Vec<PlaneBuf>,
+    frames: Vec<Frame>,
     jpegs: Vec<Vec<u8>>,
     /// Those of the first JPEG file.
     pub coefficients: FrameCoefficients,
@@ -55,8 +55,19 @@ impl Workload {
         (width, height): (usize, usize),
         frames: &[Pixels],
     ) -> Outcome<Self> {
-        let luma = |frame: &Pixels| {
-            PlaneBuf::from_vec(frame.iter().map(|pixel| pixel[0]).collect(), width, height)
+        let format = FrameFormat::new(width, height, 8)?;
+        let planar = |pixels: &Pixels| {
+            let mut frame =
+                Frame::new(FrameLayout::new(format, Channels::YCbCr(Subsampling::Chroma420)))?;
+            for (index, mut plane) in frame.bytes_mut().enumerate() {
+                let step = if index == 0 { 1 } else { 2 };
+                for (row, pixels) in plane.rows_mut().zip(pixels.chunks(width).step_by(step)) {
+                    row.iter_mut()
+                        .zip(pixels.iter().step_by(step))
+                        .for_each(|(to, pixel)| *to = pixel[index]);
+                }
+            }
+            Ok(frame)
         };
         let encode = |frame: &Pixels| {
             let side = |length| {
@@ -73,8 +84,8 @@ impl Workload {
         let jpegs = frames.iter().map(encode).collect::<Outcome<Vec<_>>>()?;
         Ok(Self {
             input,
-            format: FrameFormat::new(width, height, 8)?,
-            lumas: frames.iter().map(luma).collect::<Result<_, _>>()?,
+            format,
+            frames: frames.iter().map(planar).collect::<Outcome<_>>()?,
             coefficients: jpeg::read_coefficients(&jpegs[0], &DecodeOptions::new())?,
             jpegs,
         })
@@ -97,10 +108,14 @@ impl Workload {
         ((BATCH_PIXELS / self.area()) as usize).max(1)
     }
 
-    /// The luma at `time`, which may be any number: neighbours in time are neighbours in the clip.
+    /// The frame at `time`, which may be any number: neighbours in time are neighbours in the clip.
+    pub fn frame(&self, time: usize) -> &Frame {
+        let period = 2 * self.frames.len() - 2;
+        &self.frames[(time % period).min(period - time % period)]
+    }
+
     pub fn luma(&self, time: usize) -> macroblock::Plane<'_> {
-        let period = 2 * self.lumas.len() - 2;
-        self.lumas[(time % period).min(period - time % period)].as_plane()
+        self.frame(time).bytes().next().expect("every frame has a plane")
     }
 
     pub fn jpeg(&self, time: usize) -> &[u8] {
