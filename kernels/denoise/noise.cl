@@ -1,7 +1,9 @@
 // Measuring a plane's noise. Its memory has the level of each tone, the whitening of each band,
-// and then a tally for each class of each tone: the sum of each band, and the number of blocks.
+// and then a tally for each class of each tone: the sum of each band, the number of blocks, and that
+// of their calm pairs.
 
-#define TALLY (BANDS + 1)
+#define CALM (BANDS + 1)
+#define TALLY (BANDS + 2)
 #define TALLIES_START (TONES + BANDS)
 
 INLINE int square_root(int value) {
@@ -53,6 +55,8 @@ KERNEL(tally_noise) {
     int each[8];
     vstore8(found, 0, each);
     each[BANDS] = 1;
+    int8 steps = convert_int8(abs(column.s23456767 - column));
+    each[CALM] = block_sum(tile, (steps < (int8)((level >> 2) - CALM_MARGIN)) & (int8)(1, 1, 1, 1, 1, 1, 0, 0));
     if (sum_of(own) > 0 && (int)ITEM_X < 8 * p.blocks_across && LINE < TALLY) {
         atomic_add(SLOT(noise) + TALLIES_START + tally * TALLY + LINE, (uint)each[LINE]);
     }
@@ -92,13 +96,21 @@ KERNEL(sum_up_noise) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane >= TONES) return;
     local const int *plane = quiet + TONES * TALLY, *tone = quiet + lane * TALLY;
-    int strongest = 1, total = 0, own = 0, own_band = 0;
+    int usual[BANDS], total = 0, own = 0;
     for (int band = 0; band < BANDS; band++) {
-        int usual = over(plane[band], max(plane[BANDS], 1));
-        strongest = max(strongest, usual);
-        total += usual;
-        own += over(tone[band] + PRIOR_BLOCKS * usual, tone[BANDS] + PRIOR_BLOCKS);
-        own_band = band == lane ? usual : own_band;
+        total += usual[band] = over(plane[band], max(plane[BANDS], 1));
+        own += over(tone[band] + PRIOR_BLOCKS * usual[band], tone[BANDS] + PRIOR_BLOCKS);
+    }
+    // Detail that changes at random is taken out of the noise.
+    int calm = over(256 * plane[CALM], max(PAIRS * plane[BANDS], 1));
+    int believed = clamp(DETAIL_SIGN - over(calm * max(usual[0], usual[2]), max(usual[2], 1)), 0, DOUBT);
+    int part = min(believed * (256 / DOUBT) + over(256 * HARMLESS, max(total, 1)), 256);
+    int white = max(3 * usual[4] - 2 * usual[3], 0) * clamp(MOSTLY_CALM - calm, 0, DOUBT) / DOUBT;
+    int strongest = 1, own_band = 0;
+    for (int band = 0; band < BANDS; band++) {
+        int found = min(usual[band], white + ((usual[band] * part) >> 8));
+        strongest = max(strongest, found);
+        own_band = band == lane ? found : own_band;
     }
     int level = ROUNDED(min(own, TONE_RATIO * total) * over(1024 * strongest, max(total, 1)), 10);
     int whitening = min(over(256 * strongest, max(own_band, 1)), MOST_WHITENING);

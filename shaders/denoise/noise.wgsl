@@ -1,7 +1,9 @@
 // Measuring a plane's noise. Its memory has the level of each tone, the whitening of each band,
-// and then a tally for each class of each tone: the sum of each band, and the number of blocks.
+// and then a tally for each class of each tone: the sum of each band, the number of blocks, and that
+// of their calm pairs.
 
-const TALLY = BANDS + 1;
+const CALM = BANDS + 1;
+const TALLY = BANDS + 2;
 const TALLIES_START = TONES + BANDS;
 
 alias Spectrum = array<i32, BANDS>;
@@ -75,8 +77,13 @@ fn tally_noise(group: vec2u, lane: u32, item: vec2u) {
     let level = over(total(found), BANDS);
     let halvings = firstLeadingBit(level | 4) - 2;
     let tally = (brightness_at(corner) >> 5) * CLASSES + 4 * halvings + (level >> u32(halvings));
+    var calm = 0;
+    for (var k = 0; k < 6; k++) { // unrolled
+        calm += i32(abs(column[k + 2] - column[k]) < (level >> 2) - CALM_MARGIN);
+    }
+    let counted = select(1, block_sum(calm), own_line == CALM);
     if (total(own) > 0) & (i32(item.x) < 8 * p.blocks_across) & (own_line < TALLY) {
-        let part = select(1, found[min(own_line, BANDS - 1)], own_line < BANDS);
+        let part = select(counted, found[min(own_line, BANDS - 1)], own_line < BANDS);
         atomicAdd(&noise[noise_start + TALLIES_START + tally * TALLY + own_line], u32(part));
     }
 }
@@ -126,16 +133,25 @@ fn sum_up_noise(group: vec2u, lane: u32, item: vec2u) {
     if tone >= TONES {
         return;
     }
-    var strongest = 1;
-    var sum = 0;
+    let blocks = quiet[TONES * TALLY + BANDS];
+    var usual: Spectrum;
     var own = 0;
+    for (var band = 0; band < BANDS; band++) { // unrolled
+        usual[band] = over(quiet[TONES * TALLY + band], max(blocks, 1));
+        own += over(quiet[tone * TALLY + band] + PRIOR_BLOCKS * usual[band], max(quiet[tone * TALLY + BANDS], 0) + PRIOR_BLOCKS);
+    }
+    // Detail that changes at random is taken out of the noise.
+    let sum = total(usual);
+    let calm = over(256 * quiet[TONES * TALLY + CALM], max(PAIRS * blocks, 1));
+    let believed = clamp(DETAIL_SIGN - over(calm * max(usual[0], usual[2]), max(usual[2], 1)), 0, DOUBT);
+    let part = min(believed * (256 / DOUBT) + over(256 * HARMLESS, max(sum, 1)), 256);
+    let white = over(max(3 * usual[4] - 2 * usual[3], 0) * clamp(MOSTLY_CALM - calm, 0, DOUBT), DOUBT);
+    var strongest = 1;
     var own_band = 0;
-    for (var band = 0; band < BANDS; band++) {
-        let usual = over(quiet[TONES * TALLY + band], max(quiet[TONES * TALLY + BANDS], 1));
-        strongest = max(strongest, usual);
-        sum += usual;
-        own += over(quiet[tone * TALLY + band] + PRIOR_BLOCKS * usual, max(quiet[tone * TALLY + BANDS], 0) + PRIOR_BLOCKS);
-        own_band = select(own_band, usual, band == tone);
+    for (var band = 0; band < BANDS; band++) { // unrolled
+        let found = min(usual[band], white + ((usual[band] * part) >> 8));
+        strongest = max(strongest, found);
+        own_band = select(own_band, found, band == tone);
     }
     let level = rounded(min(own, TONE_RATIO * sum) * over(1024 * strongest, max(sum, 1)), 10);
     let whitening = min(over(256 * strongest, max(own_band, 1)), MOST_WHITENING);

@@ -37,7 +37,11 @@ const JOBS: [(bool, &str); 7] = [
 ];
 
 /// These hold many frames. Their limit is for one thread.
-const FILTERS: [&str; 2] = ["interpolate FRAMES.y4m -o -", "stabilize FRAMES.y4m -o - --tripod"];
+const FILTERS: [&str; 3] = [
+    "denoise FRAMES.y4m -o -",
+    "interpolate FRAMES.y4m -o -",
+    "stabilize FRAMES.y4m -o - --tripod",
+];
 
 fn texture(len: usize, width: usize, time: usize) -> Vec<u8> {
     let sample = |x: usize, y: usize| ((x * x / 900) ^ (y * y / 500)) as u8;

@@ -28,6 +28,8 @@ pub(crate) enum Content {
     Grain,
     /// The scene in a small part of the range, which grows with each frame, and a few stuck pixels.
     Dim,
+    /// Streaks that are new in each frame and grow denser, on a swell that is new too.
+    Rain,
 }
 
 /// Smooth 16-bit noise, with knots `1 << bits` apart.
@@ -67,6 +69,8 @@ impl Content {
             }
             Self::Dim if hash(x, y, 99).is_multiple_of(50) => 0xFFFF,
             Self::Dim => 0x1234 + Self::Scene.sample(x, y, time, 16) * (2 + time as u32) / 500,
+            Self::Rain if hash(x, y / 6, time as u32) % 24 < time as u32 => 0xD000,
+            Self::Rain => smooth(x + 999 * time, y, 3) / 4 + noise / 20,
             Self::Overflowing => return noise,
         };
         full_scale >> (16 - bit_depth)

@@ -100,7 +100,7 @@ impl Spec {
 }
 
 pub(crate) fn add_cases(cases: &mut Vec<Case>) {
-    use Content::{Flash, Flat, Grain, Noise, Overflowing, Periodic, Scene, Speckle};
+    use Content::{Flash, Flat, Grain, Noise, Overflowing, Periodic, Rain, Scene, Speckle};
     use Preset::{Accurate, Balanced, Fast};
     use Subsampling::{Chroma411, Chroma420, Chroma422, Chroma440, Full};
     let base = Spec {
@@ -140,6 +140,8 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
         add(Spec { content, bit_depth: 16, noise: Some(32_767), strength: 1024, ..base });
     }
     add(Spec { size: (17, 12), content: Noise, radius: 8, frames: 18, strength: 1024, ..base });
+    add(Spec { content: Rain, frames: 10, preset: Fast, ..base });
+    add(Spec { content: Rain, frames: 10, preset: Fast, ..lone });
     add(Spec { content: Overflowing, bit_depth: 9, ..base });
     add(Spec { noise: Some(3000), strength: 300, ..colour });
     add(Spec { strength: 0, ..base });

@@ -215,6 +215,39 @@ fn clean_video_is_left_alone() {
     assert!(deep.denoised_by(DenoiseOptions::new().with_strength(0.0)).bytes() == deep.bytes());
 }
 
+/// Waves that are new in each frame.
+fn water(at: At) -> f64 {
+    landscape(3 * at.x as i32 + 7000 * at.time as i32, 5 * at.y as i32).into()
+}
+
+#[test]
+fn detail_that_changes_at_random_is_not_taken_for_noise() {
+    let is_marked = |at: At, (across, down): (usize, usize), rarity: f64| {
+        noise(At { x: at.x / across, y: at.y / down, ..at }) > rarity
+    };
+    let cells = |at| if is_marked(at, (1, 1), 0.7) { 255.0 } else { 0.0 };
+    let rain = |at| scene(at) / 4.0 + if is_marked(at, (1, 12), 1.0) { 120.0 } else { 60.0 };
+    let confetti =
+        |at| if is_marked(at, (3, 3), 0.8) { water(at) } else { 150.0 + scene(at) / 4.0 };
+    let kinds: [(_, &dyn Fn(At) -> f64); _] =
+        [("cells", &cells), ("rain", &rain), ("confetti", &confetti), ("water", &water)];
+    for (kind, truth) in kinds {
+        // An error of 1.43 levels is 45 dB.
+        let error = Clip::grey(truth).denoised().error_in(truth, |_| true);
+        assert!(error < 1.43, "{kind}: {error}");
+    }
+    let lone = Clip::grey(cells).denoised_by(DenoiseOptions::new().with_radius(0));
+    assert_below(lone.error_in(cells, |_| true), 1.43);
+}
+
+#[test]
+fn noise_is_still_found_on_water_and_on_clipped_black() {
+    let clip = Clip::grey(|at| water(at) + 8.0 * noise(at));
+    assert_below(clip.denoised().error_in(water, |_| true), 6.5);
+    // Half of the samples are 0, and their mean is 4.
+    assert_below(Clip::grey(|at| 10.0 * noise(at)).denoised().error_in(|_| 4.0, |_| true), 1.5);
+}
+
 #[test]
 fn a_faint_thing_that_is_too_fast_to_follow_leaves_no_ghost_and_does_not_fade() {
     let is_at = |at: At, time: usize| {

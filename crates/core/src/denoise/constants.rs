@@ -35,6 +35,18 @@ constants! {
     PRIOR_BLOCKS = 16;
     /// No tone has more than this many times the noise of the whole plane.
     TONE_RATIO = 3;
+    /// A block has so many pairs of samples that are two rows apart. A pair is calm if it differs by
+    /// less than a quarter of the block's noise, with this much to spare for rounding.
+    PAIRS = 48;
+    CALM_MARGIN = 128;
+    /// What changes is detail if the share of calm pairs, times band 0 over band 2, reaches the first
+    /// figure. It is noise if that is lower by the second. White noise gives about 35.
+    DETAIL_SIGN = 136;
+    DOUBT = 32;
+    /// From this share of calm pairs on, there is no white noise under such detail either.
+    MOSTLY_CALM = 96;
+    /// Noise whose bands add up to no more than this is believed anyway, as removing it does no harm.
+    HARMLESS = 6 * 256;
     /// The highest noise level, and the largest coefficient that counts towards one.
     MOST_NOISE = 32_767;
     /// The most by which a band's coefficients are raised to make the noise white.

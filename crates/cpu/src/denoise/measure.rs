@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use macroblock_core::denoise::constants::{
-    BANDS, BLUR_LOSS, LEAK, MEASURED_DISTANCE, MOST_NOISE, OWN_RATIO,
+    BANDS, BLUR_LOSS, CALM_MARGIN, LEAK, MEASURED_DISTANCE, MOST_NOISE, OWN_RATIO, PAIRS,
 };
 
 use super::block::{Blocks, band, dct};
@@ -16,8 +16,8 @@ pub(super) type Spectrum = [i32; BANDS as usize];
 /// The number of coefficients in each band, without the mean.
 const BAND_SIZES: Spectrum = [5, 9, 13, 15, 21];
 
-/// A block's tone and noise, unless it is of one colour.
-pub(super) type Measured = Option<(usize, Spectrum)>;
+/// A block's tone, noise and number of calm pairs, unless it is of one colour.
+pub(super) type Measured = Option<(usize, Spectrum, i32)>;
 
 pub(super) fn total(spectrum: &Spectrum) -> i32 {
     spectrum.iter().sum()
@@ -82,12 +82,21 @@ pub(super) fn measure_row<S: Simd>(simd: S, window: &Window<'_>, y: i32, row: &m
                 }
             }
         }
-        dct(&mut own);
-        let own = squares(&own);
+        blocks.copy_from_slice(&own);
+        dct(&mut blocks);
+        let (squares, mut noise) = (squares(&blocks), [None; MAX_LANES]);
+        for lane in 0..part.len() {
+            noise[lane] = noise_of(spectrum(&squares, lane), worst[lane]);
+            lanes[lane] = noise[lane].map_or(0, |noise| total(&noise) / (4 * BANDS) - CALM_MARGIN);
+        }
+        let (limit, mut calm, mut pairs) = (simd.load(&lanes, 0), simd.splat(0), [0; MAX_LANES]);
+        for at in 0..PAIRS as usize {
+            calm = calm + ((own[at + 16] - own[at]).abs().less(limit) & 1);
+        }
+        calm.store(&mut pairs, 0);
         (window.brightness(corners) >> 5).store(&mut lanes, 0);
         for (lane, block) in part.iter_mut().enumerate() {
-            *block = noise_of(spectrum(&own, lane), worst[lane])
-                .map(|noise| (lanes[lane] as usize, noise));
+            *block = noise[lane].map(|noise| (lanes[lane] as usize, noise, pairs[lane]));
         }
     }
 }

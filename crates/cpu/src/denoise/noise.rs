@@ -11,13 +11,13 @@ use super::window::{Window, gather};
 use crate::Cpu;
 use crate::simd::{Ints, Simd, with_simd};
 
-/// The number of some blocks, and the sum of their noise.
+/// The number of some blocks, and the sums of their noise and of their calm pairs.
 #[derive(Clone, Copy, Default)]
-struct Tally(i32, Spectrum);
+struct Tally(i32, Spectrum, i32);
 
 impl Tally {
     fn and(self, other: &Self) -> Self {
-        Self(self.0 + other.0, from_fn(|band| self.1[band] + other.1[band]))
+        Self(self.0 + other.0, from_fn(|band| self.1[band] + other.1[band]), self.2 + other.2)
     }
 
     /// The blocks of the classes whose motion seems true.
@@ -33,30 +33,43 @@ impl Tally {
     }
 }
 
+/// The part of the `usual` change that is noise, if this share of the pairs is `calm`.
+fn without_detail(usual: Spectrum, calm: i32) -> Spectrum {
+    let [coarse, _, middle, fine, finest] = usual;
+    let believed = (DETAIL_SIGN - calm * coarse.max(middle) / middle.max(1)).clamp(0, DOUBT);
+    let share = (256 / DOUBT * believed + 256 * HARMLESS / total(&usual).max(1)).min(256);
+    let white = (MOSTLY_CALM - calm).clamp(0, DOUBT) * (3 * finest - 2 * fine).max(0) / DOUBT;
+    usual.map(|level| (((level * share) >> 8) + white).min(level))
+}
+
 /// The level of each tone, and the whitening of each band.
 fn summary(blocks: &[Measured]) -> ([i32; TONES as usize], Spectrum) {
     let mut all = [Tally::default(); CLASSES as usize];
     let mut tones = [all; TONES as usize];
-    for &(tone, noise) in blocks.iter().flatten() {
+    for &(tone, noise, calm) in blocks.iter().flatten() {
         let level = total(&noise) / BANDS;
         let halvings = (level | 4).ilog2() as i32 - 2;
         for classes in [&mut all, &mut tones[tone]] {
             let class = &mut classes[(4 * halvings + (level >> halvings)) as usize];
-            *class = class.and(&Tally(1, noise));
+            *class = class.and(&Tally(1, noise, calm));
         }
     }
-    let Tally(count, sums) = Tally::quiet(&all);
+    let Tally(count, sums, calm) = Tally::quiet(&all);
     let usual = sums.map(|sum| sum / count.max(1));
-    let strongest = usual.into_iter().fold(1, i32::max);
+    let noise = without_detail(usual, 256 * calm / (PAIRS * count).max(1));
+    let strongest = noise.into_iter().fold(1, i32::max);
     let level = |classes| {
-        let Tally(count, sums) = Tally::quiet(classes)
-            .and(&Tally(PRIOR_BLOCKS, usual.map(|level| PRIOR_BLOCKS * level)));
+        let Tally(count, sums, _) = Tally::quiet(classes).and(&Tally(
+            PRIOR_BLOCKS,
+            usual.map(|level| PRIOR_BLOCKS * level),
+            0,
+        ));
         let own = total(&sums.map(|sum| sum / count)).min(TONE_RATIO * total(&usual));
         (own * (1024 * strongest / total(&usual).max(1)) + 512) >> 10
     };
     (
         tones.each_ref().map(level),
-        usual.map(|level| (256 * strongest / level.max(1)).min(MOST_WHITENING)),
+        noise.map(|level| (256 * strongest / level.max(1)).min(MOST_WHITENING)),
     )
 }
 

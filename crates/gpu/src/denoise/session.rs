@@ -15,7 +15,7 @@ use crate::kernel::Kernel;
 use crate::planes::{GpuPlanes, Image};
 use crate::slots::{Slots, View};
 
-const NOISE_WORDS: usize = (TONES + BANDS + TONES * CLASSES * (BANDS + 1)) as usize;
+const NOISE_WORDS: usize = (TONES + BANDS + TONES * CLASSES * (BANDS + 2)) as usize;
 
 /// Planes of one size, which share their launches: luma, or both planes of chroma.
 struct Alike {

@@ -2,6 +2,9 @@
 //!
 //! What differs between a block and its match in another frame is noise, or wrong motion. Noise
 //! gives nearly the same size in every block, so the blocks that differ by more are left out.
+//!
+//! Where the whole picture changes at random, no block is left that shows only noise. Such detail is
+//! told by its form: rain and text leave calm places, and water is far stronger in the coarse bands.
 
 use std::array::from_fn;
 
@@ -36,9 +39,17 @@ fn total(spectrum: &Spectrum) -> i32 {
     spectrum.iter().sum()
 }
 
-/// The noise of one block. A block of one colour, as in a black bar, says nothing.
-fn measure(window: &Window<'_>, corner: Vector) -> Option<Spectrum> {
-    let own = spectrum(&dct(&block_at(window.own(), corner)));
+/// What one block shows.
+#[derive(Clone, Copy)]
+struct Measured {
+    noise: Spectrum,
+    calm_pairs: i32,
+}
+
+/// A block of one colour, as in a black bar, says nothing.
+fn measure(window: &Window<'_>, corner: Vector) -> Option<Measured> {
+    let samples = block_at(window.own(), corner);
+    let own = spectrum(&dct(&samples));
     let against = |(side, distance)| {
         let fraction = window.follow(corner, side, distance).map(|component| component & 63);
         let (blur, apart) =
@@ -62,22 +73,39 @@ fn measure(window: &Window<'_>, corner: Vector) -> Option<Spectrum> {
         None => [own[own.len() - 1]; _],
     };
     let most = own.map(|level| (OWN_RATIO * level).min(MOST_NOISE));
-    (total(&own) > 0).then(|| if total(&most) < total(&noise) { most } else { noise })
+    let noise = if total(&most) < total(&noise) { most } else { noise };
+    let is_calm = |&at: &usize| {
+        (samples[at + 16] - samples[at]).abs() + CALM_MARGIN < total(&noise) / BANDS / 4
+    };
+    let calm_pairs = (0..PAIRS as usize).filter(is_calm).count() as i32;
+    (total(&own) > 0).then_some(Measured { noise, calm_pairs })
 }
 
-fn class(spectrum: &Spectrum) -> i32 {
-    let level = total(spectrum) / BANDS;
+fn class(block: &Measured) -> i32 {
+    let level = total(&block.noise) / BANDS;
     let halvings = (level | 4).ilog2() as i32 - 2;
     4 * halvings + (level >> halvings)
 }
 
-/// The number of blocks whose motion seems true, and the sum of their noise.
-fn quiet(mut blocks: Vec<Spectrum>) -> (i32, Spectrum) {
+/// The number of blocks whose motion seems true, and their sum.
+fn quiet(mut blocks: Vec<Measured>) -> (i32, Measured) {
     blocks.sort_by_key(class);
     let limit =
         blocks.get(blocks.len() * QUIET_SHARE as usize / 256).map_or(0, class) + EXTRA_CLASSES;
     blocks.retain(|block| class(block) <= limit);
-    (blocks.len() as i32, from_fn(|band| blocks.iter().map(|block| block[band]).sum()))
+    let noise = from_fn(|band| blocks.iter().map(|block| block.noise[band]).sum());
+    let calm_pairs = blocks.iter().map(|block| block.calm_pairs).sum();
+    (blocks.len() as i32, Measured { noise, calm_pairs })
+}
+
+/// The part of the `usual` change that is noise, if this share of the pairs is `calm`.
+fn without_detail(usual: Spectrum, calm: i32) -> Spectrum {
+    let sign = calm * usual[0].max(usual[2]) / usual[2].max(1);
+    let believed = (DETAIL_SIGN - sign).clamp(0, DOUBT) * (256 / DOUBT);
+    let share = (believed + 256 * HARMLESS / total(&usual).max(1)).min(256);
+    // Detail goes on falling in the finest bands, and white noise under it does not.
+    let white = (3 * usual[4] - 2 * usual[3]).max(0) * (MOSTLY_CALM - calm).clamp(0, DOUBT) / DOUBT;
+    usual.map(|level| level.min(white + level * share / 256))
 }
 
 /// The noise of one plane of one frame.
@@ -108,19 +136,21 @@ impl Noise {
         let blocks = Vec::from_iter(blocks);
 
         let (count, sums) = quiet(blocks.iter().map(|block| block.1).collect());
-        let usual = sums.map(|sum| sum / count.max(1));
-        let strongest = usual.into_iter().fold(1, i32::max);
+        let usual = sums.noise.map(|sum| sum / count.max(1));
+        let noise = without_detail(usual, 256 * sums.calm_pairs / (PAIRS * count).max(1));
+        let strongest = noise.into_iter().fold(1, i32::max);
         let levels = from_fn(|tone| {
             let own = blocks.iter().filter(|block| block.0 == tone as i32);
             let (count, sums) = quiet(own.map(|block| block.1).collect());
-            let own =
-                from_fn(|band| (sums[band] + PRIOR_BLOCKS * usual[band]) / (count + PRIOR_BLOCKS));
+            let own = from_fn(|band| {
+                (sums.noise[band] + PRIOR_BLOCKS * usual[band]) / (count + PRIOR_BLOCKS)
+            });
             let limited = total(&own).min(TONE_RATIO * total(&usual));
             rounded(limited * (1024 * strongest / total(&usual).max(1)), 10)
         });
         Self {
             levels,
-            whitening: usual.map(|level| (256 * strongest / level.max(1)).min(MOST_WHITENING)),
+            whitening: noise.map(|level| (256 * strongest / level.max(1)).min(MOST_WHITENING)),
         }
     }
 
