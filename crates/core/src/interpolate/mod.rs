@@ -7,4 +7,4 @@ mod session;
 
 pub use self::plan::InterpolationPlan;
 pub use self::schedule::Interpolation;
-pub use self::session::{Checked, Drawing, InterpolationSession, Interpolator, Link, Outer};
+pub use self::session::{Batch, Checked, Drawing, InterpolationSession, Interpolator, Link, Outer};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::constants::WHOLE_PHASE;
 use super::plan::InterpolationPlan;
-use super::session::{Checked, Drawing, InterpolationSession, Link, Outer};
+use super::session::{Batch, Checked, Drawing, InterpolationSession, Link, Outer};
 use crate::flow::{FlowSession, FlowTargets};
 use crate::limits::{check_slot, check_slots};
 use crate::memory::{PlaneShape, Planes};
@@ -85,10 +85,10 @@ impl Interpolation {
                 return Err(Error::invalid("two pairs name the same slot"));
             }
         }
-        for batch in links.chunks(self.results[0].count() / 2) {
-            self.session.shrink(Checked(()), luma, batch, &mut *self.small)?;
+        for links in links.chunks(self.results[0].count() / 2) {
+            self.session.shrink(Checked(()), luma, Batch { links, small: &mut *self.small })?;
             self.pairs.clear();
-            for (result, link) in batch.iter().enumerate() {
+            for (result, link) in links.iter().enumerate() {
                 let [earlier, later] = [0, 1].map(|side| link.small_slot(&*self.small, side));
                 self.pairs.push(Pair::new(earlier, later, result));
                 self.links[link.slot] = Some(*link);
@@ -97,7 +97,8 @@ impl Interpolation {
             let [vectors, confidence, occlusion] = self.results.each_mut().map(|set| &mut **set);
             let targets = FlowTargets { vectors, confidence, occlusion: Some(occlusion) };
             self.flow.run(&*self.small, &self.pairs, targets)?;
-            self.session.track(Checked(()), &*self.small, &*self.results[0], batch)?;
+            let batch = Batch { links, small: &mut *self.small };
+            self.session.track(Checked(()), &*self.results[0], batch)?;
         }
         Ok(())
     }

@@ -65,6 +65,15 @@ impl Outer {
     }
 }
 
+/// Pairs that are tracked together.
+#[derive(Debug)]
+pub struct Batch<'a> {
+    /// The pairs.
+    pub links: &'a [Link],
+    /// The small copies.
+    pub small: &'a mut dyn Planes,
+}
+
 /// One frame to make.
 #[derive(Debug)]
 pub struct Drawing<'a> {
@@ -89,22 +98,10 @@ pub struct Drawing<'a> {
 #[allow(clippy::missing_errors_doc)]
 pub trait InterpolationSession: Send {
     /// Makes the small copies of both sides of each link.
-    fn shrink(
-        &mut self,
-        _: Checked,
-        luma: &dyn Planes,
-        links: &[Link],
-        small: &mut dyn Planes,
-    ) -> Result<()>;
+    fn shrink(&mut self, _: Checked, luma: &dyn Planes, batch: Batch<'_>) -> Result<()>;
 
     /// Matches the cells of each link, starting from the result of `flow` that has its index.
-    fn track(
-        &mut self,
-        _: Checked,
-        small: &dyn Planes,
-        flow: &dyn Planes,
-        links: &[Link],
-    ) -> Result<()>;
+    fn track(&mut self, _: Checked, flow: &dyn Planes, batch: Batch<'_>) -> Result<()>;
 
     /// Works out the course of each cell of the pair in `slot`, for the frames that are drawn next.
     fn select(&mut self, _: Checked, slot: usize, outers: [Option<Outer>; 2]) -> Result<()>;

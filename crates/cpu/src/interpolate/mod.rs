@@ -8,11 +8,11 @@ mod padded;
 mod shrink;
 mod track;
 
-use macroblock_core::Result;
 use macroblock_core::interpolate::{
-    Checked, Drawing, InterpolationPlan, InterpolationSession, Interpolator, Link, Outer,
+    Batch, Checked, Drawing, InterpolationPlan, InterpolationSession, Interpolator, Link, Outer,
 };
 use macroblock_core::memory::{HostPlanes, Planes};
+use macroblock_core::{ElementType, Result};
 
 use self::cells::Cells;
 use self::choose::{Choice, Taps};
@@ -56,25 +56,17 @@ fn small_frames<'a>(small: &'a dyn Planes, link: &Link) -> Result<[Padded<'a, u8
 }
 
 impl InterpolationSession for Session {
-    fn shrink(
-        &mut self,
-        _: Checked,
-        luma: &dyn Planes,
-        links: &[Link],
-        small: &mut dyn Planes,
-    ) -> Result<()> {
-        links
-            .iter()
-            .try_for_each(|link| shrink::shrink(&self.cpu, self.plan.halvings, luma, link, small))
+    fn shrink(&mut self, _: Checked, luma: &dyn Planes, batch: Batch<'_>) -> Result<()> {
+        let Batch { links, small } = batch;
+        let shrink = match luma.shape().element {
+            ElementType::U8 => shrink::shrink::<u8>,
+            _ => shrink::shrink::<u16>,
+        };
+        links.iter().try_for_each(|link| shrink(&self.cpu, self.plan.halvings, luma, link, small))
     }
 
-    fn track(
-        &mut self,
-        _: Checked,
-        small: &dyn Planes,
-        flow: &dyn Planes,
-        links: &[Link],
-    ) -> Result<()> {
+    fn track(&mut self, _: Checked, flow: &dyn Planes, batch: Batch<'_>) -> Result<()> {
+        let Batch { links, small } = batch;
         let (cpu, plan, flow) = (&self.cpu, &self.plan, flow.downcast::<HostPlanes>()?);
         let mut jobs = Vec::new();
         for (slot, sides) in self.pairs.iter_mut().enumerate() {

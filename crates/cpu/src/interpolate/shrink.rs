@@ -2,7 +2,7 @@
 
 use macroblock_core::interpolate::Link;
 use macroblock_core::memory::{HostPlanes, Planes};
-use macroblock_core::{ElementType, Result, Sample};
+use macroblock_core::{Result, Sample};
 
 use super::cells::{Xy, rounded};
 use super::padded::Padded;
@@ -10,20 +10,7 @@ use crate::Cpu;
 use crate::flow::grid::{fill_plane, fill_row};
 use crate::simd::{Paired, Simd, with_simd};
 
-pub(super) fn shrink(
-    cpu: &Cpu,
-    halvings: u32,
-    luma: &dyn Planes,
-    link: &Link,
-    small: &mut dyn Planes,
-) -> Result<()> {
-    match luma.shape().element {
-        ElementType::U8 => shrink_samples::<u8>(cpu, halvings, luma, link, small),
-        _ => shrink_samples::<u16>(cpu, halvings, luma, link, small),
-    }
-}
-
-fn shrink_samples<T: Sample + Paired>(
+pub(super) fn shrink<T: Sample + Paired>(
     cpu: &Cpu,
     halvings: u32,
     luma: &dyn Planes,

@@ -1,7 +1,7 @@
 //! The launches of each step.
 
 use macroblock_core::interpolate::{
-    Checked, Drawing, InterpolationPlan, InterpolationSession, Link, Outer,
+    Batch, Checked, Drawing, InterpolationPlan, InterpolationSession, Link, Outer,
 };
 use macroblock_core::memory::Planes;
 use macroblock_core::{ElementType, Result};
@@ -83,13 +83,8 @@ fn follows(a: &Link, b: &Link) -> bool {
 }
 
 impl InterpolationSession for Session {
-    fn shrink(
-        &mut self,
-        _: Checked,
-        luma: &dyn Planes,
-        links: &[Link],
-        small: &mut dyn Planes,
-    ) -> Result<()> {
+    fn shrink(&mut self, _: Checked, luma: &dyn Planes, batch: Batch<'_>) -> Result<()> {
+        let Batch { links, small } = batch;
         let (shape, halvings) = (self.plan.small(), self.plan.halvings);
         let frame = Image::new(luma.shape(), self.plan.format.bit_depth());
         let extent = Extent::items(&self.shrink, shape.width.div_ceil(4), shape.height)
@@ -110,13 +105,8 @@ impl InterpolationSession for Session {
         })
     }
 
-    fn track(
-        &mut self,
-        _: Checked,
-        small: &dyn Planes,
-        flow: &dyn Planes,
-        links: &[Link],
-    ) -> Result<()> {
+    fn track(&mut self, _: Checked, flow: &dyn Planes, batch: Batch<'_>) -> Result<()> {
+        let Batch { links, small } = batch;
         self.gpu.run(|launches| {
             let mut result = 0;
             for run in links.chunk_by(|a, b| a.slot + 1 == b.slot) {

@@ -9,7 +9,7 @@ mod track;
 
 use macroblock_core::Result;
 use macroblock_core::interpolate::{
-    Checked, Drawing, InterpolationPlan, InterpolationSession, Interpolator, Link, Outer,
+    Batch, Checked, Drawing, InterpolationPlan, InterpolationSession, Interpolator, Link, Outer,
 };
 use macroblock_core::memory::Planes;
 
@@ -42,13 +42,8 @@ fn small_frames(small: &dyn Planes, link: &Link) -> Result<[Grid<i32>; 2]> {
 }
 
 impl InterpolationSession for Session {
-    fn shrink(
-        &mut self,
-        _: Checked,
-        luma: &dyn Planes,
-        links: &[Link],
-        small: &mut dyn Planes,
-    ) -> Result<()> {
+    fn shrink(&mut self, _: Checked, luma: &dyn Planes, batch: Batch<'_>) -> Result<()> {
+        let Batch { links, small } = batch;
         let (size, halvings) = (self.plan.flow.size(0), self.plan.halvings as usize);
         for (link, side) in links.iter().flat_map(|link| [(link, 0), (link, 1)]) {
             let (frame, span) = (Grid::read(luma, link.frames[side])?, 1 << halvings);
@@ -63,13 +58,8 @@ impl InterpolationSession for Session {
         Ok(())
     }
 
-    fn track(
-        &mut self,
-        _: Checked,
-        small: &dyn Planes,
-        flow: &dyn Planes,
-        links: &[Link],
-    ) -> Result<()> {
+    fn track(&mut self, _: Checked, flow: &dyn Planes, batch: Batch<'_>) -> Result<()> {
+        let Batch { links, small } = batch;
         for (result, link) in links.iter().enumerate() {
             let frames = small_frames(small, link)?;
             for side in 0..2 {
