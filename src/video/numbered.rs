@@ -1,6 +1,9 @@
 //! File names with a number in them, such as `frame-%04d.png`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
+
+use super::staged::folder_of;
 
 /// A path whose file name holds `%d`, or `%0Nd` for at least N digits.
 #[derive(Clone, Debug)]
@@ -37,6 +40,12 @@ impl Numbered {
     pub fn path(&self, number: u64) -> PathBuf {
         let Self { folder, before, digits, after } = self;
         folder.join(format!("{before}{number:0digits$}{after}"))
+    }
+
+    /// Whether there is a file of this name with any number.
+    pub(super) fn exists(&self) -> bool {
+        let files = fs::read_dir(folder_of(&self.path(0))).into_iter().flatten().flatten();
+        files.map(|file| file.path()).any(|file| self.number_in(&file).is_some())
     }
 
     /// The number in the name of `file`, if the rest of that name is ours.

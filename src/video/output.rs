@@ -30,6 +30,8 @@ pub struct Output {
 enum Sink {
     Stdout(io::Stdout),
     File(File),
+    /// Numbered files go to the staged folder through outputs of their own.
+    Folder,
 }
 
 impl Output {
@@ -44,7 +46,11 @@ impl Output {
     /// # Errors
     /// `path` is a folder, or cannot be written.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::open(path.as_ref(), None)
+    }
+
+    /// With a `holder`, a regular file is finished in that folder.
+    fn open(path: &Path, holder: Option<&Path>) -> Result<Self> {
         if is_standard_stream(path) {
             return Ok(Self::stdout());
         }
@@ -65,6 +71,8 @@ impl Output {
             // Renaming would get around the file's own permissions.
             OpenOptions::new().write(true).open(&target).about(&name)?;
         }
+        let target =
+            holder.zip(path.file_name()).map_or(target, |(folder, name)| folder.join(name));
         let (file, staged) = Staged::create(target).about(format!("{name}: cannot create it"))?;
         if let Some(existing) = existing {
             // Some file systems have no permissions to keep.
@@ -80,6 +88,19 @@ impl Output {
     /// As for [`create`](Self::create).
     pub fn create_numbered(path: impl AsRef<Path>) -> Result<Self> {
         Self::create(path).map(|output| Self { syncs: false, ..output })
+    }
+
+    /// Holds back the files of a numbered `pattern`, until it is finished.
+    pub(super) fn create_holder(pattern: &Path) -> Result<Self> {
+        let name = pattern.display().to_string();
+        let staged = Staged::create_folder(pattern.to_owned());
+        let staged = staged.about(format!("{name}: cannot create it"))?;
+        Ok(Self::new(name, Sink::Folder, Some(staged)))
+    }
+
+    /// One of the files that it holds back.
+    pub(super) fn create_held(&self, path: &Path) -> Result<Self> {
+        Self::open(path, self.temporary())
     }
 
     fn new(name: String, sink: Sink, staged: Option<Staged>) -> Self {
@@ -114,6 +135,7 @@ impl Output {
         match self.writer.get_ref() {
             Sink::Stdout(stdout) => stdout.is_terminal(),
             Sink::File(file) => file.is_terminal(),
+            Sink::Folder => false,
         }
     }
 
@@ -149,8 +171,13 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         self.settle()?;
         let Some(staged) = self.staged.take() else { return Ok(()) };
+        let is_folder = matches!(self.writer.get_ref(), Sink::Folder);
         drop(self.writer);
-        let Err(error) = staged.rename_to(&staged.target) else { return Ok(()) };
+        let moved = match is_folder {
+            true => staged.move_files(follow_links),
+            false => staged.rename_to(&staged.target),
+        };
+        let Err(error) = moved else { return Ok(()) };
         let beside = unused_name_beside(&staged.target, "new");
         let kept = staged.rename_to(&beside).map(|()| {
             format!(". Another program may have it open. The result is in {}", beside.display())
@@ -165,6 +192,13 @@ impl Output {
     /// # Errors
     /// As for [`finish`](Self::finish).
     pub fn finish_partial(mut self) -> Result<String> {
+        if let (Sink::Folder, Some(staged)) = (self.writer.get_ref(), &self.staged) {
+            let beside = unused_name_beside(&staged.target, "partial");
+            return staged
+                .rename_to(&beside)
+                .about(&self.name)
+                .map(|()| beside.display().to_string());
+        }
         if let Some(Staged { target, .. }) = &mut self.staged
             && fs::metadata(&target).is_ok_and(|earlier| earlier.len() > 0)
         {
@@ -228,6 +262,7 @@ impl Write for Sink {
         match self {
             Self::Stdout(stdout) => stdout.write(bytes),
             Self::File(file) => file.write(bytes),
+            Self::Folder => Err(io::ErrorKind::IsADirectory.into()),
         }
     }
 
@@ -235,6 +270,7 @@ impl Write for Sink {
         match self {
             Self::Stdout(stdout) => stdout.flush(),
             Self::File(file) => file.flush(),
+            Self::Folder => Ok(()),
         }
     }
 }

@@ -33,7 +33,8 @@ enum State {
     /// The encoder comes first, so that it is stopped before its file is removed.
     Encoding(Box<Encoder>, Output),
     Images(Output, Image),
-    Numbered(Numbered, Image),
+    /// Where there are earlier files, the output holds the new ones back.
+    Numbered(Numbered, Image, Option<Output>),
     Failed,
 }
 
@@ -96,7 +97,7 @@ impl WriteOptions {
 
 impl Writer {
     /// Opens `path`. Nothing appears under that name until [`finish`](Self::finish), apart from
-    /// numbered images.
+    /// numbered images where there are no earlier ones.
     ///
     /// # Errors
     /// The file cannot be created, would destroy the input of [`WriteOptions::like`], or needs an
@@ -113,7 +114,10 @@ impl Writer {
         }
         let create = || options.check_output(path).and_then(|()| Output::create(path));
         let state = match (Numbered::parse(path), image) {
-            (Some(names), Some(image)) => State::Numbered(names, image),
+            (Some(names), Some(image)) => {
+                let holder = names.exists().then(|| Output::create_holder(path)).transpose()?;
+                State::Numbered(names, image, holder)
+            }
             (Some(_), None) => return refuse("numbered files must be .png, .ppm or .pgm"),
             (None, Some(image)) => State::Images(create()?, image),
             (None, None) if is_y4m => State::Waiting(create()?, Video::Y4m),
@@ -158,10 +162,13 @@ impl Writer {
             State::Images(output, image) => {
                 image.write(output, frame).and_then(|()| Ok(output.flush_if_live()?))
             }
-            State::Numbered(names, image) => {
+            State::Numbered(names, image, holder) => {
                 let path = names.path(frame.number);
                 self.options.check_output(&path)?;
-                let mut output = Output::create_numbered(path)?;
+                let mut output = match holder {
+                    Some(holder) => holder.create_held(&path),
+                    None => Output::create_numbered(path),
+                }?;
                 image.write(&mut output, frame).and_then(|()| output.finish())
             }
             State::Waiting(..) | State::Failed => Err(self.has_failed()),
@@ -186,14 +193,14 @@ impl Writer {
     }
 
     /// Ends the video, and gives its output to be [finished](Output::finish) together with others.
-    /// Numbered images have none.
+    /// Numbered images have none, unless they replace earlier ones.
     ///
     /// # Errors
     /// As for [`finish`](Self::finish).
     pub fn close(self) -> Result<Option<Output>> {
         match self.state {
             State::Failed => Err(self.has_failed()),
-            State::Numbered(..) => Ok(None),
+            State::Numbered(.., holder) => Ok(holder),
             State::Y4m(writer) => Ok(Some(writer.into_inner())),
             State::Images(output, _) if self.written > 0 => Ok(Some(output)),
             State::Encoding(encoder, output) => {

@@ -104,7 +104,9 @@ fn nothing_is_mixed_across_a_cut() {
             (0..10).map(|time| Vec::from_iter((0..128 * 96).map(|at| pixel(time, at)))),
         )
     };
-    for &(command, factor) in FILTERS {
+    let runs = FILTERS.iter().flat_map(|filter| [1, 3].map(|threads| (filter, threads)));
+    for (&(command, factor), threads) in runs {
+        let command = &format!("{command} --threads {threads}");
         let [first, same_start, same_end] =
             [[0, 1], [0, 2], [3, 1]].map(|scenes| samples(&filtered(command, &clip(scenes))));
         // What lies between the two shots is a frame of either.
@@ -161,6 +163,25 @@ fn a_refusal_or_a_failure_leaves_the_earlier_output() {
         run("torn -o out.y4m").fails(3, &["1 frame was lost"]);
         assert_eq!(frames(&folder, "out.y4m").len(), 6 * factor, "{command}");
     }
+}
+
+#[test]
+fn numbered_images_replace_earlier_ones_only_when_all_are_made() {
+    let (folder, mut pictures) = (Folder::new(), Vec::from_iter((0..30).map(jpeg)));
+    folder.write("whole", pictures.concat());
+    pictures[29].truncate(30);
+    folder.write("torn", pictures.concat());
+    let contents =
+        || Vec::from_iter(folder.names().into_iter().map(|name| (folder.read(&name), name)));
+    (1..4).for_each(|number| folder.write(&format!("{number}.pgm"), "earlier"));
+    let before = contents();
+    for threads in [1, 2] {
+        let line = format!("denoise torn -o %d.pgm --radius 0 --strict --threads {threads}");
+        folder.run(&line).fails(1, &["frame 29"]);
+        assert!(contents() == before);
+    }
+    folder.run("denoise whole -o %d.pgm --radius 0").succeeds();
+    assert_eq!((frames(&folder, "%d.pgm").len(), folder.names().len()), (30, 32));
 }
 
 #[test]
