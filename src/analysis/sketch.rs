@@ -5,7 +5,7 @@ use std::sync::Arc;
 use macroblock_threads::{COPY_PIECE_BYTES, Threads};
 
 use super::image::Image;
-use crate::{FrameFormat, Plane, Region, Sample};
+use crate::{FrameFormat, Plane, Region, Result, Sample};
 
 /// The most samples in a sketch, and in a thumbnail.
 const SKETCH_AREA: usize = 320 * 192;
@@ -17,7 +17,7 @@ const MOST_SHRINKING: f32 = 2.5;
 
 /// Means of squares of pixels, row after row, scaled to 16 bits.
 #[derive(Clone, Debug)]
-pub(super) struct Sketch {
+pub(crate) struct Sketch {
     pub(super) width: usize,
     pub(super) height: usize,
     samples: Arc<[u16]>,
@@ -48,8 +48,13 @@ impl Sketch {
         Self::with_threads(&Threads::new(1), frame, format, part)
     }
 
-    /// The same, sooner. One thread reads a frame more slowly than a GPU filters it.
-    pub(super) fn with_threads<T: Sample>(
+    /// One thread reads a frame more slowly than a GPU filters it.
+    pub(crate) fn whole_frame<T: Sample>(threads: &Threads, luma: &Plane<'_, T>) -> Result<Self> {
+        let whole = Region::new(0, 0, luma.width(), luma.height());
+        Ok(Self::with_threads(threads, luma, luma.format()?, whole))
+    }
+
+    fn with_threads<T: Sample>(
         threads: &Threads,
         frame: &Plane<'_, T>,
         format: FrameFormat,
@@ -99,6 +104,11 @@ impl Sketch {
 
     pub(super) fn size(&self) -> (usize, usize) {
         (self.width, self.height)
+    }
+
+    /// Whether one is a clone of the other.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.samples, &other.samples) && self.range == other.range
     }
 
     pub(super) fn shows_the_same_as(&self, other: &Self) -> bool {

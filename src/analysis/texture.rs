@@ -5,7 +5,7 @@ use super::sketch::{Placement, Sketch};
 
 /// A sketch without its finest noise and without its light.
 #[derive(Debug)]
-pub(super) struct Texture {
+pub(crate) struct Texture {
     detail: Image,
     /// The mean square of the detail in each cell.
     pub(super) power: Image,
@@ -26,7 +26,7 @@ pub(super) struct Match {
 }
 
 impl Texture {
-    pub(super) fn of(sketch: &Sketch) -> Self {
+    pub(crate) fn of(sketch: &Sketch) -> Self {
         let smooth = sketch.image().blurred(1);
         let detail = smooth.minus(&smooth.blurred(2));
         let power = detail.times(&detail).cells::<CELL>();

@@ -123,20 +123,21 @@ impl Recipe for DenoiseOptions {
         let (noise, strength) = (self.sigma.map(in_256ths), in_256ths(self.strength / 100.0));
         let plan = DenoisePlan::new((format, channels), self.preset, radius, noise, strength)?;
 
+        let lag = clip.lag;
         let samples: usize = layout.plane_sizes().map(|(width, height)| width * height).sum();
         let grids = plan.grids(0).len() * plan.places() + plan.grids(1).len() + plan.grids(2).len();
         let description = Description {
             format,
             channels,
             before: radius,
-            after: radius,
+            after: radius + lag,
             every_frame: true,
             default_delay: DEFAULT_DELAY,
             host_delay: None,
             work: Work::new(&work::DENOISE, (samples * grids) as u64),
         };
         let stream = engine.stream(description, &clip.stream, move |engine, backend, slots| {
-            Ok(Box::new(Denoise::open(engine, backend, &plan, layout, slots)?))
+            Ok(Box::new(Denoise::open(engine, backend, &plan, layout, (slots, lag))?))
         })?;
         Ok(Box::new(stream))
     }
@@ -163,11 +164,11 @@ impl Denoise {
         backend: &Arc<dyn Backend>,
         plan: &DenoisePlan,
         layout: FrameLayout,
-        slots: usize,
+        (slots, lag): (usize, usize),
     ) -> Result<Self> {
         let denoiser = backend.denoiser().ok_or_else(|| missing(&**backend, "denoising"))?;
         // A stream starts half of its delay at a time.
-        let batch = slots.saturating_sub(plan.places()).min(DEFAULT_DELAY) / 2 + 1;
+        let batch = slots.saturating_sub(plan.places() + lag).min(DEFAULT_DELAY) / 2 + 1;
         let flow = || {
             FlowSearch::open(
                 engine,
@@ -185,7 +186,7 @@ impl Denoise {
             batch,
             added: 0..0,
             pairs: Vec::with_capacity(batch),
-            outputs: Outputs::new(&**backend, &layout, slots)?.with_threads_of(engine),
+            outputs: Outputs::new(engine, &**backend, &layout, slots)?,
         })
     }
 
@@ -215,13 +216,9 @@ impl Denoise {
         let before =
             (number.saturating_sub(self.radius)..number).rev().take_while(is_mixed).count();
         let after = (number + 1..=number + self.radius).take_while(is_mixed).count();
-        self.session.denoise(
-            number,
-            [before, after],
-            &mut self.outputs.planes,
-            ring.slot(number),
-        )?;
-        self.outputs.prefetch(ring.slot(number))
+        let slot = self.outputs.slot(number);
+        self.session.denoise(number, [before, after], &mut self.outputs.planes, slot)?;
+        self.outputs.prefetch(slot)
     }
 }
 
@@ -230,6 +227,8 @@ impl Operation<Filtered> for Denoise {
         if self.added.is_empty() {
             self.added = frames.start..frames.start;
         }
+        // Later frames may have no shots yet.
+        let frames = self.added.end..frames.end.min(results.end + self.radius);
         let mut waiting = results.clone().peekable();
         for (result, frame) in (0..self.batch).cycle().zip(frames.clone()) {
             if result == 0 {
@@ -248,7 +247,7 @@ impl Operation<Filtered> for Denoise {
         waiting.try_for_each(|number| self.start_result(ring, number))
     }
 
-    fn read(&mut self, ring: &Ring, number: u64, result: &mut Filtered) -> Result<()> {
-        self.outputs.collect(ring.slot(number), result.frame(number, self.layout)?)
+    fn read(&mut self, _: &Ring, number: u64, result: &mut Filtered) -> Result<()> {
+        self.outputs.collect(self.outputs.slot(number), result.frame(number, self.layout)?)
     }
 }

@@ -1,11 +1,17 @@
 //! Filters from one file to another.
 
 use std::path::Path;
+use std::sync::mpsc::{channel, sync_channel};
+use std::{panic, thread};
 
 use super::running::Filter;
 use super::stage::Job;
 use crate::video::{Damage, ReadOptions, Reader, Source, WriteOptions, Writer};
-use crate::{Engine, Error, Result, StreamOptions};
+use crate::{Engine, Error, ErrorKind, Frame, Result, StreamOptions};
+
+/// A GPU gives its frames in bursts. So many may wait to be written, with no more bytes than this.
+const WAITING_FRAMES: usize = 4;
+const WAITING_BYTES: usize = 16 << 20;
 
 impl Engine {
     /// Filters anything that a [`Reader`] opens into anything that a [`Writer`] creates, and says
@@ -58,17 +64,51 @@ impl Filter {
         &mut self,
         reader: &mut Reader,
         writer: &mut Writer,
+        progress: impl FnMut() -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.threads.count() == 1 {
+            return self.feed(reader, |frame| writer.write(frame), progress);
+        }
+        let bytes: usize = self.output.bytes().map(|plane| plane.data().len()).sum();
+        let (made, waiting) = sync_channel(WAITING_FRAMES.min(WAITING_BYTES / bytes));
+        let (written, spares) = channel();
+        // The thread is not the pool's, since it may wait for a disk or for ffmpeg.
+        let write = move || {
+            waiting.into_iter().try_for_each(|frame: Frame| {
+                writer.write(&frame).map(|()| drop(written.send(frame)))
+            })
+        };
+        let hand_over = move |frame: &mut Frame| {
+            let spare = spares.try_recv().or_else(|_| Frame::new(*frame.layout()))?;
+            let stopped = |_| Error::new(ErrorKind::Io, "the writer has stopped");
+            made.send(std::mem::replace(frame, spare)).map_err(stopped)
+        };
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().name("macroblock-output".to_owned());
+            let writing = builder.spawn_scoped(scope, write).map_err(Error::from)?;
+            let fed = self.feed(reader, hand_over, progress);
+            // A failure to write came first, as it is about an earlier frame.
+            writing.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?;
+            fed
+        })
+    }
+
+    /// Gives each frame that comes out to `write`, which may swap it for another of its layout.
+    fn feed<E: From<Error>>(
+        &mut self,
+        reader: &mut Reader,
+        mut write: impl FnMut(&mut Frame) -> Result<()>,
         mut progress: impl FnMut() -> Result<(), E>,
     ) -> Result<(), E> {
         while let Some(frame) = reader.next_frame()? {
             self.push(frame).map_err(|error| error.context(reader.source()))?;
-            while let Some(frame) = self.pull()? {
-                writer.write(frame)?;
+            while self.pull()?.is_some() {
+                write(&mut self.output)?;
             }
             progress()?;
         }
-        while let Some(frame) = self.drain()? {
-            writer.write(frame)?;
+        while self.drain()?.is_some() {
+            write(&mut self.output)?;
         }
         Ok(())
     }

@@ -10,19 +10,25 @@ use crate::{Backend, Engine, Frame, Result};
 pub(super) struct Outputs {
     /// A set for each plane of a frame.
     pub(super) planes: Vec<Box<dyn Planes>>,
+    /// One thread alone copies more slowly than a GPU filters.
     threads: Threads,
 }
 
 impl Outputs {
-    pub(super) fn new(backend: &dyn Backend, layout: &FrameLayout, slots: usize) -> Result<Self> {
+    pub(super) fn new(
+        engine: &Engine,
+        backend: &dyn Backend,
+        layout: &FrameLayout,
+        slots: usize,
+    ) -> Result<Self> {
         let shape = |(width, height)| PlaneShape::new(width, height, layout.format.element());
         let planes = layout.plane_sizes().map(|size| backend.planes(shape(size), slots));
-        Ok(Self { planes: planes.collect::<Result<_>>()?, threads: Threads::new(1) })
+        Ok(Self { planes: planes.collect::<Result<_>>()?, threads: engine.shared.threads.clone() })
     }
 
-    /// Spreads the copies over the engine's threads. One alone is slower than a GPU's filter.
-    pub(super) fn with_threads_of(self, engine: &Engine) -> Self {
-        Self { threads: engine.shared.threads.clone(), ..self }
+    /// Where frame `number` lies, if the slots are used in turn.
+    pub(super) fn slot(&self, number: u64) -> usize {
+        (number % self.planes[0].count() as u64) as usize
     }
 
     /// Starts the copy that [`collect`](Self::collect) waits for.

@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use macroblock_threads::Threads;
 
-use super::cuts::ShotCounter;
+use super::cuts::{ShotCounter, sketch_of};
 use super::rgb::Detour;
 use super::stage::{Clip, Job, Made, Stage, Timing};
 use crate::frame::{Channels, FrameLayout, Interlacing, Ratio};
 use crate::stream::Place;
 use crate::{DeviceInfo, Engine, Error, ErrorKind, Frame, Result, StreamOptions};
+
+/// While the pool compares so many frames for cuts, the caller goes on with later ones.
+const LAG: usize = 4;
 
 /// Takes the frames of a clip, and gives filtered frames in order.
 ///
@@ -20,17 +23,19 @@ use crate::{DeviceInfo, Engine, Error, ErrorKind, Frame, Result, StreamOptions};
 /// If a device fails, the next one takes over and nothing is lost.
 pub struct Filter {
     stage: Box<dyn Stage>,
-    threads: Threads,
+    pub(super) threads: Threads,
     layout: FrameLayout,
     rate: Ratio,
     detour: Option<Detour>,
     shots: Option<ShotCounter>,
+    /// See [`Clip::lag`].
+    lag: usize,
     /// The frames that may still be a [source](Made::source). The last is the latest.
     sources: VecDeque<Source>,
     pushed: u64,
     pulled: u64,
     has_ended: bool,
-    output: Frame,
+    pub(super) output: Frame,
 }
 
 /// What an output frame takes from an input frame.
@@ -59,14 +64,18 @@ impl Engine {
         let detour = (layout.channels == Channels::Rgb).then(|| Detour::new(layout)).transpose()?;
         let inner = detour.as_ref().map_or(layout, |detour| *detour.input.layout());
         let Job(recipe) = job.into();
-        let stage = recipe.open(self, &Clip { layout: inner, rate, stream: stream.clone() })?;
+        let threads = self.shared.threads.clone();
+        let lag = if threads.count() > 1 && stream.delay.is_none() { LAG } else { 0 };
+        let stage =
+            recipe.open(self, &Clip { layout: inner, rate, stream: stream.clone(), lag })?;
         Ok(Filter {
             stage,
-            threads: self.shared.threads.clone(),
             layout,
             rate,
             detour,
-            shots: (!recipe.finds_cuts()).then(ShotCounter::default),
+            shots: (!recipe.finds_cuts()).then(|| ShotCounter::new(&threads)),
+            threads,
+            lag,
             sources: VecDeque::new(),
             pushed: 0,
             pulled: 0,
@@ -84,6 +93,14 @@ fn check_progressive(layout: &FrameLayout) -> Result<()> {
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     Ok(())
+}
+
+/// Tells `stage` the shots of all but the last `spared` of the frames that were `pushed`.
+fn name_shots(shots: &mut ShotCounter, stage: &mut dyn Stage, pushed: u64, spared: usize) {
+    for frame in pushed - shots.waiting() as u64..pushed.saturating_sub(spared as u64) {
+        shots.pop();
+        stage.set_shot(frame, shots.count());
+    }
 }
 
 impl Filter {
@@ -126,9 +143,22 @@ impl Filter {
             Some(Detour { input, .. }) => frame.convert_into(input).map(|()| &*input)?,
             None => frame,
         };
-        let shot = self.shots.as_mut().map_or(Ok(0), |shots| shots.push(&self.threads, inner))?;
-        let place = Place { shot, time, damaged: frame.damaged, ..Place::default() };
-        self.stage.push(inner, place)?;
+        let mut place = Place { time, damaged: frame.damaged, ..Place::default() };
+        match &mut self.shots {
+            Some(shots) if self.lag > 0 => {
+                let sketch = sketch_of(&self.threads, inner)?;
+                name_shots(shots, &mut *self.stage, self.pushed, self.lag - 1);
+                self.stage.push(inner, place)?;
+                shots.push(sketch, frame.damaged);
+            }
+            Some(shots) => {
+                shots.push(sketch_of(&self.threads, inner)?, frame.damaged);
+                shots.pop();
+                place.shot = shots.count();
+                self.stage.push(inner, place)?;
+            }
+            None => self.stage.push(inner, place)?,
+        }
         let is_needed = Detour::rounds(&self.layout) && self.stage.timing().is_some();
         let (original, icc_profile) = (is_needed.then(|| frame.clone()), frame.icc_profile.clone());
         self.sources.push_back(Source { number: frame.number, place, icc_profile, original });
@@ -161,6 +191,9 @@ impl Filter {
     /// As for [`pull`](Self::pull).
     pub fn drain(&mut self) -> Result<Option<&Frame>> {
         self.has_ended = true;
+        if let Some(shots) = &mut self.shots {
+            name_shots(shots, &mut *self.stage, self.pushed, 0);
+        }
         self.pull()
     }
 

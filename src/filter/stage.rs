@@ -30,6 +30,9 @@ pub(super) struct Clip {
     /// The usual number of frames a second.
     pub(super) rate: Ratio,
     pub(super) stream: StreamOptions,
+    /// The pool is still judging so many of the latest frames, which have no [shot](Place::shot)
+    /// yet. A stage holds that many more than it needs.
+    pub(super) lag: usize,
 }
 
 /// How the output's clock differs from the input's.
@@ -56,6 +59,9 @@ pub(super) struct Made {
 pub(super) trait Stage: Send {
     /// Takes the next frame. It may refuse while a frame waits to be pulled.
     fn push(&mut self, frame: &Frame, place: Place) -> Result<()>;
+
+    /// Gives an earlier frame its shot. Frames are counted from the first that was pushed.
+    fn set_shot(&mut self, frame: u64, shot: u64);
 
     /// Fills the planes of `frame`, or swaps it for a frame of the same layout, if one is due. All
     /// are due once the clip `has_ended`.
@@ -88,6 +94,10 @@ impl Filtered {
 impl Stage for Stream<Filtered> {
     fn push(&mut self, frame: &Frame, place: Place) -> Result<()> {
         self.push_placed(frame, place)
+    }
+
+    fn set_shot(&mut self, frame: u64, shot: u64) {
+        Stream::set_shot(self, frame, shot);
     }
 
     fn pull(&mut self, has_ended: bool, frame: &mut Frame) -> Result<Option<Made>> {

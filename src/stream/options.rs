@@ -26,7 +26,7 @@ impl Direction {
 pub struct StreamOptions {
     /// Each kind of stream has its own default.
     pub(crate) direction: Option<Direction>,
-    pub(super) delay: Option<usize>,
+    pub(crate) delay: Option<usize>,
     pub(super) expected_frames: Option<u64>,
     /// Whether the caller allows for a delay that grows when a GPU takes over.
     pub(crate) lets_delay_grow: bool,

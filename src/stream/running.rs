@@ -189,6 +189,11 @@ impl<R: 'static> Stream<R> {
         self.push_frame(frame)
     }
 
+    /// Gives a filter's frame its [shot](Place::shot) after it was pushed.
+    pub(crate) fn set_shot(&mut self, frame: u64, shot: u64) {
+        self.ring.set_place(self.ring.slot(frame), Place { shot, ..self.ring.place(frame) });
+    }
+
     /// [`drain`](Self::drain) or [`pull`](Self::pull), for a caller that takes the result's memory.
     pub(crate) fn next_mut(&mut self, drains: bool) -> Result<Option<&mut R>> {
         let is_found = if drains { self.drain()?.is_some() } else { self.pull()?.is_some() };

@@ -1,18 +1,27 @@
-//! A filter whose device is lost.
+//! A filter that moves to another device.
+
+use std::thread;
+use std::time::Duration;
 
 use macroblock::filter::StabilizeOptions;
 use macroblock::frame::{Channels, FrameLayout, Ratio};
-use macroblock::{Engine, Event, Frame, FrameFormat, Result, StreamOptions};
+use macroblock::{BackendKind, Engine, Event, Frame, FrameFormat, Result, StreamOptions};
 
+use crate::takeover::{MOST_FRAMES, engine_on_machine, is_trying_a_gpu};
 use crate::{Alpha, on_alpha};
 
 /// A shaky clip that is longer than the filter's window.
 fn stabilized(engine: &Engine) -> Result<Vec<Frame>> {
+    stabilized_while(engine, |time| time < 28)
+}
+
+/// A clip that lasts for as long as `goes_on` says at each time.
+fn stabilized_while(engine: &Engine, mut goes_on: impl FnMut(i32) -> bool) -> Result<Vec<Frame>> {
     let layout = FrameLayout::new(FrameFormat::new(64, 48, 8)?, Channels::Gray);
     let (rate, pacing) = (Ratio::new(5, 1).unwrap(), StreamOptions::new().with_delay(2));
     let mut filter = engine.filter(layout, rate, StabilizeOptions::new(), &pacing)?;
     let (mut frame, mut frames) = (Frame::new(layout)?, Vec::new());
-    for time in 0..28 {
+    for time in (0..).take_while(|&time| goes_on(time)) {
         for (at, sample) in (0..).zip(frame.plane_mut::<u8>(0)?.data_mut()) {
             *sample = macroblock_testkit::landscape(at % 64 * 8 + time * time % 13, at / 64 * 8);
         }
@@ -41,5 +50,23 @@ fn a_lost_device_hands_its_filter_to_the_next() -> Result<()> {
         assert!(stabilized(&engine)? == expected, "lost at launch {launch} of {launches}");
         assert!(matches!(told.lock().unwrap()[..], [Event::FellBack { .. }]), "{launch}");
     }
+    Ok(())
+}
+
+#[test]
+fn the_trial_of_a_gpu_changes_no_frame() -> Result<()> {
+    let test = "filters::the_trial_of_a_gpu_changes_no_frame";
+    let Some((engine, _)) = engine_on_machine(test, &[]) else { return Ok(()) };
+    let (mut was_tried, mut frames_since) = (false, 0);
+    let found = stabilized_while(&engine, |time| {
+        assert!(time < MOST_FRAMES as i32, "no trial came to an end");
+        let is_trying = is_trying_a_gpu();
+        was_tried |= is_trying;
+        frames_since += usize::from(was_tried && !is_trying);
+        thread::sleep(Duration::from_millis(if is_trying { 200 } else { 0 }));
+        frames_since < 30
+    })?;
+    let cpu = Engine::builder().require(BackendKind::Cpu).threads(1).build()?;
+    assert!(found == stabilized_while(&cpu, |time| time < found.len() as i32)?);
     Ok(())
 }

@@ -13,12 +13,12 @@ use macroblock_testkit::{Machine, flat_jpeg};
 
 /// A caller that pauses so long between frames makes any GPU look fast enough.
 const PAUSE: Duration = Duration::from_millis(200);
-const MOST_FRAMES: usize = 1500;
+pub const MOST_FRAMES: usize = 1500;
 
 type Told = Arc<Mutex<Vec<Event>>>;
 
 /// Gives an engine in a process whose GPU has these switches. Outside one, runs `test` in one.
-fn engine_on_machine(test: &str, switches: &[&str]) -> Option<(Engine, Told)> {
+pub fn engine_on_machine(test: &str, switches: &[&str]) -> Option<(Engine, Told)> {
     if Machine::around_this_process().is_none() {
         Machine::new(env!("CARGO_TARGET_TMPDIR"))?.driver("Alpha", switches).run_test(test);
         return None;
@@ -46,7 +46,7 @@ fn on_cpu(current: &PlaneBuf, reference: &PlaneBuf) -> Result<MotionField> {
     cpu.estimate_motion(&current.as_plane(), &reference.as_plane(), &options())
 }
 
-fn is_trying_a_gpu() -> bool {
+pub fn is_trying_a_gpu() -> bool {
     let threads = fs::read_dir("/proc/self/task").unwrap().flatten();
     let mut names = threads.flat_map(|thread| fs::read_to_string(thread.path().join("comm")));
     names.any(|name| name.starts_with("macroblock-gpu"))

@@ -10,4 +10,4 @@ mod track;
 pub(crate) use self::fit::Model;
 pub use self::motion::CameraMotion;
 pub use self::path::CameraPath;
-pub(crate) use self::track::{Features, Track};
+pub(crate) use self::track::Track;

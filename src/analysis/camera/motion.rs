@@ -2,20 +2,14 @@
 
 use macroblock_core::memory::refill;
 
-use super::fit::{self, Fit, Model, Point, from_center};
-use super::{choice, pixels};
+use super::fit::{self, Model, Point, from_center};
+use super::track::Track;
 use crate::analysis::fields::{check_frames, searched_part};
-use crate::analysis::image::quantile;
 use crate::analysis::sketch::Sketch;
 use crate::analysis::texture::Texture;
 use crate::{
     BlockSize, FrameFormat, Grid, MotionField, MotionVector, Plane, Region, Result, Sample,
 };
-
-/// A motion counts as none if its pixels times the picture's detail, in levels, are under the first
-/// figure, and its pixels under the second. It then changes samples by much less than rounding and
-/// compression do, and would add up to a drift that cannot be trusted.
-const SLIGHTEST: (f64, f64) = (0.1, 0.25);
 
 /// How the picture moved from a field's reference frame to its current one: turned and scaled
 /// about its centre, then shifted. When the camera pans right, the picture moves left.
@@ -94,10 +88,11 @@ impl CameraMotion {
         textures: [&Texture; 2],
         aspect: f64,
     ) -> Self {
-        match fit_pair(field, format, [current, reference], textures, aspect) {
-            Some(fit) => Self::of(fit.model, fit.confidence),
-            None => Self::default().with_aspect(aspect),
-        }
+        let Some(mut track) = Track::choose(field, format, textures, aspect) else {
+            return Self::default().with_aspect(aspect);
+        };
+        track.settle(current, reference);
+        Self::of(track.fit.model, track.fit.confidence)
     }
 
     /// The matrix that takes a pixel (x, y, 1) of the reference frame to its place in the current
@@ -179,22 +174,4 @@ impl CameraMotion {
         let (rotation, scale) = (turn.atan2(1.0 + zoom).to_degrees(), turn.hypot(1.0 + zoom));
         Self { dx: shift.0, dy: shift.1, rotation, scale, confidence, aspect }.inverse()
     }
-}
-
-/// The camera's fit, refined on the pixels. The current frame comes first in each pair of arguments.
-pub(super) fn fit_pair<T: Sample>(
-    field: &MotionField,
-    format: FrameFormat,
-    [current, reference]: [&Plane<'_, T>; 2],
-    textures: [&Texture; 2],
-    aspect: f64,
-) -> Option<Fit> {
-    let fit = choice::choose(fit::candidates(field, aspect), format, textures)?;
-    let model = pixels::refine(&fit, format, textures[0].step, current, reference);
-    let detail =
-        quantile(textures[0].power.samples.iter().copied(), 0.75).sqrt() / textures[0].level;
-    let (still, least) =
-        (Model::shifted((0.0, 0.0), aspect), (SLIGHTEST.0 / f64::from(detail)).min(SLIGHTEST.1));
-    let model = if model.distance(&still, format) < least { still } else { model };
-    Some(Fit { model, ..fit })
 }

@@ -1,5 +1,7 @@
 //! What changes between two frames, leaving out what stays fixed.
 
+use std::cell::OnceCell;
+
 use super::likeness::{has_patches, likeness, likeness_of_wholes};
 use super::window::{Extent, window};
 use crate::Region;
@@ -40,6 +42,9 @@ pub(in crate::analysis) struct Comparison {
     sketches: [Sketch; 2],
     part: Region,
     is_overlay: bool,
+    /// These are slow to work out, and are kept.
+    tones: OnceCell<Option<[Tone; 2]>>,
+    likeness: OnceCell<f32>,
 }
 
 /// The brightness of a picture's background, and how far most of the picture is from it.
@@ -93,6 +98,21 @@ impl Comparison {
             sketches: sketches.map(Sketch::clone),
             part,
             is_overlay: false,
+            tones: OnceCell::new(),
+            likeness: OnceCell::new(),
+        }
+    }
+
+    /// Whether `sketch` is the very one that comes first here.
+    pub(super) fn starts_at(&self, sketch: &Sketch) -> bool {
+        self.sketches[0].is(sketch)
+    }
+
+    /// Works out now what the search for cuts is likely to ask.
+    pub(super) fn prepare(&self) {
+        if self.change() >= LEAST_CHANGE {
+            self.tones();
+            self.likeness();
         }
     }
 
@@ -110,9 +130,11 @@ impl Comparison {
 
     /// The tone of what changes, in each picture.
     pub(in crate::analysis) fn tones(&self) -> Option<[Tone; 2]> {
-        let [first, second] = &self.pictures;
-        let change = first.zip(second, |a, b| (a - b).abs());
-        Some([Tone::of(first, &change)?, Tone::of(second, &change)?])
+        *self.tones.get_or_init(|| {
+            let [first, second] = &self.pictures;
+            let change = first.zip(second, |a, b| (a - b).abs());
+            Some([Tone::of(first, &change)?, Tone::of(second, &change)?])
+        })
     }
 
     /// Whether the pictures differ by more than light, and have less than this [`likeness`](Self::likeness).
@@ -169,9 +191,11 @@ impl Comparison {
     /// How well the detail that does not stay in place is found elsewhere: about 0.2 in unrelated
     /// pictures, and 0.3 to 1 in the frames of a shot. It is 1 if too little is left to tell.
     pub(in crate::analysis) fn likeness(&self) -> f32 {
-        self.likeness_of(&self.pictures)
-            .or_else(|| self.likeness_of(&self.without_graphics()?))
-            .unwrap_or(1.0)
+        *self.likeness.get_or_init(|| {
+            self.likeness_of(&self.pictures)
+                .or_else(|| self.likeness_of(&self.without_graphics()?))
+                .unwrap_or(1.0)
+        })
     }
 
     /// The thumbnails without the samples that are fixed, if those leave much of the picture.

@@ -1,5 +1,6 @@
 //! Judges each frame against the few before it.
 
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 
 use super::comparison::{Comparison, LEAST_CHANGE, Tone};
@@ -73,6 +74,16 @@ impl History {
 
     /// Whether the next frame starts a shot. It is `gap` frames after the last.
     pub(in crate::analysis) fn push(&mut self, sketch: Sketch, gap: u64) -> bool {
+        self.push_compared(sketch, gap, None)
+    }
+
+    /// The same, where the frame may have been compared with an earlier one already.
+    pub(super) fn push_compared(
+        &mut self,
+        sketch: Sketch,
+        gap: u64,
+        pair: Option<Comparison>,
+    ) -> bool {
         if self.last().is_some_and(|last| last.size() != sketch.size()) {
             *self = Self::default();
         }
@@ -83,7 +94,8 @@ impl History {
             self.frames.push_front(now);
             return false;
         };
-        let pair = Comparison::of(&last.sketch, &now.sketch);
+        let pair = pair.filter(|pair| pair.starts_at(&last.sketch));
+        let pair = pair.unwrap_or_else(|| Comparison::of(&last.sketch, &now.sketch));
         let (change, is_large) = (pair.change(), pair.change() >= LEAST_CHANGE);
         now.step = now.outline.distance(&last.outline);
 
@@ -152,7 +164,7 @@ impl History {
         }
         let (start, usual) = (&self.frames[mixed], self.frames[mixed - 1].usual);
         let usual = usual.map(|usual| usual * (gap + mixed as f32));
-        let across = Comparison::of(&start.sketch, &now.sketch);
+        let across = LazyCell::new(|| Comparison::of(&start.sketch, &now.sketch));
         let (last, whole) = (&self.frames[0], now.outline.minus(&start.outline));
         let (rest, share) = (now.outline.minus(&last.outline), now.step / whole.magnitude());
         (!start.is_cut || start.repeats > 0)

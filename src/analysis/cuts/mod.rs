@@ -3,16 +3,17 @@
 pub(super) mod comparison;
 pub(super) mod history;
 mod likeness;
+mod queue;
 mod tears;
 pub(super) mod window;
 
 use macroblock_threads::Threads;
 
 use self::history::History;
-use super::camera::Features;
+pub(crate) use self::queue::CutQueue;
 use super::fields::{check_frames, searched_part};
 use super::sketch::Sketch;
-use crate::{MotionField, Plane, Region, Result, Sample};
+use crate::{MotionField, Plane, Result, Sample};
 
 /// Finds the first frame of each new shot, as an [`Analyzer`](super::Analyzer) does, and nothing else.
 ///
@@ -36,29 +37,10 @@ impl CutDetector {
     /// # Errors
     /// The plane is larger than a frame may be.
     pub fn push<T: Sample>(&mut self, luma: &Plane<'_, T>) -> Result<bool> {
-        self.push_after(1, luma, &Threads::new(1))
-    }
-
-    /// The same, for a frame that is `gap` frames after the last.
-    pub(crate) fn push_after<T: Sample>(
-        &mut self,
-        gap: u64,
-        luma: &Plane<'_, T>,
-        threads: &Threads,
-    ) -> Result<bool> {
-        let whole = Region::new(0, 0, luma.width(), luma.height());
-        Ok(self.judge(gap, Sketch::with_threads(threads, luma, luma.format()?, whole)))
-    }
-
-    /// The same, for a frame that has been shrunk already.
-    pub(crate) fn push_features(&mut self, gap: u64, features: &Features) -> bool {
-        self.judge(gap, features.1.clone())
-    }
-
-    fn judge(&mut self, gap: u64, mut now: Sketch) -> bool {
+        let mut now = Sketch::whole_frame(&Threads::new(1), luma)?;
         self.latest.iter().for_each(|last| now.follow(last));
         self.latest = Some(now.clone());
-        self.history.push(now, gap)
+        Ok(self.history.push(now, 1))
     }
 
     /// Whether `current` starts a new shot. Give it the backward field of every pair once,

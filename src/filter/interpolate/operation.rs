@@ -53,10 +53,10 @@ impl Interpolate {
         (engine, backend): (&Engine, &dyn Backend),
         (plan, layout): (&InterpolationPlan, FrameLayout),
         clock: Clock,
-        slots: usize,
+        (slots, delay): (usize, usize),
     ) -> Result<Self> {
         // A GPU is given half of the delay at a time, and the host's threads all of it.
-        let (threads, delay) = (engine.shared.threads.clone(), slots - 4);
+        let threads = engine.shared.threads.clone();
         let (batch, ahead) = match backend.info().device_type {
             DeviceType::Cpu => (threads.count().min(delay + 1), 1),
             _ => (delay / 2 + 1, DRAWN_AHEAD),
@@ -71,7 +71,7 @@ impl Interpolate {
             tracked: vec![None; slots],
             selected: None,
             next: None,
-            outputs: Outputs::new(backend, &layout, ahead)?.with_threads_of(engine),
+            outputs: Outputs::new(engine, backend, &layout, ahead)?,
             drawn: VecDeque::with_capacity(ahead),
             free: Vec::from_iter(0..ahead),
             links: Vec::with_capacity(slots),

@@ -36,18 +36,20 @@ impl Retiming {
         let clock = Clock::new(clip.rate.inverse().to_f64(), factor, keeps_frames);
         let samples: usize = layout.plane_sizes().map(|(width, height)| width * height).sum();
         let size = samples + (2 + plan.distances.len()) * plan.small().width * plan.small().height;
+        let after = 2 + clip.lag;
         let description = Description {
             format,
             channels,
             before: 1,
-            after: 2,
+            after,
             every_frame: true,
             default_delay: DEFAULT_DELAY,
             host_delay: None,
             work: Work::new(&work::INTERPOLATION, size as u64),
         };
         let stream = engine.stream(description, &clip.stream, move |engine, backend, slots| {
-            Ok(Box::new(Interpolate::open((engine, &**backend), (&plan, layout), clock, slots)?))
+            let room = (slots, slots - after - 2);
+            Ok(Box::new(Interpolate::open((engine, &**backend), (&plan, layout), clock, room)?))
         })?;
         Ok(Self { stream, clock, timing, latest: None, has_more: false })
     }
@@ -77,6 +79,10 @@ impl Stage for Retiming {
         self.stream.push_placed(frame, place)?;
         self.latest = Some((origin, place));
         Ok(())
+    }
+
+    fn set_shot(&mut self, frame: u64, shot: u64) {
+        self.stream.set_shot(frame, shot);
     }
 
     fn pull(&mut self, has_ended: bool, frame: &mut Frame) -> Result<Option<Made>> {

@@ -3,7 +3,7 @@
 /// How far an entry may be from the diagonal.
 pub(super) const BAND: usize = 12;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Equations {
     /// The entries of each row from the diagonal on.
     rows: Vec<[f64; BAND + 1]>,

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use macroblock_threads::Threads;
+
 use super::anchor::Anchor;
 use super::path::{Link, Path};
 use super::sightings::Sightings;
@@ -20,7 +22,7 @@ pub(super) struct Course {
 }
 
 impl Course {
-    pub(super) fn new(mut path: Path, threads: usize) -> Self {
+    pub(super) fn new(mut path: Path, threads: &Threads) -> Self {
         path.push(Link::Cut);
         let anchor = path.is_tripod().then(Anchor::default);
         let sightings = Sightings::new(threads);
@@ -38,7 +40,6 @@ impl Course {
 
     pub(super) fn link(&mut self, link: Link) {
         self.path.push(link);
-        self.sightings.pop();
         self.linked += 1;
     }
 

@@ -27,6 +27,7 @@ pub(super) enum Link {
     Moved(Option<Motion>, f64),
 }
 
+#[derive(Clone)]
 pub(super) struct Path {
     screen: Screen,
     prices: Prices,

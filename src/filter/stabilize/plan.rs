@@ -112,7 +112,7 @@ impl Difference {
 }
 
 /// Working memory.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Planner {
     equations: Equations,
     /// For each limit of each free frame, how hard it pushes, and one over the room that it leaves.

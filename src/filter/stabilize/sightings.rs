@@ -2,47 +2,34 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::thread;
 
-use crate::analysis::Features;
+use macroblock_threads::{Job, Queue, Threads};
+
+use crate::analysis::{Sketch, Texture};
 use crate::filter::cuts::ShotCounter;
 
-/// Cuts are found one frame after another, which would hold up a GPU. So they get a thread of
-/// their own. A job on the pool would leave the frames' copies to one thread.
-enum Judge {
-    Here(Box<ShotCounter>),
-    Elsewhere(Sender<(Arc<Features>, bool)>, Receiver<bool>),
-}
+/// A frame whose texture the pool works out.
+struct Shrunk(Sketch, Option<Arc<Texture>>);
 
-impl Judge {
-    fn spawn() -> Option<Self> {
-        let ((frames, received), (answers, verdicts)) = (channel::<(Arc<_>, _)>(), channel());
-        let mut shots = ShotCounter::default();
-        let judge = move || {
-            received
-                .iter()
-                .try_for_each(|(frame, damaged)| answers.send(shots.is_cut(&frame, damaged)))
-        };
-        thread::Builder::new().name("macroblock-cuts".into()).spawn(judge).ok()?;
-        Some(Self::Elsewhere(frames, verdicts))
+impl Job for Shrunk {
+    fn run(&mut self) {
+        self.1 = Some(Arc::new(Texture::of(&self.0)));
     }
 }
 
 pub(super) struct Sightings {
-    judge: Judge,
-    /// From the last frame that was linked on.
-    pub(super) features: VecDeque<Arc<Features>>,
-    /// Whether each of those starts a shot, as far as that is known.
-    cuts: VecDeque<bool>,
+    shots: ShotCounter,
+    /// The textures from frame `first` on, which was linked last, and then those that are under way.
+    textures: VecDeque<Arc<Texture>>,
+    first: u64,
+    later: Queue<Shrunk>,
     count: u64,
 }
 
 impl Sightings {
-    pub(super) fn new(threads: usize) -> Self {
-        let judge = (threads > 1).then(Judge::spawn).flatten();
-        let judge = judge.unwrap_or_else(|| Judge::Here(Box::default()));
-        Self { judge, features: VecDeque::new(), cuts: VecDeque::new(), count: 0 }
+    pub(super) fn new(threads: &Threads) -> Self {
+        let (shots, later) = (ShotCounter::new(threads), Queue::parallel(threads));
+        Self { shots, textures: VecDeque::new(), first: 0, later, count: 0 }
     }
 
     /// The number of frames so far.
@@ -50,28 +37,28 @@ impl Sightings {
         self.count
     }
 
-    pub(super) fn push(&mut self, features: Features, damaged: bool) {
-        let features = Arc::new(features);
-        match &mut self.judge {
-            Judge::Here(shots) => self.cuts.push_back(shots.is_cut(&features, damaged)),
-            Judge::Elsewhere(frames, _) => _ = frames.send((Arc::clone(&features), damaged)),
+    pub(super) fn push(&mut self, sketch: Sketch, damaged: bool) {
+        self.later.push(Shrunk(sketch.clone(), None));
+        self.shots.push(sketch, damaged);
+        if self.count == 0 {
+            self.shots.pop();
         }
-        self.features.push_back(features);
         self.count += 1;
     }
 
-    /// Waits to learn whether the second of the frames starts a shot.
-    pub(super) fn is_cut_next(&mut self) -> bool {
-        if let Judge::Elsewhere(_, verdicts) = &self.judge {
-            let missing = 2_usize.saturating_sub(self.cuts.len());
-            self.cuts.extend(verdicts.iter().take(missing));
+    /// Waits for the texture of a frame that has been pushed and not forgotten.
+    pub(super) fn texture(&mut self, frame: u64) -> Arc<Texture> {
+        let index = (frame - self.first) as usize;
+        for _ in self.textures.len()..=index {
+            self.textures.extend(self.later.pop().and_then(|done| done.1));
         }
-        self.cuts[1]
+        Arc::clone(&self.textures[index])
     }
 
-    /// Forgets the first frame, once [`is_cut_next`](Self::is_cut_next) has been asked.
-    pub(super) fn pop(&mut self) {
-        self.features.pop_front();
-        self.cuts.pop_front();
+    /// Forgets the first frame, and waits to learn whether the next one starts a shot.
+    pub(super) fn pop(&mut self) -> bool {
+        self.textures.pop_front();
+        self.first += 1;
+        self.shots.pop()
     }
 }

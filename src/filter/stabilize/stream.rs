@@ -25,22 +25,24 @@ pub(super) fn open(
     let (layout, rate) = (clip.layout, clip.rate);
     let samples = layout.plane_sizes().map(|(width, height)| (width * height) as u64).sum();
     // The searches run a little ahead of the plans, so that no plan waits for the device.
-    let after = path.horizon() - 1 + tracker::PAIRS;
+    let defers = clip.lag > 0;
+    let after = path.horizon() - 1 + tracker::lead(defers);
     let description = Description {
         channels: layout.channels,
         after,
         every_frame: true,
         ..Description::pairs(layout.format, Work::new(&work::STABILIZE, samples))
     };
-    let course = Arc::new(Mutex::new(Course::new(path, engine.shared.threads.count())));
+    let course = Arc::new(Mutex::new(Course::new(path.clone(), &engine.shared.threads)));
     engine.stream(description, &clip.stream, move |engine, backend, slots| {
         Ok(Box::new(Stabilizer {
             backend: Arc::clone(backend),
             layout,
             screen,
             course: Arc::clone(&course),
-            tracker: Tracker::open(engine, backend, (layout.format, rate), screen, slots)?,
-            outputs: Outputs::new(&**backend, &layout, slots - after)?.with_threads_of(engine),
+            trial: Some(Course::new(path.clone(), &engine.shared.threads)),
+            tracker: Tracker::open(engine, backend, (layout.format, rate), screen, slots, defers)?,
+            outputs: Outputs::new(engine, &**backend, &layout, slots - after)?,
             waiting: 0..0,
         }))
     })
@@ -52,6 +54,8 @@ struct Stabilizer {
     screen: Screen,
     /// The operation on the next backend goes on with it.
     course: Arc<Mutex<Course>>,
+    /// It takes the place of that one in the trial of a GPU, whose frames are not the clip's.
+    trial: Option<Course>,
     tracker: Tracker,
     outputs: Outputs,
     /// The frames that are due, and not yet warped.
@@ -63,10 +67,6 @@ fn lock(course: &Mutex<Course>) -> MutexGuard<'_, Course> {
 }
 
 impl Stabilizer {
-    fn output_slot(&self, frame: u64) -> usize {
-        (frame % self.outputs.planes[0].count() as u64) as usize
-    }
-
     /// Starts the warps that there is room for. At the end of a clip, a whole window is waiting.
     fn warp(&mut self, ring: &Ring, course: &mut Course) -> Result<()> {
         let warper = self.backend.flow().ok_or_else(|| missing(&*self.backend, "warping"))?;
@@ -75,7 +75,8 @@ impl Stabilizer {
             if !course.sees_far_enough_for(frame) {
                 self.tracker.catch_up(ring, course)?;
             }
-            let (matrix, slot) = (self.screen.matrix(&course.view(frame)), self.output_slot(frame));
+            let (matrix, slot) =
+                (self.screen.matrix(&course.view(frame)), self.outputs.slot(frame));
             for (index, subsampling) in self.layout.channels.planes().enumerate() {
                 let origin = self.layout.siting.origin(subsampling);
                 let job = WarpJob {
@@ -94,6 +95,9 @@ impl Stabilizer {
 
 impl Operation<Filtered> for Stabilizer {
     fn start(&mut self, Batch { ring, frames, results }: &Batch<'_>) -> Result<()> {
+        if let Some(trial) = self.trial.take().filter(|_| ring.details(frames.start).is_none()) {
+            self.course = Arc::new(Mutex::new(trial));
+        }
         let shared = Arc::clone(&self.course);
         let course = &mut *lock(&shared);
         self.tracker.follow(ring, frames.end, course)?;
@@ -105,7 +109,7 @@ impl Operation<Filtered> for Stabilizer {
         let shared = Arc::clone(&self.course);
         let course = &mut *lock(&shared);
         self.warp(ring, course)?;
-        self.outputs.collect(self.output_slot(number), result.frame(number, self.layout)?)?;
+        self.outputs.collect(self.outputs.slot(number), result.frame(number, self.layout)?)?;
         course.retire();
         Ok(())
     }

@@ -1,15 +1,17 @@
 //! Measures the camera's motion between the frames of a ring.
+//!
+//! Batches of pairs go through three steps at once: the device searches one, the pool fits the
+//! vectors of the one before, and the fits before that are refined on the pixels and linked.
 
-use std::mem::replace;
 use std::ops::Range;
 use std::sync::Arc;
 
-use macroblock_threads::Threads;
+use macroblock_threads::{Job, Queue, Threads};
 
 use super::course::Course;
 use super::path::Link;
 use super::view::Screen;
-use crate::analysis::{Features, Track};
+use crate::analysis::{Sketch, Texture, Track};
 use crate::frame::Ratio;
 use crate::motion::session::{Session, plan_for};
 use crate::stream::{Direction, Ring};
@@ -18,8 +20,8 @@ use crate::{
     Preset, Result, Sample,
 };
 
-/// The device searches up to this many pairs while the host fits as many earlier ones.
-pub(super) const PAIRS: usize = 8;
+/// The most pairs in a batch.
+const PAIRS: usize = 8;
 const FIELDS: usize = 2 * PAIRS;
 
 pub(super) struct Tracker {
@@ -30,7 +32,33 @@ pub(super) struct Tracker {
     screen: Screen,
     /// The later frames of the pairs whose search is under way.
     searching: Range<u64>,
-    fields: [MotionField; PAIRS],
+    /// The pairs before those that have not been linked.
+    fitting: Queue<Fitting>,
+    /// Whether they stay there until the next batch.
+    defers: bool,
+    spare_fields: Vec<MotionField>,
+}
+
+/// The pair that ends at `frame`, as a job for the pool.
+struct Fitting {
+    frame: u64,
+    field: MotionField,
+    textures: [Arc<Texture>; 2],
+    format: FrameFormat,
+    aspect: f64,
+    track: Option<Track>,
+}
+
+impl Job for Fitting {
+    fn run(&mut self) {
+        let textures = self.textures.each_ref().map(Arc::as_ref);
+        self.track = Track::choose(&self.field, self.format, textures, self.aspect);
+    }
+}
+
+/// How many frames the links may be behind the searches, if a tracker `defers` or not.
+pub(super) fn lead(defers: bool) -> usize {
+    if defers { 2 * PAIRS } else { PAIRS }
 }
 
 fn field_of(frame: u64) -> usize {
@@ -49,6 +77,7 @@ impl Tracker {
         (format, rate): (FrameFormat, Ratio),
         screen: Screen,
         slots: usize,
+        defers: bool,
     ) -> Result<Self> {
         // The fit is refined on the pixels, so the vectors need not be the best.
         let options = MotionOptions::new().with_preset(Preset::Fast);
@@ -60,7 +89,9 @@ impl Tracker {
             rate,
             screen,
             searching: 0..0,
-            fields: Default::default(),
+            fitting: Queue::parallel(&engine.shared.threads),
+            defers,
+            spare_fields: Vec::new(),
         })
     }
 
@@ -77,59 +108,83 @@ impl Tracker {
             searcher.prepare(ring.planes(0), &Vec::from_iter(ring.slots(unprepared)))?;
             searcher.search(ring.planes(0), &pairs)?;
             searcher.prefetch(&Vec::from_iter(frames.clone().map(field_of)))?;
-            match self.format.element() {
-                ElementType::U8 => self.shrink::<u8>(ring, frames.end, course),
-                _ => self.shrink::<u16>(ring, frames.end, course),
-            }?;
-            let earlier = replace(&mut self.searching, frames);
-            self.link(ring, earlier, course)?;
+            if self.searching.is_empty() {
+                self.searching.start = first;
+            }
+            self.shrink(ring, frames.end, course)?;
+            self.searching.end = frames.end;
+            self.link(ring, course)?;
+            self.fit(first, course)?;
+            if !self.defers {
+                self.link(ring, course)?;
+            }
         }
         Ok(())
     }
 
     /// Links those last few.
     pub(super) fn catch_up(&mut self, ring: &Ring, course: &mut Course) -> Result<()> {
-        let frames = replace(&mut self.searching.start, self.searching.end)..self.searching.end;
-        self.link(ring, frames, course)
+        self.fit(self.searching.end, course)?;
+        self.link(ring, course)
     }
 
-    fn link(&mut self, ring: &Ring, frames: Range<u64>, course: &mut Course) -> Result<()> {
-        let Session { plan, searcher, .. } = &mut self.session;
-        for (frame, field) in frames.clone().zip(&mut self.fields) {
-            plan.unpack(searcher.read(field_of(frame))?, field)?;
-        }
-        match self.format.element() {
-            _ if frames.is_empty() => Ok(()),
-            ElementType::U8 => self.fit::<u8>(ring, frames, course),
-            _ => self.fit::<u16>(ring, frames, course),
-        }
-    }
-
-    fn shrink<T: Sample>(&self, ring: &Ring, end: u64, course: &mut Course) -> Result<()> {
-        let (format, unseen) = (self.format, course.sightings.count()..end);
-        let mut frames = Vec::from_iter(unseen.map(|frame| (frame, None)));
-        self.threads.try_for_each(&mut frames, |(frame, features)| {
-            luma::<T>(ring, *frame).map(|luma| *features = Some(Features::of(&luma, format)))
+    fn shrink(&self, ring: &Ring, end: u64, course: &mut Course) -> Result<()> {
+        let (format, alone) = (self.format, &Threads::new(1));
+        let mut frames = Vec::from_iter((course.sightings.count()..end).map(|frame| (frame, None)));
+        self.threads.try_for_each(&mut frames, |(frame, sketch)| {
+            *sketch = Some(match format.element() {
+                ElementType::U8 => Sketch::whole_frame(alone, &luma::<u8>(ring, *frame)?),
+                _ => Sketch::whole_frame(
+                    alone,
+                    &luma::<u16>(ring, *frame)?.with_bit_depth(format.bit_depth())?,
+                ),
+            }?);
+            Ok(())
         })?;
-        for (frame, features) in frames.into_iter().filter_map(|(frame, it)| Some((frame, it?))) {
-            course.sightings.push(features, ring.place(frame).damaged);
+        for (frame, sketch) in frames.into_iter().filter_map(|(frame, it)| Some((frame, it?))) {
+            course.sightings.push(sketch, ring.place(frame).damaged);
         }
         Ok(())
     }
 
-    fn fit<T: Sample>(&self, ring: &Ring, frames: Range<u64>, course: &mut Course) -> Result<()> {
-        let (format, aspect, fields) = (self.format, self.screen.aspect(), &self.fields);
-        let (features, luma) = (&course.sightings.features, |frame| luma::<T>(ring, frame));
-        let mut tracks = Vec::from_iter(frames.enumerate().map(|pair| (pair, None)));
-        self.threads.try_for_each(&mut tracks, |&mut ((index, frame), ref mut track)| {
-            let now = (&luma(frame)?, &*features[index + 1]);
-            let before = (&luma(frame - 1)?, &*features[index]);
-            *track = Track::measure(&fields[index], format, now, before, aspect);
+    /// Waits for the searches of the frames before `end`, and starts their fits.
+    fn fit(&mut self, end: u64, course: &mut Course) -> Result<()> {
+        let (format, aspect) = (self.format, self.screen.aspect());
+        for frame in self.searching.start..end {
+            let mut field = self.spare_fields.pop().unwrap_or_default();
+            self.session.plan.unpack(self.session.searcher.read(field_of(frame))?, &mut field)?;
+            let textures = [frame, frame - 1].map(|frame| course.sightings.texture(frame));
+            self.fitting.push(Fitting { frame, field, textures, format, aspect, track: None });
+            self.searching.start = frame + 1;
+        }
+        Ok(())
+    }
+
+    /// Waits for all fits that were started, and links their frames.
+    fn link(&mut self, ring: &Ring, course: &mut Course) -> Result<()> {
+        let fits = Vec::from_iter(std::iter::from_fn(|| self.fitting.pop()));
+        match self.format.element() {
+            ElementType::U8 => self.link_fits::<u8>(ring, fits, course),
+            _ => self.link_fits::<u16>(ring, fits, course),
+        }
+    }
+
+    fn link_fits<T: Sample>(
+        &mut self,
+        ring: &Ring,
+        mut fits: Vec<Fitting>,
+        course: &mut Course,
+    ) -> Result<()> {
+        let luma = |frame| luma::<T>(ring, frame);
+        self.threads.try_for_each(&mut fits, |Fitting { frame, track, .. }| {
+            let (now, before) = (luma(*frame)?, luma(*frame - 1)?);
+            track.iter_mut().for_each(|track| track.settle(&now, &before));
             Ok(())
         })?;
 
-        for ((_, frame), track) in tracks {
-            let is_cut = course.sightings.is_cut_next();
+        for Fitting { frame, field, track, .. } in fits {
+            self.spare_fields.push(field);
+            let is_cut = course.sightings.pop();
             let track = track.filter(|_| !is_cut);
             let mut motion = track.as_ref().map(|track| self.screen.motion(&track.model()));
             if let Some(anchor) = &mut course.anchor {
