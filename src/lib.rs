@@ -65,7 +65,7 @@ mod stream;
 pub mod video;
 
 pub use device_planes::DevicePlanes;
-pub use drivers::Isolation;
+pub use drivers::{Isolation, has_inherited_drivers};
 pub use engine::{Engine, EngineBuilder};
 pub use flow::{DeviceWarp, FlowSearch, FlowStream, PairFlow, Warp};
 #[doc(inline)]

@@ -12,6 +12,8 @@ use macroblock_core::{Backend, BackendKind, Error, ErrorKind, Result};
 use macroblock_gpu::Cache;
 use macroblock_threads::Threads;
 
+use super::fork::claim_drivers;
+
 pub(crate) fn is_built(backend: BackendKind) -> bool {
     (cfg!(feature = "opencl") && backend == BackendKind::OpenCl)
         || (cfg!(feature = "wgpu") && backend == BackendKind::Wgpu)
@@ -56,6 +58,9 @@ pub(super) fn loader_list() -> Option<(OsString, OsString)> {
 /// Loads a backend's drivers into this process, and lists their devices.
 #[cfg_attr(not(feature = "opencl"), expect(unused_variables))]
 pub(super) fn list(backend: BackendKind, skipped: &[usize]) -> Discovery {
+    if let Err(problem) = claim_drivers() {
+        return no_devices(problem);
+    }
     loader_list();
     let listed = catch_panic(|| match backend {
         #[cfg(feature = "opencl")]

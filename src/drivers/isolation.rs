@@ -1,6 +1,7 @@
-//! The program's consent to being run again as a probe.
+//! The command that an engine runs to probe a driver.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ use super::probe;
 #[derive(Clone, Debug)]
 pub struct Isolation {
     pub(super) program: PathBuf,
+    pub(super) arguments: Vec<OsString>,
     pub(super) deadline: Duration,
 }
 
@@ -31,8 +33,25 @@ impl Isolation {
     /// Uses the running program, with no arguments, as the child. Call this at the start of
     /// `main`: in a child it does the probing, and **ends the process** instead of returning.
     pub fn of_this_program() -> Self {
+        Self::answer_probe();
+        Self::of_command(env::current_exe().unwrap_or_default(), [""; 0])
+    }
+
+    /// Uses another command as the child, as a library in someone else's program must. That command
+    /// has to call [`answer_probe`](Self::answer_probe) of the same build of macroblock. If it ends
+    /// without doing so, every driver is taken to have crashed.
+    pub fn of_command(
+        program: impl Into<PathBuf>,
+        arguments: impl IntoIterator<Item: Into<OsString>>,
+    ) -> Self {
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        Self { program: program.into(), arguments, deadline: Duration::from_secs(8) }
+    }
+
+    /// In a child that an engine has started, does the probing and **ends the process**. Anywhere
+    /// else it does nothing.
+    pub fn answer_probe() {
         probe::answer_if_asked();
-        Self { program: env::current_exe().unwrap_or_default(), deadline: Duration::from_secs(8) }
     }
 
     /// Sets how long drivers may take to list their devices: 8 seconds by default, and an hour at

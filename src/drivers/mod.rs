@@ -1,10 +1,12 @@
 //! Listing and opening the devices of the backends that load a driver.
 
 mod backends;
+mod fork;
 mod isolation;
 mod nodes;
 mod probe;
 mod screening;
+mod user_settings;
 mod verdicts;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,6 +15,7 @@ use std::thread;
 use std::time::Instant;
 
 pub(crate) use backends::is_built;
+pub use fork::has_inherited_drivers;
 pub use isolation::Isolation;
 use macroblock_core::discovery::{Discovery, FoundDevice, Problem, ProblemKind};
 use macroblock_core::{Backend, BackendKind, DeviceType, Error, ErrorKind, Result};
@@ -47,7 +50,7 @@ impl Drivers {
         cache: Option<Cache>,
         threads: Threads,
     ) -> Self {
-        let prober = isolation.map(|isolation| Prober::new(isolation.program, isolation.deadline));
+        let prober = isolation.map(Prober::new);
         let (screenings, withdrawn, is_stopped) = Default::default();
         Self { prober, cache, threads, screenings, withdrawn, is_stopped }
     }
@@ -109,7 +112,7 @@ impl Drivers {
 
     fn screening(&self, backend: BackendKind) -> &Screening {
         self.screenings[usize::from(backend == BackendKind::Wgpu)].get_or_init(|| {
-            let prober = self.prober.as_ref().filter(|_| is_built(backend));
+            let prober = self.prober.as_ref().filter(|_| is_built(backend) && !has_inherited_drivers());
             prober.map_or_else(Screening::default, |prober| {
                 screening::screen(prober, backend, &self.verdicts())
             })

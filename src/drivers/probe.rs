@@ -4,6 +4,7 @@
 //! print. Only its last line proves that the child lived: a driver may call `exit(0)`.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
 use std::process::{self, Child, Command, ExitStatus, Stdio};
@@ -18,7 +19,7 @@ use macroblock_core::discovery::FoundDevice;
 use macroblock_gpu::Cache;
 use macroblock_threads::Threads;
 
-use super::backends;
+use super::{Isolation, backends};
 
 const QUESTION: &str = "MACROBLOCK_PROBE";
 const CACHE: &str = "MACROBLOCK_PROBE_CACHE";
@@ -95,6 +96,7 @@ impl fmt::Display for Failure {
 /// Starts the children of one engine.
 pub(super) struct Prober {
     program: PathBuf,
+    arguments: Vec<OsString>,
     /// How long listing devices may take.
     pub(super) deadline: Duration,
     /// Each [`Probe`] holds this for as long as its child lives.
@@ -111,8 +113,8 @@ pub(super) struct Probe {
 }
 
 impl Prober {
-    pub(super) fn new(program: PathBuf, deadline: Duration) -> Self {
-        Self { program, deadline, is_stopped: Arc::default() }
+    pub(super) fn new(Isolation { program, arguments, deadline }: Isolation) -> Self {
+        Self { program, arguments, deadline, is_stopped: Arc::default() }
     }
 
     /// Returns once every child has been killed, and starts no more.
@@ -134,6 +136,7 @@ impl Prober {
             return Probe { running: None, started, allowed, is_stopped };
         }
         let mut command = Command::new(&self.program);
+        command.args(&self.arguments);
         command.env(QUESTION, question.encode()).envs(cache.map(|cache| (CACHE, cache.folder())));
         command.envs(backends::loader_list());
         if let Some(manifest) = &question.manifest {

@@ -4,13 +4,15 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use macroblock::video::printable_url;
 
 static QUIET: AtomicBool = AtomicBool::new(false);
+/// Each URL of the command line, and the same without its secrets.
+static URLS: OnceLock<Vec<(String, String)>> = OnceLock::new();
 /// The bar on the terminal, which messages must not run into.
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
@@ -54,18 +56,21 @@ pub fn error(message: impl Display) {
     print(&format!("error: {message}\n"));
 }
 
+/// Notes the URLs among the command's `arguments`, for [`without_secrets`].
+pub fn find_secrets(arguments: &[OsString]) {
+    let url = |argument: &OsString| {
+        let argument = argument.to_string_lossy();
+        let flag = argument.split_once('=').filter(|_| argument.starts_with('-'));
+        let url = flag.map_or(&*argument, |(_, value)| value);
+        Some((url.to_owned(), printable_url(url)?))
+    };
+    URLS.get_or_init(|| arguments.iter().filter_map(url).collect());
+}
+
 /// `message` without the passwords of any URL that it quotes from the command line.
 pub fn without_secrets(message: &str) -> String {
-    static URLS: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-        let url = |argument: OsString| {
-            let argument = argument.to_string_lossy();
-            let flag = argument.split_once('=').filter(|_| argument.starts_with('-'));
-            let url = flag.map_or(&*argument, |(_, value)| value);
-            Some((url.to_owned(), printable_url(url)?))
-        };
-        std::env::args_os().filter_map(url).collect()
-    });
-    URLS.iter().fold(message.to_owned(), |text, (url, shown)| text.replace(url, shown))
+    let urls = URLS.get().into_iter().flatten();
+    urls.fold(message.to_owned(), |text, (url, shown)| text.replace(url, shown))
 }
 
 fn print(line: &str) {

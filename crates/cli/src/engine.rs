@@ -1,9 +1,7 @@
 //! The flags of every command, most of which choose where work runs.
 
 use std::env;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use macroblock::{
     BackendKind, DeviceChoice, DeviceInfo, DeviceReport, Engine, EngineBuilder, Event, Isolation,
@@ -17,6 +15,9 @@ const NO_DEVICE: DeviceChoice = DeviceChoice::Index(usize::MAX);
 
 /// The engines that commands have opened. They outlive the command, so that it does not wait for them.
 static OPENED: Mutex<Vec<Engine>> = Mutex::new(Vec::new());
+
+/// How drivers are probed.
+static ISOLATION: OnceLock<Isolation> = OnceLock::new();
 
 pub type Opener = Box<dyn FnOnce() -> macroblock::Result<Engine> + Send>;
 
@@ -46,44 +47,23 @@ pub struct EngineArgs {
     pub strict: bool,
 }
 
-/// Must be the first call of `main`. A process that was started to probe a driver ends here.
-pub fn prepare() {
+/// Must be the first call of a run.
+pub fn prepare(isolation: Isolation) {
     // Mesa's layer for choosing a display GPU prints errors where there is no desktop session.
-    if cfg!(target_os = "linux") && variable("XDG_RUNTIME_DIR").is_none() {
+    if cfg!(target_os = "linux") && env::var_os("XDG_RUNTIME_DIR").unwrap_or_default().is_empty() {
         #[allow(unsafe_code)]
         // SAFETY: There is no other thread yet.
         unsafe {
             env::set_var("NODEVICE_SELECT", "1");
         }
     }
-    Isolation::of_this_program();
+    ISOLATION.get_or_init(|| isolation);
 }
 
-/// Must be the last call of `main`. Says whether a GPU that was never used is still starting.
+/// Must be the last call of a run. Says whether a GPU that was never used is still starting.
 pub fn abandon_all() -> bool {
     let engines = std::mem::take(&mut *OPENED.lock().unwrap_or_else(PoisonError::into_inner));
     engines.into_iter().map(Engine::abandon).filter(|&is_starting| is_starting).count() > 0
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-fn isolation() -> Isolation {
-    let seconds = env::var("MACROBLOCK_DRIVER_SECONDS").ok().and_then(|text| text.parse().ok());
-    let deadline = seconds.filter(|&seconds| seconds > 0).map(Duration::from_secs);
-    deadline.into_iter().fold(Isolation::of_this_program(), Isolation::with_deadline)
-}
-
-/// Ours in the user's cache folder, if the user has one.
-fn cache_folder() -> Option<PathBuf> {
-    let usual = || match env::consts::OS {
-        "windows" => variable("LOCALAPPDATA"),
-        "macos" => Some(env::home_dir()?.join("Library/Caches")),
-        _ => Some(env::home_dir()?.join(".cache")),
-    };
-    let chosen = variable("XDG_CACHE_HOME").filter(|folder| folder.is_absolute());
-    Some(chosen.or_else(usual).filter(|folder| folder.is_absolute())?.join("macroblock"))
 }
 
 impl EngineArgs {
@@ -104,10 +84,7 @@ impl EngineArgs {
         };
         let device = self.device.as_deref().map(device_choice);
         let builder = Engine::builder().threads(self.threads.unwrap_or(0).into()).on_event(show);
-        let builder =
-            cache_folder().into_iter().fold(builder.isolate(isolation()), EngineBuilder::cache);
-        let waits = env::var_os("MACROBLOCK_WAIT_FOR_GPU").is_some_and(|value| value == "1");
-        let builder = if waits { builder.wait_for_gpu() } else { builder };
+        let builder = builder.user_settings(ISOLATION.get().cloned());
         backend
             .map(DeviceChoice::from)
             .into_iter()

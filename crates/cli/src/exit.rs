@@ -2,11 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use std::io::{self, Write};
-
 /// Skips the exit handlers, which would take a driver apart under that thread.
 pub fn at_once(status: u8) {
-    let _ = io::stdout().flush();
     #[cfg(unix)]
     // SAFETY: The call has no preconditions.
     unsafe {

@@ -3,7 +3,6 @@
 use std::error::Error as _;
 use std::fmt::{self, Display};
 use std::io;
-use std::process::ExitCode;
 
 use crate::console;
 
@@ -51,13 +50,13 @@ impl Failure {
     }
 
     /// Prints the message, and returns the exit status.
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         match &self {
             Self::Damaged(what) => console::warn(what),
             Self::ClosedPipe => {}
             _ => console::error(&self),
         }
-        ExitCode::from(self.status())
+        self.status()
     }
 }
 
