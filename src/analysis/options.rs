@@ -10,12 +10,15 @@ pub struct AnalysisOptions {
     pub(super) pairs: bool,
     pub(super) shots: bool,
     pub(super) min_length: f64,
+    pub(super) fields: bool,
+    pub(super) levels: Option<(u16, u16)>,
 }
 
 impl Default for AnalysisOptions {
     fn default() -> Self {
         let stream = StreamOptions::new().with_delay(0);
-        Self { search: MotionOptions::new(), stream, pairs: true, shots: true, min_length: 0.0 }
+        let (search, fields, levels) = (MotionOptions::new(), false, None);
+        Self { search, stream, pairs: true, shots: true, min_length: 0.0, fields, levels }
     }
 }
 
@@ -44,6 +47,19 @@ impl AnalysisOptions {
     #[must_use]
     pub fn with_pairs(self, pairs: bool) -> Self {
         Self { pairs, ..self }
+    }
+
+    /// Whether each pair keeps its [field](super::PairAnalysis::field).
+    #[must_use]
+    pub fn with_fields(self, fields: bool) -> Self {
+        Self { fields, ..self }
+    }
+
+    /// For pairs from the middle of a video: the [levels](super::CutDetector::levels) that it has
+    /// used before. They are all that camera motion and activity take from the distant past.
+    #[must_use]
+    pub fn with_levels(self, levels: (u16, u16)) -> Self {
+        Self { levels: Some(levels), ..self }
     }
 
     /// Whether to find shots.

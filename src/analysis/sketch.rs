@@ -25,7 +25,7 @@ pub(crate) struct Sketch {
     /// One step of the frame's own samples.
     pub(super) step: f32,
     /// The lowest and the highest sample, here and in the frames that this one [follows](Self::follow).
-    range: (u16, u16),
+    pub(super) range: (u16, u16),
 }
 
 /// Where a sketch lies in its frame.
@@ -88,7 +88,7 @@ impl Sketch {
     /// Takes over what an earlier frame knows of the range that the video uses, and its size
     /// too, unless that would lose much.
     pub(super) fn follow(&mut self, earlier: &Self) {
-        self.range = (self.range.0.min(earlier.range.0), self.range.1.max(earlier.range.1));
+        self.widen(earlier.range);
         let (width, height) = earlier.size();
         let (across, down) = (self.width as f32 / width as f32, self.height as f32 / height as f32);
         if self.size() != earlier.size() && across.max(down) <= MOST_SHRINKING {
@@ -100,6 +100,11 @@ impl Sketch {
             let samples = resized.samples.iter().map(|&sample| sample as u16).collect();
             (self.width, self.height, self.samples) = (width, height, samples);
         }
+    }
+
+    /// Takes the video to have used these levels too.
+    pub(super) fn widen(&mut self, (low, high): (u16, u16)) {
+        self.range = (self.range.0.min(low), self.range.1.max(high));
     }
 
     pub(super) fn size(&self) -> (usize, usize) {

@@ -1,6 +1,7 @@
 //! Dense optical flow at the three levels of the API, and warping.
 
 mod pair;
+mod pixels;
 mod resident;
 mod stream;
 mod warp;

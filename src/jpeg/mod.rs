@@ -52,4 +52,4 @@ pub use macroblock_jpeg::{
     Warning, Warnings,
 };
 pub use stream::{JpegStream, JpegStreamOptions};
-pub use tensor::{DeviceTensor, Tensor, TensorOptions, TensorValue};
+pub use tensor::{DeviceTensor, Tensor, TensorInput, TensorOptions, TensorValue};

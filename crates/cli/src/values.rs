@@ -1,6 +1,7 @@
 //! Values of flags that need more than a plain parse.
 
 use macroblock::frame::Ratio;
+use macroblock::video::parse_frame_rate;
 
 /// Reads `N` numbers with commas between them.
 pub fn numbers<T: std::str::FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
@@ -32,20 +33,9 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected seconds, such as 1.5, or [HH:]MM:SS")
 }
 
-/// Reads a rate such as `60`, `12.5` or `60000/1001`. `59.94` and its like mean the NTSC rates.
+/// Reads a rate such as `60`, `12.5` or `60000/1001`.
 pub fn frame_rate(text: &str) -> Result<Ratio, &'static str> {
-    let decimal = || {
-        let rate = text.parse().ok().filter(|rate: &f64| (0.001..=1e6).contains(rate))?;
-        let whole = (rate * 1.001).round();
-        let is_ntsc = whole >= 24.0 && whole % 6.0 == 0.0 && (rate - whole / 1.001).abs() < 0.005;
-        let (rate, below) =
-            if is_ntsc && rate.fract() != 0.0 { (whole, 1001) } else { (rate, 1000) };
-        Ratio::new((1000.0 * rate).round() as u32, below)
-    };
-    let fraction =
-        |(above, below): (&str, &str)| Ratio::new(above.parse().ok()?, below.parse().ok()?);
-    let rate = text.split_once(['/', ':']).map_or_else(decimal, fraction);
-    rate.ok_or("expected frames a second, such as 60, 59.94 or 60000/1001")
+    parse_frame_rate(text).ok_or("expected frames a second, such as 60, 59.94 or 60000/1001")
 }
 
 /// Reads the value at the end of a picture's legend.

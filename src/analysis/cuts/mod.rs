@@ -43,6 +43,11 @@ impl CutDetector {
         Ok(self.history.push(now, 1))
     }
 
+    /// The darkest and the brightest level so far, scaled to 16 bits. Thresholds follow them.
+    pub fn levels(&self) -> Option<(u16, u16)> {
+        self.latest.as_ref().map(|latest| latest.range)
+    }
+
     /// Whether `current` starts a new shot. Give it the backward field of every pair once,
     /// in order. Only the part of the frames that the field covers has a say.
     ///

@@ -85,6 +85,7 @@ impl Pairs {
         let Frame { number, time, damaged, .. } = *frame;
         step.answer = PairAnalysis { frame: number, time, damaged, ..Default::default() };
         step.is_first = !replace(&mut self.has_begun, true);
+        step.levels = self.options.levels;
         step.aspect = frame.layout().aspect.map_or(1.0, Ratio::to_f64);
         self.waiting.push_back((step, part));
         self.advance(self.stream.as_ref().is_none_or(|stream| stream.delay() == 0), answers)
@@ -132,7 +133,8 @@ impl Pairs {
     }
 
     fn record(&mut self, step: Step, answers: &mut Vec<PairAnalysis>) -> Result<()> {
-        let Step { answer, is_first, pair, mask, .. } = step;
+        let Step { mut answer, is_first, pair, mask, field, .. } = step;
+        answer.field = field.filter(|_| self.options.fields);
         if let (Some([now, before]), Some(mask)) = (pair, mask) {
             let heatmap = match &mut self.heatmap {
                 Some(heatmap) => heatmap,

@@ -27,6 +27,9 @@ pub struct PairAnalysis {
     pub camera: CameraMotion,
     /// What moved by itself.
     pub activity: Activity,
+    /// Its block motion against the last good frame, if [that was asked
+    /// for](crate::analysis::AnalysisOptions::with_fields). A frame that is passed over has none.
+    pub field: Option<MotionField>,
 }
 
 /// A frame on its way to an answer. It is shrunk, judged and measured, in that order.
@@ -38,6 +41,8 @@ pub(super) struct Step {
     /// How many frames it comes after the last that was not passed over.
     pub(super) gap: u64,
     pub(super) aspect: f64,
+    /// The levels that the video used before the analysis began.
+    pub(super) levels: Option<(u16, u16)>,
     /// Its luma and the part to look at, unless it is passed over.
     pub(super) luma: Option<(Frame, Region)>,
     /// A frame has none if it is the first of its format.
@@ -84,6 +89,7 @@ impl Step {
 
     pub(super) fn judge(&mut self, past: &mut Past) {
         let Some(mut now) = self.shrunk.take() else { return };
+        self.levels.into_iter().for_each(|levels| now.sketch.widen(levels));
         past.last.iter().for_each(|last| now.sketch.follow(&last.sketch));
         self.answer.cut = past.history.push(now.sketch.clone(), self.gap);
         let now = Arc::new(now);

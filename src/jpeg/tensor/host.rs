@@ -1,7 +1,6 @@
 //! Tensors in the host's memory.
 
 use std::fmt;
-use std::path::Path;
 
 use macroblock_core::memory::zeroed;
 use macroblock_core::{Error, ErrorKind, Result};
@@ -11,21 +10,17 @@ use super::options::{Plan, TensorOptions, TensorValue};
 use super::slots::agree_on_size;
 use crate::Engine;
 use crate::jpeg::DecodeReport;
-use crate::jpeg::calls::read_file;
-
-/// Files are read and decoded about so many bytes at a time, or else one for each thread.
-const WAVE_BYTES: u64 = 64 << 20;
 
 /// A batch of pictures as one array, and what became of each.
 #[derive(Clone)]
 pub struct Tensor<T = u8> {
-    data: Vec<T>,
+    pub(super) data: Vec<T>,
     shape: [usize; 4],
-    reports: Vec<Result<DecodeReport>>,
+    pub(super) reports: Vec<Result<DecodeReport>>,
 }
 
 impl<T: TensorValue> Tensor<T> {
-    fn new(plan: &Plan, count: usize, size: Option<(usize, usize)>) -> Result<Self> {
+    pub(super) fn new(plan: &Plan, count: usize, size: Option<(usize, usize)>) -> Result<Self> {
         let shape = plan.shape(count, size.unwrap_or_default())?;
         Ok(Self { data: zeroed(shape.iter().product())?, shape, reports: Vec::new() })
     }
@@ -139,47 +134,5 @@ impl Engine {
             self.fill_slots(&pictures, (&plan, size), bytemuck::cast_slice_mut(output))?,
             by_index,
         )
-    }
-
-    /// Like [`decode_tensor`](Self::decode_tensor), reading the files too, a few at a time.
-    ///
-    /// # Errors
-    /// As for `decode_tensor`.
-    pub fn decode_tensor_files<T: TensorValue>(
-        &self,
-        paths: &[impl AsRef<Path> + Sync],
-        options: &TensorOptions,
-    ) -> Result<Tensor<T>> {
-        let (plan, threads) = (options.plan::<T>()?, &self.shared.threads);
-        let (mut size, mut reports) = (plan.decode.framing().size, Vec::new());
-        let mut tensor = Tensor::<T>::new(&plan, paths.len(), size)?;
-        let name = |index: usize| paths[index].as_ref().display().to_string();
-        while reports.len() < paths.len() {
-            let (first, mut bytes) = (reports.len(), 0);
-            let fits = |(index, path): &(usize, &_)| {
-                bytes += std::fs::metadata(path).map_or(0, |facts| facts.len()).min(WAVE_BYTES);
-                bytes <= WAVE_BYTES || *index < threads.count()
-            };
-            let mut files =
-                vec![Ok(Vec::new()); paths[first..].iter().enumerate().take_while(fits).count()];
-            threads.for_each_chunk(&mut files, 1, |index, file| {
-                file[0] = read_file(paths[first + index].as_ref(), &plan.decode);
-            });
-            let pictures = Vec::from_iter(
-                files.iter().map(|file| Encoded::from(file.as_deref().unwrap_or_default())),
-            );
-            agree_on_size(&pictures, &plan.decode, &mut size, |index| name(first + index))?;
-            if tensor.data.is_empty() {
-                tensor = Tensor::new(&plan, paths.len(), size)?;
-            }
-            let start = first * (tensor.data.len() / paths.len());
-            let found = self.fill_slots(
-                &pictures,
-                (&plan, size),
-                bytemuck::cast_slice_mut(&mut tensor.data[start..]),
-            )?;
-            reports.extend(files.into_iter().zip(found).map(|(file, report)| file.and(report)));
-        }
-        Ok(Tensor { reports: named(reports, name)?, ..tensor })
     }
 }

@@ -1,10 +1,12 @@
 //! Batches of pictures of any sizes and formats, as one array.
 
 mod host;
+mod inputs;
 mod options;
 mod resident;
 mod slots;
 
 pub use host::Tensor;
+pub use inputs::TensorInput;
 pub use options::{TensorOptions, TensorValue};
 pub use resident::DeviceTensor;
