@@ -112,7 +112,8 @@ impl Drivers {
 
     fn screening(&self, backend: BackendKind) -> &Screening {
         self.screenings[usize::from(backend == BackendKind::Wgpu)].get_or_init(|| {
-            let prober = self.prober.as_ref().filter(|_| is_built(backend) && !has_inherited_drivers());
+            let prober =
+                self.prober.as_ref().filter(|_| is_built(backend) && !has_inherited_drivers());
             prober.map_or_else(Screening::default, |prober| {
                 screening::screen(prober, backend, &self.verdicts())
             })

@@ -82,6 +82,38 @@ impl MotionField {
         })
     }
 
+    /// A field that was taken apart to be stored. The `measures` are its costs, zero costs,
+    /// textures and inconsistencies, of which the last may be empty.
+    ///
+    /// # Errors
+    /// The region is not inside the frame, or a list has not one item for each of its blocks.
+    #[doc(hidden)]
+    pub fn from_parts(
+        (format, region, block): (FrameFormat, Region, BlockSize),
+        metric: Metric,
+        vectors: Vec<MotionVector>,
+        [costs, zero_costs, textures, inconsistencies]: [Vec<u32>; 4],
+    ) -> Result<Self> {
+        let fits = |start: usize, length: usize, most: usize| {
+            length > 0 && start.saturating_add(length) <= most
+        };
+        if !fits(region.x, region.width, format.width())
+            || !fits(region.y, region.height, format.height())
+        {
+            return Err(Error::invalid(format!("the field is not inside a frame of {format}")));
+        }
+        let grid = Grid::covering(region, block);
+        if [vectors.len(), costs.len(), zero_costs.len(), textures.len()] != [grid.len(); 4]
+            || ![0, grid.len()].contains(&inconsistencies.len())
+        {
+            let (columns, rows) = (grid.columns, grid.rows);
+            return Err(Error::invalid(format!("the field has {rows} rows of {columns} blocks")));
+        }
+        let (format, scale) =
+            (Some(format), Scale::measure(grid, metric, &vectors, [&costs, &textures]));
+        Ok(Self { format, grid, vectors, costs, zero_costs, textures, inconsistencies, scale })
+    }
+
     /// Fills the field from the words that a [`Searcher`](super::Searcher) gave back.
     pub(super) fn unpack(
         &mut self,
