@@ -58,13 +58,17 @@ fn assert_devices_conform<B: Backend>(
 #[cfg(feature = "opencl")]
 #[test]
 fn opencl_conforms_on_every_device() {
-    assert_devices_conform(macroblock_opencl::discover(), macroblock_opencl::OpenCl::open);
+    assert_devices_conform(macroblock_opencl::discover(&[]), |index| {
+        macroblock_opencl::OpenCl::open(index, None)
+    });
 }
 
 #[cfg(feature = "wgpu")]
 #[test]
 fn wgpu_conforms_on_every_adapter() {
-    assert_devices_conform(macroblock_wgpu::discover(), macroblock_wgpu::Wgpu::open);
+    assert_devices_conform(macroblock_wgpu::discover(), |index| {
+        macroblock_wgpu::Wgpu::open(index, None, macroblock_threads::Threads::new(0))
+    });
 }
 
 #[test]

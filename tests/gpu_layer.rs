@@ -23,7 +23,7 @@ fn gpus() -> impl Iterator<Item = &'static Gpu> {
     static OPENED: LazyLock<Vec<Result<GpuBackend>>> = LazyLock::new(|| {
         vec![
             #[cfg(feature = "opencl")]
-            macroblock_opencl::OpenCl::open(0),
+            macroblock_opencl::OpenCl::open(0, None),
             // This is how a browser has to open a device.
             #[cfg(feature = "wgpu")]
             pollster::block_on(async {

@@ -14,7 +14,7 @@ use macroblock_testkit::oclgrind_driver;
 const INSIDE: &str = "MACROBLOCK_INSIDE_OCLGRIND";
 
 fn run_small_cases(prefix: &str) {
-    let backend = OpenCl::open(0).unwrap();
+    let backend = OpenCl::open(0, None).unwrap();
     assert!(backend.info().name.contains("Oclgrind"), "this is {}", backend.info());
     let is_chosen = |case: &Case| case.tier() <= Tier::Tiny && case.name().starts_with(prefix);
     for case in cases().into_iter().filter(is_chosen) {

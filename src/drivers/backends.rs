@@ -64,7 +64,7 @@ pub(super) fn list(backend: BackendKind, skipped: &[usize]) -> Discovery {
     loader_list();
     let listed = catch_panic(|| match backend {
         #[cfg(feature = "opencl")]
-        BackendKind::OpenCl => Ok(macroblock_opencl::discover_without(skipped).clone()),
+        BackendKind::OpenCl => Ok(macroblock_opencl::discover(skipped).clone()),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => Ok(macroblock_wgpu::discover().clone()),
         _ => Err(not_built(backend)),
@@ -106,12 +106,10 @@ fn open_untested(
 ) -> Result<Arc<dyn Backend>> {
     match backend {
         #[cfg(feature = "opencl")]
-        BackendKind::OpenCl => {
-            Ok(Arc::new(macroblock_opencl::OpenCl::open_cached(position, cache)?))
-        }
+        BackendKind::OpenCl => Ok(Arc::new(macroblock_opencl::OpenCl::open(position, cache)?)),
         #[cfg(feature = "wgpu")]
         BackendKind::Wgpu => {
-            Ok(Arc::new(macroblock_wgpu::Wgpu::open_with(position, cache, threads.clone())?))
+            Ok(Arc::new(macroblock_wgpu::Wgpu::open(position, cache, threads.clone())?))
         }
         _ => Err(not_built(backend)),
     }

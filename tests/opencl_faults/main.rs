@@ -145,7 +145,7 @@ fn assert_covers(failed: &BTreeSet<String>, calls: &str) {
 fn each_call_may_fail_while_a_device_opens() {
     let test = "each_call_may_fail_while_a_device_opens";
     let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return };
-    macroblock_opencl::discover();
+    macroblock_opencl::discover(&[]);
     let failed = alpha.fail_each_call(|arm| {
         arm();
         let (engine, told) = preferring_opencl();
@@ -172,7 +172,7 @@ fn each_call_may_fail_during_work() {
     };
     let expected: Result<_> = work(&scalar());
     let failed = alpha.fail_each_call(|arm| {
-        let engine = Engine::from_backend(Arc::new(OpenCl::open(0).unwrap()));
+        let engine = Engine::from_backend(Arc::new(OpenCl::open(0, None).unwrap()));
         arm();
         match work(&engine) {
             Ok(found) => assert_eq!(&found, expected.as_ref().unwrap()),
@@ -425,7 +425,7 @@ fn threads_do_not_swap_the_images_of_the_hardware_search() {
     let switches = ["vme=on", "vme_arguments=slow"];
     let Some(_alpha) = Alpha::on_machine(test, &[("Alpha", &switches)]) else { return };
     let (start, hardware) = (Barrier::new(3), exhaustive().with_search(Search::Hardware));
-    let open = || Engine::from_backend(Arc::new(OpenCl::open(0).unwrap()));
+    let open = || Engine::from_backend(Arc::new(OpenCl::open(0, None).unwrap()));
     let expected = stream(&open(), &hardware, 5).unwrap();
     let run = || {
         let engine = open();

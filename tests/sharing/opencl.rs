@@ -21,7 +21,7 @@ struct Application {
 impl Application {
     fn new(properties: u64) -> Option<Self> {
         // This also makes the first calls of the process one at a time.
-        if macroblock_opencl::discover().devices.is_empty() {
+        if macroblock_opencl::discover(&[]).devices.is_empty() {
             macroblock_testkit::skip("there is no OpenCL device");
             return None;
         }

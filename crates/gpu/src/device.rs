@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
-use macroblock_core::{DeviceInfo, DeviceType, Error, Result};
+use macroblock_core::discovery::{DeviceLimits, Discovery, FoundDevice, Problem, ProblemKind};
+use macroblock_core::{DeviceInfo, DeviceType, Error, ErrorKind, Result};
 
 use crate::cache::Cache;
 use crate::kernel::{Header, Language, MAX_BINDINGS, Parameter, Variant};
@@ -43,6 +44,32 @@ pub trait Device: Any + Send + Sync {
     fn finish(&self) -> Result<()>;
 }
 
+/// The device at `index` among those that a runtime has found, if it is worth opening.
+pub fn usable(discovery: &Discovery, index: usize) -> Result<&FoundDevice> {
+    let absent =
+        || Error::new(ErrorKind::Unavailable, format!("the runtime has no device {index}"));
+    let found = discovery.devices.get(index).ok_or_else(absent)?;
+    found
+        .problem
+        .clone()
+        .map_or(Ok(found), |problem| Err(problem.into_error(ErrorKind::Unavailable)))
+}
+
+/// The problem of a device that lacks something which the kernels need.
+pub fn unsuitable(reason: String) -> Problem {
+    Problem::new(ProblemKind::Unsuitable, reason, "update the driver, or use another device")
+}
+
+/// Refuses more `bytes` in one piece than a device allows. Another backend may have room, so the
+/// error is no [`ErrorKind::LimitExceeded`].
+pub fn check_room(bytes: usize, limit: u64) -> Result<()> {
+    if bytes as u64 > limit {
+        let message = format!("{bytes} bytes in one piece are past the device's limit of {limit}");
+        return Err(Error::new(ErrorKind::OutOfMemory, message));
+    }
+    Ok(())
+}
+
 /// What a device allows, and what kernels are tuned for.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -71,20 +98,14 @@ pub struct Limits {
 
 impl Limits {
     /// The limits of a device that reports these sizes, and has nothing special.
-    pub fn new(
-        info: &DeviceInfo,
-        language: Language,
-        binding_bytes: u64,
-        group_items: usize,
-        local_bytes: usize,
-    ) -> Self {
+    pub fn new(info: &DeviceInfo, language: Language, sizes: &DeviceLimits) -> Self {
         let is_fast = info.device_type == DeviceType::DiscreteGpu;
         Self {
             language,
             // Kernels count bytes in 32-bit signed integers.
-            binding_bytes: binding_bytes.min(i32::MAX as u64) as usize / ALIGNMENT * ALIGNMENT,
-            group_items,
-            local_bytes,
+            binding_bytes: sizes.buffer_bytes.min(i32::MAX as u64) as usize / ALIGNMENT * ALIGNMENT,
+            group_items: sizes.group_size as usize,
+            local_bytes: sizes.local_bytes as usize,
             half_floats: false,
             bottleneck: Bottleneck::Differences,
             submission_work: if is_fast { 1 << 36 } else { 1 << 33 },

@@ -1,11 +1,9 @@
 //! Cuts launches into dispatches and submissions that stay within a device's limits.
 
-use std::ops::Range;
-
 use arrayvec::ArrayVec;
-use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_core::{Error, Result};
 
-use crate::device::{Bound, Device, Dispatch, Limits, MAX_DISPATCHES};
+use crate::device::{Bound, Device, Dispatch, Limits, MAX_DISPATCHES, check_room};
 use crate::kernel::{Binding, Kernel, MAX_BINDINGS, Parameter};
 use crate::programs::Program;
 use crate::slots::{Slots, View};
@@ -161,14 +159,8 @@ impl Launches<'_> {
             return Err(Error::invalid(format!("the kernel has {} bindings", declared.len())));
         }
         for (Binding { name, writable, element }, bound) in declared.iter().zip(bindings) {
-            let (Range { start, end }, limit) = (&bound.bytes, self.limits.binding_bytes);
-            if end - start > limit {
-                // Another backend may have room, so this is no `LimitExceeded`.
-                let message =
-                    format!("{} bytes are past the device's limit of {limit}", end - start);
-                return Err(Error::new(ErrorKind::OutOfMemory, message));
-            }
-            if !(start | bound.stride).is_multiple_of(4 * element.words()) {
+            check_room(bound.bytes.len(), self.limits.binding_bytes as u64)?;
+            if !(bound.bytes.start | bound.stride).is_multiple_of(4 * element.layout().1) {
                 return Err(Error::invalid(format!("{name} is not aligned for its elements")));
             }
             let is_same = |other: &&Bound| std::sync::Arc::ptr_eq(&other.buffer, &bound.buffer);

@@ -14,17 +14,12 @@ use crate::lock::lock;
 const CAPACITY: usize = 256;
 
 /// A compiled kernel whose parameters are a `P`. Clones are cheap.
+#[derive(Clone)]
 pub struct Program<P> {
     pub(crate) kernel: &'static Declaration,
     pub(crate) compiled: Arc<dyn Compiled>,
     group: [usize; 2],
     parameters: PhantomData<fn(P)>,
-}
-
-impl<P> Clone for Program<P> {
-    fn clone(&self) -> Self {
-        Self { compiled: Arc::clone(&self.compiled), ..*self }
-    }
 }
 
 impl<P> Program<P> {

@@ -137,6 +137,21 @@ pub struct DeviceRows<'a> {
     pub height: usize,
 }
 
+impl DeviceRows<'_> {
+    /// Where as many rows end in an application's buffer of `bytes`, if they fit there.
+    pub fn end_in(&self, bytes: u64, offset: u64, pitch: u64) -> Result<u64> {
+        let (width, height) = (self.width as u64, self.height as u64);
+        let end = pitch.saturating_mul(height - 1).saturating_add(offset).saturating_add(width);
+        if pitch < width || end > bytes {
+            return Err(Error::invalid(format!(
+                "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
+                 do not fit a buffer of {bytes} bytes"
+            )));
+        }
+        Ok(end)
+    }
+}
+
 /// Which way a copy between a backend's [`DeviceRows`] and an application's goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use macroblock_core::discovery::FoundDevice;
-use macroblock_core::{DeviceInfo, DeviceType, Error, ErrorKind, Result};
+use macroblock_core::{DeviceInfo, Result};
 use macroblock_gpu::device::{
     Bottleneck, Buffer, Compiled, Device, Dispatch, Limits, Readback, Source, Span, Staging,
-    downcast,
+    check_room, downcast,
 };
 use macroblock_gpu::kernel::Language;
 use macroblock_gpu::{Cache, Gpu, GpuBackend};
@@ -30,19 +30,12 @@ pub struct OpenCl {
 }
 
 impl OpenCl {
-    /// Opens the device at `index` in what [`discover`](crate::discover) found.
+    /// Opens the device at `index` in what [`discover`](crate::discover) found. Compiled
+    /// kernels are kept in `cache` between runs.
     ///
     /// # Errors
     /// There is no such device, it is unsuitable, or its driver fails.
-    pub fn open(index: usize) -> Result<GpuBackend> {
-        Self::open_cached(index, None)
-    }
-
-    /// Like [`open`](Self::open), keeping compiled kernels in `cache` between runs.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open).
-    pub fn open_cached(index: usize, cache: Option<&Cache>) -> Result<GpuBackend> {
+    pub fn open(index: usize, cache: Option<&Cache>) -> Result<GpuBackend> {
         let (found, id) = discovery::device(index)?;
         let context = Context::new(id)?;
         let compute = Queue::new(&context)?;
@@ -56,38 +49,23 @@ impl OpenCl {
     ) -> Result<GpuBackend> {
         let (FoundDevice { info, limits: sizes, platform, .. }, queues) = (found, Arc::new(queues));
         // Other drivers run on NVIDIA's cards too, and only NVIDIA's own takes PTX.
-        let is_nvidia = queues.context.device().number(sys::CL_DEVICE_VENDOR_ID)?
-            == NVIDIA_VENDOR_ID
+        let is_nvidia = queues.context.device.number(sys::CL_DEVICE_VENDOR_ID)? == NVIDIA_VENDOR_ID
             && platform.starts_with("NVIDIA");
-        let (items, local_bytes) = (sizes.group_size as usize, sizes.local_bytes as usize);
         let limits = Limits {
             bottleneck: if is_nvidia { Bottleneck::Overhead } else { Bottleneck::Differences },
             loses_work_silently: platform == "Apple",
-            ..Limits::new(info, Language::OpenCl, sizes.buffer_bytes, items, local_bytes)
+            ..Limits::new(info, Language::OpenCl, sizes)
         };
         let device = Self {
             info: info.clone(),
             limits,
             largest_buffer: sizes.buffer_bytes,
-            compiler: Compiler::new(
-                is_nvidia,
-                info.device_type != DeviceType::Software,
-                platform == "rusticl",
-            ),
+            compiler: Compiler::new(found, is_nvidia),
             queues: Arc::clone(&queues),
         };
         let gpu = Gpu::new(device, cache)?;
         let vme = found.hardware_search.then(|| Box::new(Vme::new(&gpu, queues)) as _);
         Ok(GpuBackend::new(gpu, vme))
-    }
-
-    fn check_room(&self, bytes: usize) -> Result<()> {
-        if bytes as u64 > self.largest_buffer {
-            let (device, most) = (&self.info, self.largest_buffer);
-            let message = format!("{device} has no buffer of {bytes} bytes: its limit is {most}");
-            return Err(Error::new(ErrorKind::OutOfMemory, message));
-        }
-        Ok(())
     }
 }
 
@@ -102,7 +80,7 @@ impl Device for OpenCl {
 
     fn buffer(&self, slot_bytes: usize, slots: usize) -> Result<Arc<dyn Buffer>> {
         let bytes = slot_bytes * slots;
-        self.check_room(bytes)?;
+        check_room(bytes, self.largest_buffer)?;
         let buffer =
             ClBuffer::new(cl::Buffer::new(&self.queues.context, bytes)?, slot_bytes, slots);
         let all = Span { buffer: &buffer, offset: 0, bytes };
@@ -111,12 +89,12 @@ impl Device for OpenCl {
     }
 
     fn staging(&self, bytes: usize) -> Result<Box<dyn Staging>> {
-        self.check_room(bytes)?;
+        check_room(bytes, self.largest_buffer)?;
         Ok(Box::new(HostMemory::new(&self.queues, Role::Upload, bytes)?))
     }
 
     fn readback(&self, bytes: usize) -> Result<Box<dyn Readback>> {
-        self.check_room(bytes)?;
+        check_room(bytes, self.largest_buffer)?;
         Ok(Box::new(HostMemory::new(&self.queues, Role::Download, bytes)?))
     }
 

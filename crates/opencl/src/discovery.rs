@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use macroblock_core::discovery::{DeviceLimits, Discovery, FoundDevice, Problem, ProblemKind};
 use macroblock_core::{BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
+use macroblock_gpu::device::{unsuitable, usable};
 
 use crate::cl::{self, DeviceId, Platform, sys};
 use crate::registry::{self, INSTALL_DRIVER, registrations};
@@ -18,39 +19,27 @@ struct Listing {
     platforms: Vec<(String, String, Vec<FoundDevice>)>,
 }
 
-/// Some drivers crash if two threads make their first calls together.
-static LISTING: OnceLock<Listing> = OnceLock::new();
-
-/// Every OpenCL device, and why others may be missing. The first call loads the drivers.
-pub fn discover() -> &'static Discovery {
-    discover_without(&[])
-}
-
-/// Like [`discover`], but never loads the drivers at these places in [`registrations`]. Only the
-/// first discovery of a process looks for devices; later ones repeat its answer.
-pub fn discover_without(skipped: &[usize]) -> &'static Discovery {
-    &LISTING.get_or_init(|| list(skipped)).discovery
+/// Every OpenCL device, and why others may be missing. The first call of a process loads the drivers,
+/// but for those at the `skipped` places in [`registrations`]. Later calls repeat its answer.
+pub fn discover(skipped: &[usize]) -> &'static Discovery {
+    &listing(skipped).discovery
 }
 
 /// The device at `index`, if it is worth opening.
 pub(crate) fn device(index: usize) -> Result<(&'static FoundDevice, DeviceId)> {
-    let listing = LISTING.get_or_init(|| list(&[]));
-    let Some(found) = listing.discovery.devices.get(index) else {
-        let message = format!("there is no OpenCL device {index}");
-        return Err(Error::new(ErrorKind::Unavailable, message));
-    };
-    match &found.problem {
-        Some(problem) => Err(problem.clone().into_error(ErrorKind::Unavailable)),
-        None => Ok((found, listing.ids[index])),
-    }
+    let listing = listing(&[]);
+    Ok((usable(&listing.discovery, index)?, listing.ids[index]))
 }
 
-fn list(skipped: &[usize]) -> Listing {
-    let mut listing = Listing::default();
-    if let Err(problem) = listing.fill(skipped) {
-        listing.discovery.problems.push(problem);
-    }
-    listing
+fn listing(skipped: &[usize]) -> &'static Listing {
+    /// Some drivers crash if two threads make their first calls together.
+    static LISTING: OnceLock<Listing> = OnceLock::new();
+    LISTING.get_or_init(|| {
+        let mut listing = Listing::default();
+        let failure = listing.fill(skipped).err();
+        listing.discovery.problems.extend(failure);
+        listing
+    })
 }
 
 fn no_library(cause: &str) -> Problem {
@@ -104,9 +93,8 @@ impl Listing {
             }
         }
         for platform in platforms {
-            if let Err(problem) = self.add(platform) {
-                self.discovery.problems.push(problem);
-            }
+            let failure = self.add(platform).err();
+            self.discovery.problems.extend(failure);
         }
         Ok(())
     }
@@ -166,9 +154,7 @@ pub(crate) fn describe(id: DeviceId) -> Result<FoundDevice> {
 
     let mut found = FoundDevice::new(info, platform, limits);
     found.hardware_search = vme::is_advertised(id);
-    found.problem = shortcoming(id)?.map(|reason| {
-        Problem::new(ProblemKind::Unsuitable, reason, "update the driver, or use another device")
-    });
+    found.problem = shortcoming(id)?.map(unsuitable);
     Ok(found)
 }
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::ffi::CStr;
 use std::sync::Mutex;
 
-use macroblock_core::Result;
+use macroblock_core::discovery::FoundDevice;
+use macroblock_core::{DeviceType, Result};
 use macroblock_gpu::device::{Compiled, Dispatch, Source};
 use macroblock_gpu::kernel::MAX_BINDINGS;
 use macroblock_gpu::lock;
@@ -28,12 +29,14 @@ pub(crate) struct Compiler {
 
 impl Compiler {
     /// Kernels see whether the compiler takes inline PTX as `NVIDIA`, which is 0 or 1.
-    pub(crate) fn new(takes_ptx: bool, saves_binaries: bool, understates_groups: bool) -> Self {
+    pub(crate) fn new(found: &FoundDevice, takes_ptx: bool) -> Self {
         // Without `-w`, some compilers print their count of warnings on the standard error.
         let options = match takes_ptx {
             true => c"-cl-std=CL1.2 -w -DNVIDIA=1",
             false => c"-cl-std=CL1.2 -w -DNVIDIA=0",
         };
+        let saves_binaries = found.info.device_type != DeviceType::Software;
+        let understates_groups = found.platform == "rusticl";
         Self { options, programs: Mutex::default(), saves_binaries, understates_groups }
     }
 
@@ -47,12 +50,9 @@ impl Compiler {
         }
         let kernel = programs[source.text].kernel(declared.name)?;
         let stated = kernel.max_group_size()?;
+        let is_understated = self.understates_groups && stated < 64;
         Ok(ClKernel {
-            max_group_items: if self.understates_groups && stated < 64 {
-                usize::MAX
-            } else {
-                stated
-            },
+            max_group_items: if is_understated { usize::MAX } else { stated },
             group: source.variant.group,
             has_tables: declared.has_tables,
             arguments: Mutex::new(Arguments { kernel, header: Vec::new(), tables: HashMap::new() }),

@@ -17,5 +17,5 @@ mod transfer;
 mod vme;
 
 pub use device::OpenCl;
-pub use discovery::{discover, discover_without};
+pub use discovery::discover;
 pub use registry::{Registration, registrations};

@@ -134,8 +134,6 @@ impl Queues {
 impl Drop for Queues {
     fn drop(&mut self) {
         // Some drivers crash if the process ends while their threads are at work.
-        if let Err(error) = self.finish() {
-            log::debug!("{error}");
-        }
+        cl::log_failure(self.finish());
     }
 }

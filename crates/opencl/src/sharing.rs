@@ -12,7 +12,7 @@ use crate::{cl, discovery};
 
 /// The backend whose kernels run on an application's queue.
 pub fn backend(SharedQueue { queue, context }: SharedQueue) -> Result<GpuBackend> {
-    let found = discovery::describe(context.device())?;
+    let found = discovery::describe(context.device)?;
     match found.problem {
         Some(problem) => Err(problem.into_error(ErrorKind::Unavailable)),
         None => OpenCl::backend(&found, Queues::new(context, queue)?, None),
@@ -27,7 +27,7 @@ pub fn copy(
     other: &SharedBuffer,
 ) -> Result<()> {
     let (queues, size) = (&downcast::<OpenCl>(gpu.device())?.queues, [own.width, own.height]);
-    let (other, span) = (other.rows(&queues.context, size)?, own.view.span()?);
+    let (other, span) = (other.rows(&queues.context, own)?, own.view.span()?);
     let own = (ClBuffer::of(span)?, cl::Layout { offset: span.offset, pitch: own.pitch });
     let (source, target) = if transfer == Transfer::Import { (other, own) } else { (own, other) };
     queues.compute([span], |queue| queue.copy_rows(source, target, size))

@@ -9,11 +9,9 @@ use std::sync::{Arc, Mutex};
 
 use arrayvec::ArrayVec;
 use macroblock_core::Result;
-use macroblock_gpu::device::{ALIGNMENT, Bound, Buffer, Span, downcast};
+use macroblock_gpu::device::{ALIGNMENT, Bound, Buffer, Span, check_room, downcast};
 use macroblock_gpu::kernel::MAX_BINDINGS;
 use macroblock_gpu::lock;
-
-use crate::guard::too_large;
 
 /// With this many bind groups, all are dropped.
 const CAPACITY: usize = 4096;
@@ -64,9 +62,7 @@ impl<'a> ShownPart<'a> {
         let storage: &Storage = downcast(&*bound.buffer)?;
         let size = storage.buffer.size() as usize / 4 * 4;
         let start = if size <= limit { 0 } else { bound.bytes.start / ALIGNMENT * ALIGNMENT };
-        if bound.bytes.end - start > limit {
-            return Err(too_large((bound.bytes.end - start) as u64, limit as u64));
-        }
+        check_room(bound.bytes.end - start, limit as u64)?;
         Ok(Self { storage, start, bytes: limit.min(size - start) })
     }
 }

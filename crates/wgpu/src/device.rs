@@ -15,7 +15,7 @@ use wgpu::BufferUsages;
 
 use crate::bindings::{BindGroups, ShownPart, Storage};
 use crate::discovery::{self, Adapters, describe, shortcoming};
-use crate::guard::{Guard, catch_panic};
+use crate::guard::Guard;
 use crate::pipeline::Pipeline;
 use crate::transfer::{Download, Upload, Uploader};
 
@@ -34,22 +34,14 @@ pub struct Wgpu {
 }
 
 impl Wgpu {
-    /// Opens the adapter at `index` in what [`discover`](crate::discover) found.
+    /// Opens the adapter at `index` in what [`discover`](crate::discover) found. Compiled shaders
+    /// are kept in `cache` between runs where the driver allows, and `threads` copy the uploads.
     ///
     /// # Errors
     /// There is no such adapter, it is unsuitable, or its driver fails.
-    pub fn open(index: usize) -> Result<GpuBackend> {
-        Self::open_with(index, None, Threads::new(0))
-    }
-
-    /// Like [`open`](Self::open), keeping compiled shaders in `cache` between runs where the driver
-    /// allows, and copying uploads on `threads`.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open).
-    pub fn open_with(index: usize, cache: Option<&Cache>, threads: Threads) -> Result<GpuBackend> {
-        let request = || pollster::block_on(discovery::adapters().request(index));
-        Self::backend(catch_panic("opening the device", request)?, cache, threads, true)
+    pub fn open(index: usize, cache: Option<&Cache>, threads: Threads) -> Result<GpuBackend> {
+        let guard = pollster::block_on(discovery::adapters().request(index))?;
+        Self::backend(guard, cache, threads, true)
     }
 
     /// Opens one of `adapters` for a caller that must never block, as in a browser. Uploads then
@@ -72,14 +64,13 @@ impl Wgpu {
         }
         let (adapter, guard) = (guard.device.adapter_info(), Arc::new(guard));
         let (info, sizes) = (describe(&adapter), discovery::sizes(&guard.limits));
-        let (items, local_bytes) = (sizes.group_size as usize, sizes.local_bytes as usize);
         let is_software = info.device_type == DeviceType::Software;
         let limits = Limits {
             half_floats: guard.device.features().contains(wgpu::Features::SHADER_F16),
             bottleneck: if is_software { Bottleneck::Compiling } else { Bottleneck::Differences },
             // wgpu does not look at the status of Metal's command buffers.
             loses_work_silently: adapter.backend == wgpu::Backend::Metal,
-            ..Limits::new(&info, Language::Wgsl, sizes.buffer_bytes, items, local_bytes)
+            ..Limits::new(&info, Language::Wgsl, &sizes)
         };
         let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         let device = Self {

@@ -4,8 +4,9 @@ use std::sync::OnceLock;
 
 use macroblock_core::discovery::{DeviceLimits, Discovery, FoundDevice, Problem, ProblemKind};
 use macroblock_core::{BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
+use macroblock_gpu::device::{unsuitable, usable};
 
-use crate::guard::{Guard, catch_panic};
+use crate::guard::Guard;
 
 /// Every shader fits in these, which are below WebGPU's defaults.
 const NEEDED_INVOCATIONS: u32 = 256;
@@ -28,34 +29,22 @@ pub fn discover() -> &'static Discovery {
 
 pub(crate) fn adapters() -> &'static Adapters {
     static FOUND: OnceLock<Adapters> = OnceLock::new();
-    let list = || catch_panic("listing adapters", || pollster::block_on(enumerate()));
-    FOUND.get_or_init(|| Adapters::new(list()))
+    FOUND.get_or_init(|| pollster::block_on(Adapters::find()))
 }
 
 impl Adapters {
     /// Looks for adapters like [`discover`], without blocking.
     pub async fn find() -> Self {
-        Self::new(enumerate().await)
-    }
-
-    fn new(found: Result<Vec<wgpu::Adapter>>) -> Self {
         let mut discovery = Discovery::default();
-        discovery.problems.extend(found.as_ref().err().map(Problem::of));
-        let adapters = found.unwrap_or_default();
+        let adapters = enumerate().await.map_err(|problem| discovery.problems.push(problem));
+        let adapters = adapters.unwrap_or_default();
         discovery.devices = adapters.iter().map(examine).collect();
         Self { discovery, adapters }
     }
 
     /// Opens the adapter at `index` with all of its limits, which are often far above the defaults.
     pub(crate) async fn request(&self, index: usize) -> Result<Guard> {
-        let Some(found) = self.discovery.devices.get(index) else {
-            let message = format!("there is no wgpu adapter {index}");
-            return Err(Error::new(ErrorKind::Unavailable, message));
-        };
-        if let Some(problem) = &found.problem {
-            return Err(problem.clone().into_error(ErrorKind::Unavailable));
-        }
-        let adapter = &self.adapters[index];
+        let (found, adapter) = (usable(&self.discovery, index)?, &self.adapters[index]);
         // A processor has to convert 16-bit floats, which makes them slower than bytes.
         let mut wanted = wgpu::Features::PIPELINE_CACHE;
         wanted.set(wgpu::Features::SHADER_F16, found.info.device_type != DeviceType::Software);
@@ -72,13 +61,10 @@ impl Adapters {
     }
 }
 
-async fn enumerate() -> Result<Vec<wgpu::Adapter>> {
-    let unavailable = |kind, reason, remedy| {
-        Err(Problem::new(kind, reason, remedy).into_error(ErrorKind::Unavailable))
-    };
+async fn enumerate() -> Result<Vec<wgpu::Adapter>, Problem> {
     if wgpu::Instance::enabled_backend_features().is_empty() {
         let reason = "wgpu does not support this system";
-        return unavailable(ProblemKind::NotBuilt, reason, "use another backend");
+        return Err(Problem::new(ProblemKind::NotBuilt, reason, "use another backend"));
     }
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
     // A debug build of the application must not load validation layers, which print.
@@ -87,11 +73,11 @@ async fn enumerate() -> Result<Vec<wgpu::Adapter>> {
     let instance = wgpu::Instance::new(descriptor.with_env());
     let adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
     if adapters.is_empty() {
-        return unavailable(
+        return Err(Problem::new(
             ProblemKind::NoDriver,
             "no Vulkan, Metal or Direct3D 12 driver offers an adapter",
             "install the GPU's driver; on Linux also the Vulkan loader (libvulkan1)",
-        );
+        ));
     }
     Ok(adapters)
 }
@@ -99,9 +85,7 @@ async fn enumerate() -> Result<Vec<wgpu::Adapter>> {
 fn examine(adapter: &wgpu::Adapter) -> FoundDevice {
     let (info, offered) = (adapter.get_info(), adapter.limits());
     let mut found = FoundDevice::new(describe(&info), interface(&info), sizes(&offered));
-    found.problem = shortcoming(&offered).map(|reason| {
-        Problem::new(ProblemKind::Unsuitable, reason, "update the driver, or use another device")
-    });
+    found.problem = shortcoming(&offered).map(unsuitable);
     found
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
 
 use macroblock_core::{Error, ErrorKind, Result};
+use macroblock_gpu::device::check_room;
 use macroblock_gpu::lock;
 
 type Scope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
@@ -110,10 +111,8 @@ impl Guard {
 
     /// A buffer of at least `bytes` zeros. One that the host writes starts out mapped.
     pub(crate) fn buffer(&self, bytes: usize, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
-        let (size, limit) = (bytes.next_multiple_of(16) as u64, self.limits.max_buffer_size);
-        if size > limit {
-            return Err(too_large(size, limit));
-        }
+        let size = bytes.next_multiple_of(16) as u64;
+        check_room(size as usize, self.limits.max_buffer_size)?;
         let mapped_at_creation = usage.contains(wgpu::BufferUsages::MAP_WRITE);
         let descriptor =
             wgpu::BufferDescriptor { label: Some("macroblock"), size, usage, mapped_at_creation };
@@ -148,7 +147,7 @@ fn poll_once<F: Future + Unpin>(future: &mut F) -> Poll<F::Output> {
 }
 
 /// Runs `calls`, and makes an error of a panic. wgpu panics when a device is lost during a wait.
-pub(crate) fn catch_panic<T>(doing: &str, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+fn catch_panic<T>(doing: &str, calls: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(calls)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str);
         Err(failure(doing, text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")))
@@ -157,10 +156,4 @@ pub(crate) fn catch_panic<T>(doing: &str, calls: impl FnOnce() -> Result<T>) -> 
 
 pub(crate) fn failure(doing: &str, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Device, format!("wgpu failed while {doing}: {cause}"))
-}
-
-/// Another backend may have room, so this is no [`ErrorKind::LimitExceeded`].
-pub(crate) fn too_large(bytes: u64, limit: u64) -> Error {
-    let message = format!("{bytes} bytes are past the device's limit of {limit}");
-    Error::new(ErrorKind::OutOfMemory, message)
 }

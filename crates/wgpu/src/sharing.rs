@@ -93,16 +93,7 @@ pub fn copy(gpu: &Gpu, own: DeviceRows<'_>, transfer: Transfer, other: Resource<
                 return Err(Error::invalid("the buffer lacks the STORAGE usage"));
             }
             let (pitch, size) = (pitch.unwrap_or(width as u64), buffer.size());
-            let end = pitch
-                .saturating_mul(height as u64 - 1)
-                .saturating_add(offset)
-                .saturating_add(width as u64);
-            if pitch < width as u64 || end > size & !3 {
-                return Err(Error::invalid(format!(
-                    "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
-                     do not fit the whole words of a buffer of {size} bytes"
-                )));
-            }
+            let end = own.end_in(size & !3, offset, pitch)?;
             let slots =
                 Slots::around(Arc::new(Storage::new(buffer.clone(), groups)), size as usize);
             let view = slots.only(0).part(offset as usize & !3..end.next_multiple_of(4) as usize);

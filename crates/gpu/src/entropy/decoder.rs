@@ -1,6 +1,6 @@
 //! Groups frames into batches, and keeps two of them under way.
 
-use std::{fmt, mem};
+use std::mem;
 
 use macroblock_core::limits::check_slot;
 use macroblock_core::picture::{CodedFrame, CodedScan};
@@ -97,12 +97,6 @@ impl EntropyDecoder {
             (next, other) = (other, next);
         }
         Ok(&self.verdicts)
-    }
-}
-
-impl fmt::Debug for EntropyDecoder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EntropyDecoder").finish_non_exhaustive()
     }
 }
 

@@ -21,11 +21,13 @@ pub enum Element {
 }
 
 impl Element {
-    pub(crate) fn words(self) -> usize {
+    /// Its name in WGSL, and its words.
+    pub(crate) fn layout(self) -> (&'static str, usize) {
         match self {
-            Self::Word | Self::Atomic => 1,
-            Self::Pair => 2,
-            Self::Quad => 4,
+            Self::Word => ("u32", 1),
+            Self::Atomic => ("atomic<u32>", 1),
+            Self::Pair => ("vec2u", 2),
+            Self::Quad => ("vec4u", 4),
         }
     }
 }

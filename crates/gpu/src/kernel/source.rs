@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use macroblock_core::Result;
 
-use super::declaration::{Binding, Declaration, Element, MAX_BINDINGS};
+use super::declaration::{Binding, Declaration, MAX_BINDINGS};
 use super::parameters::{Parameter, Type};
 use super::unroll::unroll;
 
@@ -93,13 +93,7 @@ fn wgsl(kernel: &Declaration, constants: &[(&str, i64)]) -> Result<String> {
     text += "@group(0) @binding(0) var<uniform> p: Parameters;\n";
     for (index, Binding { name, writable, element }) in kernel.bindings.iter().enumerate() {
         let (binding, access) = (index + 1, if *writable { "read_write" } else { "read" });
-        let words = element.words();
-        let element = match element {
-            Element::Word => "u32",
-            Element::Atomic => "atomic<u32>",
-            Element::Pair => "vec2u",
-            Element::Quad => "vec4u",
-        };
+        let (element, words) = element.layout();
         _ = writeln!(
             text,
             "@group(0) @binding({binding}) var<storage, {access}> {name}: array<{element}>;\n\

@@ -18,11 +18,8 @@ pub trait HardwareSearch: Send + Sync {
         window: &Window,
         subpel: Subpel,
         output: Vectors,
-    ) -> Result<Box<dyn HardwarePass>>;
+    ) -> Result<HardwarePass>;
 }
 
-/// One pass, with the memory that it needs.
-pub trait HardwarePass: Send {
-    /// Starts to search one pair. The views are its current frame, its reference and its field.
-    fn run(&mut self, views: [View<'_>; 3]) -> Result<()>;
-}
+/// Starts one pass on one pair. The views are its current frame, its reference and its field.
+pub type HardwarePass = Box<dyn FnMut([View<'_>; 3]) -> Result<()> + Send>;

@@ -73,8 +73,8 @@ pub(super) static MEASURE: Kernel<Measure> = Kernel::new("measure", opencl::MEAS
 
 crate::parameters! {
     /// [`Vectors`], as a pass on some level sees them.
-    pub(super) struct Array {
-        /// It is negative where there is no array.
+    pub struct Array {
+        /// The word of a field at which it starts. It is negative where there is no array.
         offset: i32,
         /// How many levels it is above the pass.
         up: u32,
@@ -197,7 +197,8 @@ pub(super) fn image(plan: &Plan, plane: PlaneId) -> Image {
 }
 
 impl Array {
-    pub(super) fn new(vectors: Option<Vectors>, level: u32) -> Self {
+    /// `vectors`, for a pass on `level`.
+    pub fn new(vectors: Option<Vectors>, level: u32) -> Self {
         let Some(Vectors { offset, grid, level: own, .. }) = vectors else {
             return Self { offset: -1, up: 0, first: [0; 2], count: [0; 2], shift: [0; 2] };
         };

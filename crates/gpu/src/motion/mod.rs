@@ -13,4 +13,5 @@ mod tiling;
 
 pub use fields::Fields;
 pub use hardware::{HardwarePass, HardwareSearch};
+pub use kernels::Array;
 pub(crate) use searcher::GpuMotion;

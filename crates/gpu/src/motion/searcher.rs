@@ -72,7 +72,7 @@ struct GpuSearcher {
     /// What makes each of the plan's derived planes, and where they go.
     derived: Vec<(Stage, Slots)>,
     /// The hardware's passes. They read only the caller's predictors, so they can go first.
-    hardware: Vec<Box<dyn HardwarePass>>,
+    hardware: Vec<HardwarePass>,
     /// All other passes.
     stages: Vec<Stage>,
     /// Whether `stages` allow for predictors other than zero.
@@ -138,7 +138,7 @@ impl Searcher for GpuSearcher {
         for &Pair { current, reference, field, .. } in pairs {
             self.copies.forget(field);
             let views = [frames.only(current), frames.only(reference), fields.only(field)];
-            self.hardware.iter_mut().try_for_each(|pass| pass.run(views))?;
+            self.hardware.iter_mut().try_for_each(|pass| pass(views))?;
         }
         gpu.run(|launches| {
             for stage in &self.stages {

@@ -162,7 +162,8 @@ mod tests {
 
     fn limits(name: &str, local_bytes: usize) -> Limits {
         let info = DeviceInfo::new(BackendKind::OpenCl, name, DeviceType::Other);
-        Limits::new(&info, Language::OpenCl, 1 << 30, 256, local_bytes)
+        let limits = Limits::new(&info, Language::OpenCl, &Default::default());
+        Limits { binding_bytes: 1 << 30, group_items: 256, local_bytes, ..limits }
     }
 
     #[test]

@@ -45,7 +45,32 @@ macro_rules! create {
     }};
 }
 
-/// Calls a function whose last three parameters receive an answer, and gives the answer's bytes.
+/// Like `create!`, for a new object of this [`Kind`](super::handle::Kind), which it takes over.
+macro_rules! adopt {
+    ($kind:ident, $($call:tt)*) => {
+        create!($($call)*).map(|raw| Handle::adopt(Kind::$kind, raw))
+    };
+}
+
+/// Queues a command that waits for no event. It makes none either, unless `event` is where one goes.
+macro_rules! enqueue {
+    ($name:ident($($argument:expr),* $(,)?)) => {
+        enqueue!($name($($argument),*), event ::std::ptr::null_mut())
+    };
+    ($name:ident($($argument:expr),* $(,)?), event $out:expr) => {
+        status!($name($($argument,)* 0, ::std::ptr::null(), $out))
+    };
+}
+
+/// Calls a function whose last three parameters receive an answer, which goes to a `&mut` value.
+macro_rules! query_into {
+    ($value:expr, $name:ident($($argument:expr),*)) => {{
+        let (size, value) = (size_of_val($value), ::std::ptr::from_mut($value).cast());
+        status!($name($($argument,)* size, value, ::std::ptr::null_mut()))
+    }};
+}
+
+/// Calls a function of the same form, and gives the answer's bytes, however many.
 macro_rules! query {
     ($name:ident($($argument:expr),* $(,)?)) => {
         $crate::cl::call::answer(stringify!($name), |size, value, size_out| {
@@ -98,6 +123,11 @@ pub(super) fn failure(call: &str, code: i32) -> Error {
 
 pub(super) fn check(call: &str, code: i32) -> Result<()> {
     if code == sys::CL_SUCCESS { Ok(()) } else { Err(failure(call, code)) }
+}
+
+/// For the end of an object, whose failure no caller could act on.
+pub(crate) fn log_failure(outcome: Result<()>) {
+    _ = outcome.inspect_err(|error| log::debug!("{error}"));
 }
 
 pub(super) fn made(call: &str, pointer: *mut c_void, code: i32) -> Result<*mut c_void> {

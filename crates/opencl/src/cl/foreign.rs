@@ -5,6 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use macroblock_core::{Error, Result};
+use macroblock_gpu::DeviceRows;
 
 use super::call::number;
 use super::handle::{Handle, Kind};
@@ -85,23 +86,13 @@ impl SharedBuffer {
         Self { offset, pitch: Some(pitch), ..self }
     }
 
-    /// Checks that `height` rows of `width` bytes can be copied in `context`.
-    pub(crate) fn rows(
-        &self,
-        context: &Context,
-        [width, height]: [usize; 2],
-    ) -> Result<(&Buffer, Layout)> {
-        if self.context != context.handle.raw().addr() as u64 {
+    /// Checks that it has room for rows like `own`, which can be copied in `context`.
+    pub(crate) fn rows(&self, context: &Context, own: DeviceRows<'_>) -> Result<(&Buffer, Layout)> {
+        if self.context != context.handle.raw.addr() as u64 {
             return Err(Error::invalid("the buffer belongs to another context"));
         }
-        let (offset, pitch, bytes) = (self.offset, self.pitch.unwrap_or(width), self.buffer.bytes);
-        let end = pitch.saturating_mul(height - 1).saturating_add(offset).saturating_add(width);
-        if pitch < width || end > bytes {
-            return Err(Error::invalid(format!(
-                "{height} rows of {width} bytes, {pitch} apart from byte {offset} on, \
-                 do not fit a buffer of {bytes} bytes"
-            )));
-        }
+        let (offset, pitch) = (self.offset, self.pitch.unwrap_or(own.width));
+        own.end_in(self.buffer.bytes as u64, offset as u64, pitch as u64)?;
         Ok((&self.buffer, Layout { offset, pitch }))
     }
 }
@@ -116,8 +107,10 @@ impl Queue {
     ) -> Result<()> {
         // Some drivers want room for a whole pitch after each row of a rectangle, so the last row
         // goes by itself.
-        let last = |rows: Layout| rows.offset + (height - 1) * rows.pitch;
-        self.copy(source, last(from)..last(from) + width, target, last(to))?;
+        let [first, second] = [from, to].map(|rows| rows.offset + (height - 1) * rows.pitch);
+        let (source, target) = (source.raw(), target.raw());
+        // SAFETY: The driver checks the ranges.
+        unsafe { enqueue!(clEnqueueCopyBuffer(self.raw(), source, target, first, second, width)) }?;
         if height == 1 {
             return Ok(());
         }
@@ -126,10 +119,10 @@ impl Queue {
         let region = [width, height - 1, 1];
         // SAFETY: The driver copies the three triples before it returns, and checks the ranges.
         unsafe {
-            status!(clEnqueueCopyBufferRect(
+            enqueue!(clEnqueueCopyBufferRect(
                 self.raw(),
-                source.raw(),
-                target.raw(),
+                source,
+                target,
                 origins[0].as_ptr(),
                 origins[1].as_ptr(),
                 region.as_ptr(),
@@ -137,9 +130,6 @@ impl Queue {
                 0,
                 to.pitch,
                 0,
-                0,
-                ptr::null(),
-                ptr::null_mut(),
             ))
         }
     }

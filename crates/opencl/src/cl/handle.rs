@@ -4,6 +4,8 @@ use std::ffi::c_void;
 
 use macroblock_core::Result;
 
+use super::call::log_failure;
+
 /// The sorts of object, each with its own calls to retain and release it.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kind {
@@ -59,10 +61,6 @@ impl Handle {
         // SAFETY: This reference keeps the object alive.
         unsafe { Self::retain(self.kind, self.raw) }
     }
-
-    pub(super) fn raw(&self) -> *mut c_void {
-        self.raw
-    }
 }
 
 impl Drop for Handle {
@@ -79,8 +77,6 @@ impl Drop for Handle {
                 Kind::Event => status!(clReleaseEvent(raw)),
             }
         };
-        if let Err(error) = released {
-            log::debug!("{error}");
-        }
+        log_failure(released);
     }
 }

@@ -6,7 +6,7 @@ use std::ptr;
 
 use macroblock_core::Result;
 
-use super::call::{check, made};
+use super::call::{check, log_failure, made};
 use super::handle::{Handle, Kind};
 use super::{Argument, Buffer, Context, Program, Queue, sys};
 
@@ -44,7 +44,7 @@ impl Accelerator {
         let (raw, release) = unsafe {
             let create = transmute::<*mut c_void, Create>(create);
             let (size, settings) = (size_of_val(&descriptor), descriptor.as_ptr().cast());
-            let raw = create(context.handle.raw(), kind, size, settings, &raw mut code);
+            let raw = create(context.handle.raw, kind, size, settings, &raw mut code);
             (raw, transmute::<*mut c_void, Release>(release))
         };
         Ok(Self { raw: made("clCreateAcceleratorINTEL", raw, code)?, release })
@@ -59,9 +59,7 @@ impl Drop for Accelerator {
     fn drop(&mut self) {
         // SAFETY: This is the one release. The driver keeps the object for queued commands.
         let code = unsafe { (self.release)(self.raw) };
-        if let Err(error) = check("clReleaseAcceleratorINTEL", code) {
-            log::debug!("{error}");
-        }
+        log_failure(check("clReleaseAcceleratorINTEL", code));
     }
 }
 
@@ -86,14 +84,10 @@ impl Image {
                 image_height: size[1],
                 ..zeroed()
             };
-            let raw = create!(clCreateImage(
-                context.handle.raw(),
-                sys::CL_MEM_READ_ONLY,
-                &raw const format,
-                &raw const description,
-                ptr::null_mut(),
-            ))?;
-            Ok(Self { handle: Handle::adopt(Kind::Memory, raw), size })
+            let (format, description) = (&raw const format, &raw const description);
+            let (raw, flags) = (context.handle.raw, sys::CL_MEM_READ_ONLY);
+            adopt!(Memory, clCreateImage(raw, flags, format, description, ptr::null_mut()))
+                .map(|handle| Self { handle, size })
         }
     }
 
@@ -106,16 +100,13 @@ impl Image {
         let (origin, region) = ([0; 3], [self.size[0], self.size[1], 1]);
         // SAFETY: The origin and the region have three entries, and the driver checks the sizes.
         unsafe {
-            status!(clEnqueueCopyBufferToImage(
+            enqueue!(clEnqueueCopyBufferToImage(
                 queue.raw(),
                 rows.raw(),
-                self.handle.raw(),
+                self.handle.raw,
                 offset,
                 origin.as_ptr(),
                 region.as_ptr(),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
             ))
         }
     }
@@ -124,12 +115,11 @@ impl Image {
 impl Program {
     /// The program of a built-in kernel. It comes built, and must not be built again.
     pub(crate) fn built_in(context: &Context, kernel: &CStr) -> Result<Self> {
-        let (raw, device) = (context.handle.raw(), &raw const context.device.0);
+        let (raw, device) = (context.handle.raw, &raw const context.device.0);
         // SAFETY: There is one device, and the result is ours.
         let handle = unsafe {
-            let raw = create!(clCreateProgramWithBuiltInKernels(raw, 1, device, kernel.as_ptr()))?;
-            Handle::adopt(Kind::Program, raw)
-        };
+            adopt!(Program, clCreateProgramWithBuiltInKernels(raw, 1, device, kernel.as_ptr()))
+        }?;
         Ok(Self { handle, device: context.device })
     }
 }

@@ -38,10 +38,8 @@ impl Buffer {
         let source = data.map_or(ptr::null(), |data| data[..bytes].as_ptr()).cast_mut().cast();
         let flags = sys::CL_MEM_READ_WRITE | flags;
         // SAFETY: The driver only reads `bytes` bytes of a source, and the result is ours.
-        unsafe {
-            let raw = create!(clCreateBuffer(context.handle.raw(), flags, bytes.max(1), source))?;
-            Ok(Self { handle: Handle::adopt(Kind::Memory, raw), bytes })
-        }
+        unsafe { adopt!(Memory, clCreateBuffer(context.handle.raw, flags, bytes.max(1), source)) }
+            .map(|handle| Self { handle, bytes })
     }
 
     pub(crate) fn argument(&self) -> Argument<'_> {
@@ -49,59 +47,21 @@ impl Buffer {
     }
 
     pub(super) fn raw(&self) -> *mut c_void {
-        self.handle.raw()
+        self.handle.raw
     }
 }
 
 impl Queue {
     /// Starts to zero a buffer of whole words, and gives the end of that.
     pub(crate) fn zero(&self, buffer: &Buffer) -> Result<Event> {
-        let (pattern, no_events) = (0_u32, ptr::null());
-        let (queue, raw, pattern) = (self.raw(), buffer.raw(), (&raw const pattern).cast());
+        let (on, raw, bytes, word) = (self.raw(), buffer.raw(), buffer.bytes, 0_u32);
+        let zero = (&raw const word).cast();
         // Apple's driver loses track of a fill that makes no event.
         // SAFETY: The driver copies the pattern's four bytes at once, and stores a new event.
         let fill = unsafe {
-            Event::of(|out| {
-                status!(clEnqueueFillBuffer(
-                    queue,
-                    raw,
-                    pattern,
-                    4,
-                    0,
-                    buffer.bytes,
-                    0,
-                    no_events,
-                    out
-                ))
-            })
+            Event::of(|out| enqueue!(clEnqueueFillBuffer(on, raw, zero, 4, 0, bytes), event out))
         }?;
         self.flush().map(|()| fill)
-    }
-
-    /// Starts to copy a range of bytes, which is not empty, to `offset` in `target`.
-    pub(crate) fn copy(
-        &self,
-        source: &Buffer,
-        range: Range<usize>,
-        target: &Buffer,
-        offset: usize,
-    ) -> Result<()> {
-        let (from, to, start, bytes) = (source.raw(), target.raw(), range.start, range.len());
-        let (waits, event) = (ptr::null(), ptr::null_mut());
-        // SAFETY: The driver checks the ranges.
-        unsafe {
-            status!(clEnqueueCopyBuffer(
-                self.raw(),
-                from,
-                to,
-                start,
-                offset,
-                bytes,
-                0,
-                waits,
-                event
-            ))
-        }
     }
 }
 
@@ -146,10 +106,6 @@ impl Pinned {
         Ok(Self { queue: queue.clone(), buffer, host, copy: None, incoming: false })
     }
 
-    fn len(&self) -> usize {
-        self.buffer.bytes
-    }
-
     /// Whether the last copy is over. This does not block.
     pub(crate) fn is_idle(&self) -> Result<bool> {
         self.copy.as_ref().map_or(Ok(true), Event::is_over)
@@ -162,13 +118,13 @@ impl Pinned {
         }
         (self.copy, self.incoming) = (None, false);
         // SAFETY: The mapping is initialised, and no copy is using it.
-        Ok(unsafe { slice::from_raw_parts_mut(self.host, self.len()) })
+        Ok(unsafe { slice::from_raw_parts_mut(self.host, self.buffer.bytes) })
     }
 
     /// The memory, without a call to the driver, unless a download may be writing it.
     pub(crate) fn peek(&self) -> Option<&[u8]> {
         // SAFETY: The mapping is initialised, and nothing is writing it.
-        (!self.incoming).then(|| unsafe { slice::from_raw_parts(self.host, self.len()) })
+        (!self.incoming).then(|| unsafe { slice::from_raw_parts(self.host, self.buffer.bytes) })
     }
 
     /// Starts to copy between `range`, which is not empty, and the bytes of `buffer` from `at` on.
@@ -180,21 +136,16 @@ impl Pinned {
         is_download: bool,
     ) -> Result<()> {
         assert!(
-            range.start < range.end && range.end <= self.len(),
+            range.start < range.end && range.end <= self.buffer.bytes,
             "{range:?} are no pinned bytes"
         );
         let (host, bytes) = (self.host.wrapping_add(range.start).cast::<c_void>(), range.len());
-        let (on, raw, later, waits) =
-            (self.queue.raw(), buffer.raw(), sys::CL_NON_BLOCKING, ptr::null());
+        let (on, raw, later) = (self.queue.raw(), buffer.raw(), sys::CL_NON_BLOCKING);
         // SAFETY: The range is inside the mapping, which is not touched or freed before the event.
         self.copy = Some(unsafe {
             Event::of(|out| match is_download {
-                true => {
-                    status!(clEnqueueReadBuffer(on, raw, later, at, bytes, host, 0, waits, out))
-                }
-                false => {
-                    status!(clEnqueueWriteBuffer(on, raw, later, at, bytes, host, 0, waits, out))
-                }
+                true => enqueue!(clEnqueueReadBuffer(on, raw, later, at, bytes, host), event out),
+                false => enqueue!(clEnqueueWriteBuffer(on, raw, later, at, bytes, host), event out),
             })
         }?);
         self.incoming |= is_download;
@@ -213,9 +164,7 @@ impl Drop for Pinned {
         let (on, raw, host) = (self.queue.raw(), self.buffer.raw(), self.host.cast());
         // SAFETY: The mapping is not used again. The command follows every copy in their queue,
         // and the driver keeps the buffer until it is over.
-        let unmapped = unsafe {
-            status!(clEnqueueUnmapMemObject(on, raw, host, 0, ptr::null(), ptr::null_mut()))
-        };
+        let unmapped = unsafe { enqueue!(clEnqueueUnmapMemObject(on, raw, host)) };
         if let Err(error) = unmapped.and_then(|()| self.queue.flush()) {
             // The driver must be done with the memory before its buffer is released.
             drop(self.queue.finish());

@@ -18,7 +18,7 @@ mod queue;
 
 pub(crate) use cl3::ext as sys;
 
-pub(crate) use call::{bypass_loader, loader_failure};
+pub(crate) use call::{bypass_loader, loader_failure, log_failure};
 pub(crate) use driver::Driver;
 pub use foreign::{SharedBuffer, SharedQueue};
 pub(crate) use intel::{Accelerator, Image};

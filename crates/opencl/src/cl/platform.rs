@@ -84,11 +84,8 @@ impl DeviceId {
 
     pub(crate) fn platform(self) -> Result<Platform> {
         let mut platform = ptr::null_mut::<c_void>();
-        let (size, value) = (size_of_val(&platform), (&raw mut platform).cast());
-        // SAFETY: The device came from the driver, and `value` has room for `size` bytes.
-        unsafe {
-            status!(clGetDeviceInfo(self.0, sys::CL_DEVICE_PLATFORM, size, value, ptr::null_mut()))
-        }?;
+        // SAFETY: The device came from the driver.
+        unsafe { query_into!(&mut platform, clGetDeviceInfo(self.0, sys::CL_DEVICE_PLATFORM)) }?;
         made("clGetDeviceInfo", platform, sys::CL_SUCCESS).map(Platform)
     }
 }
@@ -97,7 +94,7 @@ impl DeviceId {
 #[derive(Debug)]
 pub(crate) struct Context {
     pub(super) handle: Handle,
-    pub(super) device: DeviceId,
+    pub(crate) device: DeviceId,
 }
 
 impl Context {
@@ -106,13 +103,8 @@ impl Context {
         // SAFETY: The properties end in zero, there is one device, and the result is ours.
         let handle = unsafe {
             let (properties, none) = (properties.as_ptr(), ptr::null_mut());
-            let raw = create!(clCreateContext(properties, 1, &raw const device.0, None, none), of device.0)?;
-            Handle::adopt(Kind::Context, raw)
-        };
+            adopt!(Context, clCreateContext(properties, 1, &raw const device.0, None, none), of device.0)
+        }?;
         Ok(Self { handle, device })
-    }
-
-    pub(crate) fn device(&self) -> DeviceId {
-        self.device
     }
 }

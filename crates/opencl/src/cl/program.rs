@@ -23,9 +23,8 @@ impl Program {
         // SAFETY: There is one string with its length, and the result is ours.
         let handle = unsafe {
             let (start, length) = (&raw mut start, &raw const length);
-            let raw = create!(clCreateProgramWithSource(context.handle.raw(), 1, start, length))?;
-            Handle::adopt(Kind::Program, raw)
-        };
+            adopt!(Program, clCreateProgramWithSource(context.handle.raw, 1, start, length))
+        }?;
         Self { handle, device: context.device }.build(options)
     }
 
@@ -34,45 +33,33 @@ impl Program {
         let (mut start, length) = (binary.as_ptr(), binary.len());
         // SAFETY: There is one device, with one binary and its length, and the result is ours.
         let handle = unsafe {
-            let raw = create!(clCreateProgramWithBinary(
-                context.handle.raw(),
-                1,
-                &raw const context.device.0,
-                &raw const length,
-                &raw mut start,
-                ptr::null_mut(),
-            ))?;
-            Handle::adopt(Kind::Program, raw)
-        };
+            let (raw, device) = (context.handle.raw, &raw const context.device.0);
+            let (start, length) = (&raw mut start, &raw const length);
+            adopt!(
+                Program,
+                clCreateProgramWithBinary(raw, 1, device, length, start, ptr::null_mut())
+            )
+        }?;
         Self { handle, device: context.device }.build(options)
     }
 
     /// The compiled program. It is empty if the driver has none, or the context has more devices.
     pub(crate) fn binary(&self) -> Result<Vec<u8>> {
-        let raw = self.handle.raw();
+        let raw = self.handle.raw;
         // SAFETY: The program is live.
         let sizes = unsafe { query!(clGetProgramInfo(raw, sys::CL_PROGRAM_BINARY_SIZES)) }?;
         let size = sizes.try_into().map_or(0, usize::from_ne_bytes);
         let mut binary = room("clGetProgramInfo", size)?;
         if size > 0 {
-            let mut targets = [binary.as_mut_ptr()];
-            let (size, value) = (size_of_val(&targets), targets.as_mut_ptr().cast());
+            let mut target = binary.as_mut_ptr();
             // SAFETY: There is one device, and its pointer has the room that the driver asked for.
-            unsafe {
-                status!(clGetProgramInfo(
-                    raw,
-                    sys::CL_PROGRAM_BINARIES,
-                    size,
-                    value,
-                    ptr::null_mut()
-                ))
-            }?;
+            unsafe { query_into!(&mut target, clGetProgramInfo(raw, sys::CL_PROGRAM_BINARIES)) }?;
         }
         Ok(binary)
     }
 
     fn build(self, options: &CStr) -> Result<Self> {
-        let (raw, device, none) = (self.handle.raw(), &raw const self.device.0, ptr::null_mut());
+        let (raw, device, none) = (self.handle.raw, &raw const self.device.0, ptr::null_mut());
         // SAFETY: There is one device, and without a callback the call blocks.
         unsafe { status!(clBuildProgram(raw, 1, device, options.as_ptr(), None, none)) }
             .map_err(|error| self.with_log(error))?;
@@ -80,7 +67,7 @@ impl Program {
     }
 
     fn with_log(&self, error: Error) -> Error {
-        let (raw, device) = (self.handle.raw(), self.device.0);
+        let (raw, device) = (self.handle.raw, self.device.0);
         // SAFETY: The program is live, and was made for the device.
         let log = unsafe { query!(clGetProgramBuildInfo(raw, device, sys::CL_PROGRAM_BUILD_LOG)) };
         let reason = match log.map(text) {
@@ -95,11 +82,8 @@ impl Program {
     pub(crate) fn kernel(&self, name: &'static str) -> Result<Kernel> {
         let text = CString::new(name).map_err(|error| Error::invalid(error.to_string()))?;
         // SAFETY: The program is live, and the result is ours.
-        let handle = unsafe {
-            let raw = create!(clCreateKernel(self.handle.raw(), text.as_ptr()))
-                .map_err(|error| self.with_log(error.context(name)))?;
-            Handle::adopt(Kind::Kernel, raw)
-        };
+        let handle = unsafe { adopt!(Kernel, clCreateKernel(self.handle.raw, text.as_ptr())) }
+            .map_err(|error| self.with_log(error.context(name)))?;
         Ok(Kernel { handle, device: self.device, name })
     }
 }
@@ -126,8 +110,7 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// The most work-items that a group of this kernel can have.
     pub(crate) fn max_group_size(&self) -> Result<usize> {
-        let (raw, device, name) =
-            (self.handle.raw(), self.device.0, sys::CL_KERNEL_WORK_GROUP_SIZE);
+        let (raw, device, name) = (self.handle.raw, self.device.0, sys::CL_KERNEL_WORK_GROUP_SIZE);
         // SAFETY: The kernel is live, and was built for the device.
         let answer = unsafe { query!(clGetKernelWorkGroupInfo(raw, device, name)) }?;
         Ok(number(answer) as usize)
@@ -151,21 +134,18 @@ impl Kernel {
                 Argument::Words(words) => (size_of_val(words), words.as_ptr().cast()),
             };
             // SAFETY: `value` is null or has `size` bytes, and `&mut self` is exclusive.
-            unsafe { status!(clSetKernelArg(self.handle.raw(), index, size, value)) }
+            unsafe { status!(clSetKernelArg(self.handle.raw, index, size, value)) }
                 .map_err(|error| named(error.context(format_args!("argument {index}"))))?;
         }
         // SAFETY: Both sizes have `N` entries.
         unsafe {
-            status!(clEnqueueNDRangeKernel(
+            enqueue!(clEnqueueNDRangeKernel(
                 queue.raw(),
-                self.handle.raw(),
+                self.handle.raw,
                 N as u32,
                 ptr::null(),
                 items.as_ptr(),
                 group_size.map_or(ptr::null(), |size| size.as_ptr()),
-                0,
-                ptr::null(),
-                ptr::null_mut(),
             ))
         }
         .map_err(named)

@@ -12,11 +12,7 @@ use super::{Context, sys};
 
 /// The end of a command.
 #[derive(Debug)]
-pub(crate) struct Event {
-    handle: Handle,
-    /// The handle's pointer again, where it can serve as a wait list.
-    list: [usize; 1],
-}
+pub(crate) struct Event(Handle);
 
 impl Event {
     /// Enqueues a command through `enqueue`, which passes on where the event goes.
@@ -28,20 +24,19 @@ impl Event {
         enqueue(&raw mut raw)?;
         let raw = made("a command that makes an event", raw, 0)?;
         // SAFETY: The caller vouches for the event.
-        Ok(Self { handle: unsafe { Handle::adopt(Kind::Event, raw) }, list: [raw as usize] })
+        Ok(Self(unsafe { Handle::adopt(Kind::Event, raw) }))
     }
 
     /// Another reference to the same event. This allocates nothing.
     pub(crate) fn try_clone(&self) -> Result<Self> {
-        Ok(Self { handle: self.handle.try_clone()?, list: self.list })
+        self.0.try_clone().map(Self)
     }
 
     /// Whether the command is over. This does not block.
     pub(crate) fn is_over(&self) -> Result<bool> {
         let (mut state, name) = (0_i32, sys::CL_EVENT_COMMAND_EXECUTION_STATUS);
-        let (size, value) = (size_of_val(&state), (&raw mut state).cast());
-        // SAFETY: The event is live, and `value` has room for `size` bytes.
-        unsafe { status!(clGetEventInfo(self.handle.raw(), name, size, value, ptr::null_mut())) }?;
+        // SAFETY: The event is live.
+        unsafe { query_into!(&mut state, clGetEventInfo(self.0.raw, name)) }?;
         // A command that failed has its error for a state.
         check("a queued command", state.min(0)).map(|()| state == sys::CL_COMPLETE)
     }
@@ -49,7 +44,7 @@ impl Event {
     /// Blocks until the command is over.
     pub(crate) fn wait(&self) -> Result<()> {
         // SAFETY: The list holds one live event.
-        unsafe { status!(clWaitForEvents(1, self.list.as_ptr().cast()), of self.handle.raw()) }
+        unsafe { status!(clWaitForEvents(1, &raw const self.0.raw), of self.0.raw) }
     }
 }
 
@@ -60,21 +55,19 @@ pub(crate) struct Queue(pub(super) Arc<Handle>);
 impl Queue {
     pub(crate) fn new(context: &Context) -> Result<Self> {
         // SAFETY: The device belongs to the context, and the result is ours.
-        unsafe {
-            let raw = create!(clCreateCommandQueue(context.handle.raw(), context.device.0, 0))?;
-            Ok(Self(Arc::new(Handle::adopt(Kind::Queue, raw))))
-        }
+        unsafe { adopt!(Queue, clCreateCommandQueue(context.handle.raw, context.device.0, 0)) }
+            .map(|handle| Self(Arc::new(handle)))
     }
 
     pub(super) fn raw(&self) -> *mut c_void {
-        self.0.raw()
+        self.0.raw
     }
 
     /// An event for all commands so far. They are flushed, so another queue may wait for it.
     pub(crate) fn mark(&self) -> Result<Event> {
         // SAFETY: The queue is live, and the call stores a new event.
         let event = unsafe {
-            Event::of(|out| status!(clEnqueueMarkerWithWaitList(self.raw(), 0, ptr::null(), out)))
+            Event::of(|out| enqueue!(clEnqueueMarkerWithWaitList(self.raw()), event out))
         }?;
         self.flush()?;
         Ok(event)
@@ -82,7 +75,7 @@ impl Queue {
 
     /// Holds later commands back until `event`, from another queue, is over. This does not block.
     pub(crate) fn wait_for(&self, event: &Event) -> Result<()> {
-        let list = event.list.as_ptr().cast();
+        let list = &raw const event.0.raw;
         // SAFETY: The queue and the event are live.
         unsafe { status!(clEnqueueBarrierWithWaitList(self.raw(), 1, list, ptr::null_mut())) }
     }

@@ -73,7 +73,7 @@ fn quarters((x, y): (i32, i32)) -> MotionVector {
 
 impl Quirks {
     pub(super) fn measure(gpu: &Gpu, queues: &Arc<Queues>) -> Result<Self> {
-        let limit = |name| queues.context.device().number(name).map(|side| side as usize);
+        let limit = |name| queues.context.device.number(name).map(|side| side as usize);
         let largest_image =
             [limit(sys::CL_DEVICE_IMAGE2D_MAX_WIDTH)?, limit(sys::CL_DEVICE_IMAGE2D_MAX_HEIGHT)?];
         let found = [search(gpu, queues, 16)?, search(gpu, queues, 8)?, search(gpu, queues, 4)?];

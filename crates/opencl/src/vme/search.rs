@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use macroblock_core::motion::pass::{Vectors, Window};
 use macroblock_core::motion::{Plan, Subpel};
 use macroblock_core::{Error, ErrorKind, FrameFormat, Result};
-use macroblock_gpu::motion::{HardwarePass, HardwareSearch};
+use macroblock_gpu::motion::{Array, HardwarePass, HardwareSearch};
 use macroblock_gpu::{Binding, Extent, Gpu, Kernel, View, row_pitch};
 
 use super::calibration::Quirks;
@@ -16,14 +16,6 @@ use crate::queues::Queues;
 const MARGIN: usize = 16;
 
 macroblock_gpu::parameters! {
-    /// A grid, in cells of its own size.
-    struct Cells {
-        first: [i32; 2],
-        count: [i32; 2],
-        /// Where its vectors start in a field.
-        offset: i32,
-    }
-
     /// Sizes are in pixels.
     struct Geometry {
         size: [i32; 2],
@@ -31,9 +23,9 @@ macroblock_gpu::parameters! {
         image: [i32; 2],
         range: [i32; 2],
         /// The macroblocks, with their predictors.
-        macroblocks: Cells,
+        macroblocks: Array,
         /// The blocks, with their vectors.
-        blocks: Cells,
+        blocks: Array,
         /// The columns and rows of macroblocks that the hardware searches, from the image's corner.
         searched: [i32; 2],
         block: i32,
@@ -103,25 +95,20 @@ impl HardwareSearch for Vme {
         window: &Window,
         subpel: Subpel,
         output: Vectors,
-    ) -> Result<Box<dyn HardwarePass>> {
+    ) -> Result<HardwarePass> {
         let (quirks, format, predictors) = (self.quirks()?, plan.format(), plan.predictors());
         let (image, block, comparison) =
             (image_size(format), output.grid.block.width(), window.comparison);
         let region = predictors.grid.region();
         let searched =
             [region.x + region.width, region.y + region.height].map(|end| (end + MARGIN) / 16);
-        let cells = |Vectors { grid, offset, .. }| Cells {
-            first: [grid.first_column as i32, grid.first_row as i32],
-            count: [grid.columns as i32, grid.rows as i32],
-            offset: offset as i32,
-        };
         let geometry = Geometry {
             size: [format.width() as i32, format.height() as i32],
             pitch: row_pitch(format.into()) as i32,
             image: image.map(|side| side as i32),
             range: [window.range_x as i32, window.range_y as i32],
-            macroblocks: cells(predictors),
-            blocks: cells(output),
+            macroblocks: Array::new(Some(predictors), 0),
+            blocks: Array::new(Some(output), 0),
             searched: searched.map(|count| count as i32),
             block: block as i32,
             predictor_sign: if comparison.reversed { -1 } else { 1 },
@@ -129,41 +116,30 @@ impl HardwareSearch for Vme {
             relative_vectors: quirks.relative_vectors,
         };
         let settings = Settings { block, subpel, metric: comparison.metric, range: window.range_x };
-        let estimator = Estimator::new(&self.gpu, &self.queues, settings, image, searched)?;
-        Ok(Box::new(VmePass { gpu: self.gpu.clone(), estimator, geometry }))
+        let mut estimator = Estimator::new(&self.gpu, &self.queues, settings, image, searched)?;
+        let gpu = self.gpu.clone();
+        Ok(Box::new(move |views| search(&gpu, &mut estimator, &geometry, views)))
     }
 }
 
-struct VmePass {
-    gpu: Gpu,
-    estimator: Estimator,
-    geometry: Geometry,
-}
-
-impl VmePass {
-    /// Launches a kernel with a work-item for each of so many columns and rows.
-    fn launch(
-        &self,
-        kernel: &'static Kernel<Geometry>,
-        [columns, rows]: [i32; 2],
-        [current, reference, field]: [View<'_>; 3],
-    ) -> Result<()> {
-        let Estimator { frames, predictors, vectors, .. } = &self.estimator;
-        let views =
-            [current, reference, field, frames.only(0), predictors.only(0), vectors.only(0)];
-        let program = self.gpu.compile(kernel, &[])?;
+fn search(
+    gpu: &Gpu,
+    own: &mut Estimator,
+    geometry: &Geometry,
+    mut pair: [View<'_>; 3],
+) -> Result<()> {
+    pair.swap(0, usize::from(geometry.predictor_sign < 0));
+    // There is a work-item for each of so many columns and rows.
+    let launch = |own: &Estimator, kernel, [columns, rows]: [i32; 2]| {
+        let [images, given, found] =
+            [&own.frames, &own.predictors, &own.vectors].map(|slots| slots.only(0));
+        let views = [pair[0], pair[1], pair[2], images, given, found];
+        let program = gpu.compile(kernel, &[])?;
         let extent = Extent::items(&program, columns as usize, rows as usize);
-        self.gpu.run(|launches| launches.launch(&program, &self.geometry, extent, &views))
-    }
-}
-
-impl HardwarePass for VmePass {
-    fn run(&mut self, mut views: [View<'_>; 3]) -> Result<()> {
-        let Geometry { image, macroblocks, blocks, predictor_sign, .. } = self.geometry;
-        views.swap(0, usize::from(predictor_sign < 0));
-        self.launch(&PAD, image, views)?;
-        self.launch(&PREDICTORS, macroblocks.count, views)?;
-        self.estimator.run()?;
-        self.launch(&GATHER, blocks.count, views)
-    }
+        gpu.run(|launches| launches.launch(&program, geometry, extent, &views))
+    };
+    launch(own, &PAD, geometry.image)?;
+    launch(own, &PREDICTORS, geometry.macroblocks.count)?;
+    own.run()?;
+    launch(own, &GATHER, geometry.blocks.count)
 }
