@@ -1,7 +1,5 @@
 //! Video that is read through ffmpeg.
 
-use macroblock_testkit::program;
-
 use crate::npz::Npz;
 use crate::support::{Folder, ffmpeg, finish, plane, y4m};
 
@@ -142,7 +140,7 @@ fn a_missing_ffmpeg_is_explained() {
 #[test]
 fn an_ffmpeg_that_fails_midway_leaves_the_old_output() {
     let folder = with_wide_range_clip("");
-    let Some(real) = program("ffmpeg") else { return };
+    let Some(real) = macroblock_testkit::program("ffmpeg") else { return };
     assert!(ffmpeg(&folder, "-i clip.y4m -c:v ffv1 clip.mkv"));
     let outputs = ["out.npz", "out.csv", "out.y4m"];
     outputs.iter().for_each(|name| folder.write(name, "earlier"));

@@ -14,8 +14,8 @@ mod npz;
 mod options;
 mod others;
 mod outputs;
-#[cfg(unix)]
 mod pictures;
+#[cfg(unix)]
 mod safety;
 mod shots;
 mod stabilize;
