@@ -57,6 +57,8 @@ mod idle;
 #[cfg(feature = "jpeg")]
 pub mod jpeg;
 mod motion;
+#[doc(hidden)]
+pub mod scene;
 mod select;
 #[cfg(any(feature = "opencl", feature = "wgpu-31"))]
 mod sharing;

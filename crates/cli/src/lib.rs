@@ -17,7 +17,6 @@ mod pipeline;
 mod predictors;
 mod relay;
 mod report;
-mod scene;
 mod search_args;
 mod values;
 

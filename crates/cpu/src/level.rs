@@ -10,6 +10,9 @@ pub(crate) enum Isa {
     Avx2,
     #[cfg(target_arch = "aarch64")]
     Neon,
+    /// WebAssembly cannot detect instructions, so these are chosen when it is built.
+    #[cfg(target_feature = "simd128")]
+    Simd128,
 }
 
 /// A set of vector instructions. Holding one proves that this processor has them.
@@ -52,6 +55,8 @@ impl SimdLevel {
         if std::arch::is_aarch64_feature_detected!("neon") {
             levels.push(Self { isa: Isa::Neon, avx512: false });
         }
+        #[cfg(target_feature = "simd128")]
+        levels.push(Self { isa: Isa::Simd128, avx512: false });
         levels
     }
 
@@ -78,6 +83,8 @@ impl fmt::Display for SimdLevel {
             Isa::Avx2 => "AVX2",
             #[cfg(target_arch = "aarch64")]
             Isa::Neon => "NEON",
+            #[cfg(target_feature = "simd128")]
+            Isa::Simd128 => "simd128",
         })
     }
 }

@@ -53,7 +53,12 @@ impl Threads {
         self.count
     }
 
+    #[inline]
     pub(crate) fn pool(&self) -> Option<&ThreadPool> {
+        // A browser's module has no threads, and this leaves the code for them out of it.
+        if cfg!(all(target_family = "wasm", target_os = "unknown")) {
+            return None;
+        }
         let start = || {
             let builder = ThreadPoolBuilder::new().num_threads(self.count);
             builder.thread_name(|index| format!("macroblock-{index}")).build().ok()

@@ -94,6 +94,7 @@ fn interface(adapter: &wgpu::AdapterInfo) -> &'static str {
         wgpu::Backend::Vulkan => "Vulkan",
         wgpu::Backend::Metal => "Metal",
         wgpu::Backend::Dx12 => "Direct3D 12",
+        wgpu::Backend::BrowserWebGpu => "WebGPU",
         other => other.to_str(),
     }
 }

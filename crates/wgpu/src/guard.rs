@@ -10,6 +10,8 @@ use macroblock_core::{Error, ErrorKind, Result};
 use macroblock_gpu::device::check_room;
 use macroblock_gpu::lock;
 
+pub(crate) const IN_BROWSER: bool = cfg!(target_family = "wasm");
+
 type Scope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
 
 pub(crate) struct Guard {
@@ -17,9 +19,9 @@ pub(crate) struct Guard {
     pub(crate) queue: wgpu::Queue,
     pub(crate) limits: wgpu::Limits,
     /// Error scopes that have not answered yet. A browser's answer later; a native device's at once.
-    open_scopes: Mutex<Vec<Scope>>,
+    pub(crate) open_scopes: Mutex<Vec<Scope>>,
     /// Why the device can no longer be trusted.
-    lost: Arc<OnceLock<String>>,
+    pub(crate) lost: Arc<OnceLock<String>>,
     /// Whether others hold the device too.
     is_exposed: AtomicBool,
 }
@@ -95,7 +97,7 @@ impl Guard {
         self.lost.get().is_some()
     }
 
-    fn check_alive(&self, doing: &str) -> Result<()> {
+    pub(crate) fn check_alive(&self, doing: &str) -> Result<()> {
         lock(&self.open_scopes).retain_mut(|scope| {
             let answer = poll_once(scope);
             if let Poll::Ready(Some(error)) = &answer {
@@ -119,17 +121,19 @@ impl Guard {
         self.guarded("allocating a buffer", || Ok(self.device.create_buffer(&descriptor)))
     }
 
-    /// Submits what `record` records, without waiting.
+    /// Submits what `record` records, without waiting. A browser gives no index.
     pub(crate) fn submit(
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<()>,
-    ) -> Result<wgpu::SubmissionIndex> {
+    ) -> Result<Option<wgpu::SubmissionIndex>> {
         let doing = "submitting work";
         self.guarded(doing, || {
             let mut encoder = self.device.create_command_encoder(&Default::default());
             record(&mut encoder)?;
-            let submission = self.queue.submit([encoder.finish()]);
-            submission.ok_or_else(|| failure(doing, "the queue did not take it"))
+            match self.queue.submit([encoder.finish()]) {
+                None if !IN_BROWSER => Err(failure(doing, "the queue did not take it")),
+                submission => Ok(submission),
+            }
         })
     }
 

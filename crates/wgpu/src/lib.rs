@@ -1,4 +1,4 @@
-//! The wgpu backend of macroblock: Vulkan, Metal and Direct3D 12.
+//! The wgpu backend of macroblock: Vulkan, Metal, Direct3D 12 and WebGPU.
 //!
 //! The backend needs no optional feature of a device, but its exhaustive search is faster with
 //! `SHADER_F16`.
@@ -6,6 +6,8 @@
 //! This crate is an internal part of `macroblock`, and has no stable API.
 
 mod bindings;
+#[cfg(target_family = "wasm")]
+pub mod browser;
 mod device;
 mod discovery;
 mod guard;

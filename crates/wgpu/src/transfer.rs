@@ -11,7 +11,7 @@ use macroblock_threads::{COPY_PIECE_BYTES, Threads};
 use wgpu::{BufferUsages, MapMode, PollType};
 
 use crate::bindings::Storage;
-use crate::guard::{Guard, failure};
+use crate::guard::{Guard, IN_BROWSER, failure};
 
 /// A longer upload goes in parts of this size.
 const PART_BYTES: usize = 16 << 20;
@@ -41,7 +41,7 @@ impl Mappable {
         mode: MapMode,
         copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer) -> Result<()>,
     ) -> Result<()> {
-        self.submission = Some(guard.submit(|encoder| copy(encoder, &self.buffer))?);
+        self.submission = guard.submit(|encoder| copy(encoder, &self.buffer))?;
         // The last callback may not have let go of it yet, in which case this is a new one.
         Arc::make_mut(&mut self.outcome).take();
         let report = Arc::clone(&self.outcome);
@@ -96,8 +96,8 @@ impl Download {
 impl Readback for Download {
     fn download(&mut self, sources: &[Span<'_>]) -> Result<()> {
         self.release();
+        let was_mapped = self.bytes > 0;
         self.bytes = sources.iter().map(|source| source.bytes).sum();
-        let was_mapped = self.memory.submission.is_some();
         self.memory.map_after(&self.guard, MapMode::Read, |encoder, target| {
             if was_mapped {
                 target.unmap();
@@ -161,6 +161,13 @@ impl Uploader {
     }
 
     fn upload(&self, data: &[u8], target: &wgpu::Buffer, offset: u64) -> Result<()> {
+        // A browser's mapped memory lies outside the module's, so mapping would only add copies.
+        if IN_BROWSER {
+            return self.guard.guarded("writing to the device", || {
+                self.guard.queue.write_buffer(target, offset, data);
+                Ok(())
+            });
+        }
         for (offset, part) in (offset..).step_by(PART_BYTES).zip(data.chunks(PART_BYTES)) {
             let (mut memory, bytes) = (self.writable(part.len())?, part.len() as u64);
             memory.map_after(&self.guard, MapMode::Write, |encoder, source| {

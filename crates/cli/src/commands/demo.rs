@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use macroblock::analysis::CameraMotion;
 use macroblock::draw::{self, Painter};
 use macroblock::formats::still;
+use macroblock::scene::Scene;
 use macroblock::{MotionOptions, StreamOptions};
 
 use crate::engine::EngineArgs;
 use crate::export::frame_of;
 use crate::failure::{Failure, Outcome};
 use crate::output::{self, Format, Output};
-use crate::scene::Scene;
+
 use crate::search_args::Style;
 
 const EXAMPLES: &str = "\

@@ -11,6 +11,8 @@ mod common;
 mod neon;
 mod portable;
 mod reduced;
+#[cfg(target_feature = "simd128")]
+mod simd128;
 
 use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale};
 use macroblock_core::{PlaneMut, Result};
@@ -41,6 +43,8 @@ fn transform_pairs<T: Output>(
         // SAFETY: the level proves that the processor has NEON.
         #[cfg(target_arch = "aarch64")]
         Isa::Neon => unsafe { neon::transform(pairs, quantisers, rows) },
+        #[cfg(target_feature = "simd128")]
+        Isa::Simd128 => simd128::transform(pairs, quantisers, rows),
         Isa::Portable => portable::transform(pairs, quantisers, rows),
     }
 }

@@ -15,6 +15,8 @@ mod pyramid;
 mod refine;
 mod rows;
 mod scorer;
+#[cfg(target_feature = "simd128")]
+mod scout_simd128;
 mod searcher;
 mod strips;
 mod window;

@@ -16,6 +16,8 @@ use super::padded::Padded;
 use super::pruned::{self, PrunedArea};
 use super::refine::RefineRows;
 use super::scorer::{Planes as PassPlanes, Scorer};
+#[cfg(target_feature = "simd128")]
+use super::scout_simd128 as scout;
 use super::strips::{self, StripArea};
 use super::window::WindowRows;
 use crate::Cpu;
@@ -112,6 +114,12 @@ impl PairSearch<'_> {
         match self.planes(comparison.plane, comparison.reversed)? {
             PassPlanes::Bytes(planes) if plain && prunable => {
                 self.pruned(planes, window, &outputs[0])
+            }
+            #[cfg(target_feature = "simd128")]
+            PassPlanes::Bytes(planes) if plain && scout::fits(window, outputs) => {
+                self.for_each_range(grid.rows, self.least_rows(&grid), &|rows| {
+                    scout::search(planes, window, (field, &outputs[0]), rows);
+                });
             }
             PassPlanes::Bytes(planes) if plain && strips::fits(grid.block) => {
                 self.for_each_range(grid.rows, self.least_rows(&grid), &|rows| {

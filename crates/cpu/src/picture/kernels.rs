@@ -7,6 +7,8 @@ use macroblock_core::picture::{MAX_COMPONENTS, PixelFormat, Transform};
 #[cfg(target_arch = "aarch64")]
 use super::neon;
 use super::portable;
+#[cfg(target_feature = "simd128")]
+use super::simd128;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
 use crate::SimdLevel;
@@ -34,6 +36,8 @@ pub(super) fn widen(
         // SAFETY: the level proves that the processor has NEON.
         #[cfg(target_arch = "aarch64")]
         Isa::Neon => unsafe { neon::widen(rows, width, bias, output) },
+        #[cfg(target_feature = "simd128")]
+        Isa::Simd128 => simd128::widen(rows, width, bias, output),
         Isa::Portable => portable::widen(rows, width, bias, output),
     }
 }
@@ -60,6 +64,8 @@ pub(super) fn convert(
         // SAFETY: the level proves that the processor has NEON.
         #[cfg(target_arch = "aarch64")]
         Isa::Neon => unsafe { neon::convert(transform, format, rows, output) },
+        #[cfg(target_feature = "simd128")]
+        Isa::Simd128 => simd128::convert(transform, format, rows, output),
         Isa::Portable => portable::convert(transform, format, rows, output),
     }
 }

@@ -8,6 +8,8 @@ mod kernels;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
+#[cfg(target_feature = "simd128")]
+mod simd128;
 
 use macroblock_core::picture::{
     BandRenderer, Component, MAX_COMPONENTS, Picture, Pictures, PixelFormat, Renderer, Reshape,

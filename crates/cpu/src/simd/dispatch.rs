@@ -17,7 +17,11 @@ macro_rules! with_simd {
         #[cfg(not(target_arch = "x86_64"))]
         let (done, _) = (None, $level);
         done.unwrap_or_else(|| {
+            #[cfg(not(target_feature = "simd128"))]
             let $simd = $crate::simd::portable::Portable;
+            // Every level gets these, since a second version would only lengthen the download.
+            #[cfg(target_feature = "simd128")]
+            let $simd = $crate::simd::simd128::Simd128;
             $body
         })
     }};

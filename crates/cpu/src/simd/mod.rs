@@ -8,7 +8,10 @@ pub(crate) mod avx2;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod avx512;
 mod dispatch;
+#[cfg(not(target_feature = "simd128"))]
 pub(crate) mod portable;
+#[cfg(target_feature = "simd128")]
+pub(crate) mod simd128;
 
 use std::ops::{Add, BitAnd, BitOr, Mul, Neg, Shl, Shr, Sub};
 

@@ -3,11 +3,11 @@
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use macroblock::frame::{Channels, FrameLayout};
 use macroblock::jpeg::{self, DecodeOptions, FrameCoefficients};
+use macroblock::scene::Scene;
 use macroblock::video::{Damage, ReadOptions, Reader, Samples, Source};
 use macroblock::{BackendKind, Engine, Frame, FrameFormat, Subsampling};
 
 use crate::failure::{About, Failure, Outcome};
-use crate::scene::Scene;
 
 const SCENE: Scene = Scene { width: 1920, height: 1080 };
 const GENERATED: &str = "a generated scene";

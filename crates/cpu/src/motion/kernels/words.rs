@@ -52,7 +52,7 @@ macro_rules! each {
         bytemuck::cast(results)
     }};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_feature = "simd128"))]
 pub(super) use each;
 
 /// Defines methods that work on each `$element` of their arguments alone. `$wrap` is a macro that
@@ -66,7 +66,7 @@ macro_rules! lanewise {
         }
     )*};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_feature = "simd128"))]
 pub(super) use lanewise;
 
 impl Words for Lanes<u32> {

@@ -1,7 +1,7 @@
 //! A generated scene whose motion is known exactly: hills under a flat sky, seen by a panning
 //! camera, with a spinning wheel and a thrown ball.
 
-use macroblock::{PlaneBuf, Result};
+use crate::{PlaneBuf, Result};
 
 type Point = (f32, f32);
 
@@ -28,12 +28,20 @@ const LAYERS: [Layer; 3] = [
 ];
 const PAN: Point = (2.75, -0.5);
 
+/// The scene, seen in a picture of some size.
+#[derive(Clone, Copy, Debug)]
 pub struct Scene {
+    /// Pixels in a row.
     pub width: usize,
+    /// The number of rows.
     pub height: usize,
 }
 
 impl Scene {
+    /// The luma of frame number `time`.
+    ///
+    /// # Errors
+    /// The size is past the limits, or memory ran out.
     pub fn frame(&self, time: u32) -> Result<PlaneBuf<u8>> {
         PlaneBuf::from_fn(self.width, self.height, |x, y| {
             let (layer, local) = self.visible((x as f32 + 0.5, y as f32 + 0.5), time);
