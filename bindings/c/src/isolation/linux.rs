@@ -3,11 +3,11 @@
 //! The library answers a probe as soon as it is loaded, before any `main`. So the child is the
 //! program itself if the library is part of it, and else a shell that preloads the library's file.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs, hint, process};
@@ -66,6 +66,17 @@ fn own_file() -> Option<PathBuf> {
     })
 }
 
+/// Whether the shell loads the library with these arguments.
+fn is_greeted(arguments: &[&OsStr]) -> bool {
+    let mut shell = Command::new(SHELL);
+    shell.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let Ok(mut child) = shell.spawn() else { return false };
+    let output = child.stdout.take().and_then(|output| io::read_to_string(output).ok());
+    // This fails in a program that ignores SIGCHLD.
+    let _ = child.wait();
+    output.is_some_and(|output| output.contains(GREETING))
+}
+
 pub(super) fn own_child(is_checked: bool) -> Result<Isolation, String> {
     static PRELOADS: OnceLock<bool> = OnceLock::new();
     let remedy = "set `probe_program`";
@@ -79,11 +90,7 @@ pub(super) fn own_child(is_checked: bool) -> Result<Isolation, String> {
     }
     let arguments = ["-c".as_ref(), PRELOAD.as_ref(), file.as_os_str()];
     // Otherwise a child that cannot load the library would look like a driver's crash.
-    let preloads = || {
-        let output = Command::new(SHELL).args(arguments).output();
-        output.is_ok_and(|output| output.stdout.trim_ascii().ends_with(GREETING.as_bytes()))
-    };
-    if is_checked && !PRELOADS.get_or_init(preloads) {
+    if is_checked && !PRELOADS.get_or_init(|| is_greeted(&arguments)) {
         return Err(format!("{SHELL} cannot preload {}; {remedy}", file.display()));
     }
     Ok(Isolation::of_command(SHELL, arguments))
