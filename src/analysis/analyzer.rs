@@ -1,5 +1,7 @@
 //! Takes frames, and gives all that the analysis finds in them.
 
+use macroblock_threads::Threads;
+
 use super::heatmap::Heatmap;
 use super::options::AnalysisOptions;
 use super::pairs::{PairAnalysis, Pairs};
@@ -30,6 +32,7 @@ pub struct Findings {
 /// [The module's page](super) has an example.
 #[derive(Debug)]
 pub struct Analyzer {
+    threads: Threads,
     region: Option<Region>,
     pairs: Option<Pairs>,
     shots: Option<ShotFinder>,
@@ -43,6 +46,7 @@ impl Analyzer {
     /// An analyser that runs its searches on `engine`.
     pub fn new(engine: &Engine, options: &AnalysisOptions) -> Self {
         Self {
+            threads: engine.shared.threads.clone(),
             region: options.search.region(),
             pairs: options.pairs.then(|| Pairs::new(engine, options)),
             shots: options.shots.then(|| ShotFinder::new(options.min_length)),
@@ -61,6 +65,15 @@ impl Analyzer {
             ElementType::U8 => self.push_samples::<u8>(frame),
             _ => self.push_samples::<u16>(frame),
         }
+    }
+
+    /// The same, which is faster on a GPU: it may keep the frame, and leave an earlier one in its place.
+    ///
+    /// # Errors
+    /// As for [`push`](Self::push).
+    pub fn push_swapping(&mut self, frame: &mut Frame) -> Result<Findings> {
+        let found = self.push(frame)?;
+        self.pairs.as_mut().map_or(Ok(()), |pairs| pairs.keep(frame)).map(|()| found)
     }
 
     /// Ends the video, and gives what is left.
@@ -121,7 +134,7 @@ impl Analyzer {
         }
         if let Some(shots) = &mut self.shots {
             let sketch = part.map(|part| {
-                let mut sketch = Sketch::of(luma, format, part);
+                let mut sketch = Sketch::with_threads(&self.threads, luma, format, part);
                 self.last.iter().for_each(|last| sketch.follow(last));
                 &*self.last.insert(sketch)
             });

@@ -36,16 +36,24 @@ impl Heatmap {
     ) {
         self.pairs = self.pairs.saturating_add(1);
         let (columns, rows) = self.size;
-        for (cell, count) in self.counts.iter_mut().enumerate() {
-            let mark =
-                mask.at(cell % columns * mask.width / columns, cell / columns * mask.height / rows);
-            *count = count.saturating_add(mark as u32);
+        let places = Vec::from_iter((0..columns).map(|column| column * mask.width / columns));
+        for (row, counts) in self.counts.chunks_exact_mut(columns).enumerate() {
+            let marks = mask.row(row * mask.height / rows);
+            for (count, &place) in counts.iter_mut().zip(&places) {
+                *count = count.saturating_add(u32::from(marks[place] >= 1.0));
+            }
         }
         if merit > self.merit + 0.01
             && (frame.width(), frame.height()) == (self.width(), self.height())
         {
-            let greys = frame.rows().flatten().map(|&sample| (sample.into() as f32 * step) as u8);
-            self.backdrop.data_mut().iter_mut().zip(greys).for_each(|(to, grey)| *to = grey);
+            let grey = |sample: T| (sample.into() as f32 * step) as u8;
+            for (to, from) in self.backdrop.as_plane_mut().rows_mut().zip(frame.rows()) {
+                // The usual step spares the caller's thread a slow conversion.
+                match size_of::<T>() == 1 && step == 1.0 {
+                    true => to.iter_mut().zip(from).for_each(|(to, &from)| *to = from.into() as u8),
+                    false => to.iter_mut().zip(from).for_each(|(to, &from)| *to = grey(from)),
+                }
+            }
             self.merit = merit;
         }
     }

@@ -109,23 +109,29 @@ impl Image {
         self.map(|sample| sample - mean)
     }
 
-    /// The mean of the square of `radius` around each sample. The edges repeat outwards.
+    /// The mean of the square of `radius`, from 1 to 4, around each sample. The edges repeat outwards.
     pub(super) fn blurred(&self, radius: usize) -> Self {
-        let (width, side) = (self.width, 2 * radius + 1);
-        let unit = 1.0 / (side * side) as f32;
-        let (mut samples, mut line) = (vec![0.0; self.samples.len()], vec![0.0; width + side - 1]);
+        // With a known side, each sum stays in a register.
+        match radius {
+            1 => self.blurred_over::<3>(),
+            2 => self.blurred_over::<5>(),
+            3 => self.blurred_over::<7>(),
+            4 => self.blurred_over::<9>(),
+            _ => unreachable!("no blur has a radius of {radius}"),
+        }
+    }
+
+    fn blurred_over<const SIDE: usize>(&self) -> Self {
+        let (width, radius, unit) = (self.width, SIDE / 2, 1.0 / (SIDE * SIDE) as f32);
+        let (mut samples, mut line) = (vec![0.0; self.samples.len()], vec![0.0; width + SIDE - 1]);
         for (y, target) in samples.chunks_exact_mut(width).enumerate() {
-            line.fill(0.0);
-            for near in y..y + side {
-                let row = self.row(near.saturating_sub(radius).min(self.height - 1));
-                line[radius..].iter_mut().zip(row).for_each(|(sum, sample)| *sum += unit * sample);
-            }
+            let row =
+                |near: usize| self.row((y + near).saturating_sub(radius).min(self.height - 1));
+            add_up::<SIDE>(&mut line[radius..][..width], from_fn(row), unit);
             let (first, last) = (line[radius], line[radius + width - 1]);
             line[..radius].fill(first);
             line[radius + width..].fill(last);
-            for near in line.windows(width) {
-                target.iter_mut().zip(near).for_each(|(sum, sample)| *sum += sample);
-            }
+            add_up::<SIDE>(target, from_fn(|near| &line[near..]), 1.0);
         }
         Self { samples, ..*self }
     }
@@ -147,43 +153,20 @@ impl Image {
         Self { width, height, samples }
     }
 
-    /// Each cell, fetched from where its vector points.
-    pub(super) fn warped(&self, [across, down]: &[Self; 2]) -> Self {
-        let mut result = self.clone();
-        let clamped = |at: i32, length: usize| at.clamp(0, length as i32 - 1) as usize;
-        for (cell, (dx, dy)) in across.samples.iter().zip(&down.samples).enumerate() {
-            let (left, top) = (cell % across.width * CELL, cell / across.width * CELL);
-            let (x, y) = (left as f32 + dx, top as f32 + dy);
-            let (first_x, first_y) = (x.floor(), y.floor());
-            let columns: [usize; CELL + 1] =
-                from_fn(|n| clamped(first_x as i32 + n as i32, self.width));
-            let rows: [[f32; CELL]; CELL + 1] = from_fn(|n| {
-                let row = self.row(clamped(first_y as i32 + n as i32, self.height));
-                let near = columns.map(|column| row[column]);
-                from_fn(|n| near[n] + (x - first_x) * (near[n + 1] - near[n]))
-            });
-            let targets = result.samples[top * self.width..].chunks_exact_mut(self.width);
-            for (target, near) in targets.zip(rows.windows(2)) {
-                let row: [f32; CELL] =
-                    from_fn(|n| near[0][n] + (y - first_y) * (near[1][n] - near[0][n]));
-                target[left..].iter_mut().zip(row).for_each(|(to, from)| *to = from);
-            }
-        }
-        result
-    }
-
     /// The highest of each sample and its eight neighbours.
     pub(super) fn dilated(&self) -> Self {
-        let wide = Self::from_fn(self.width, self.height, |x, y| {
-            self.at(x.saturating_sub(1), y)
-                .max(self.at(x, y))
-                .max(self.at((x + 1).min(self.width - 1), y))
-        });
-        Self::from_fn(self.width, self.height, |x, y| {
-            wide.at(x, y.saturating_sub(1))
-                .max(wide.at(x, y))
-                .max(wide.at(x, (y + 1).min(self.height - 1)))
-        })
+        let raise = |to: &mut [f32], from: &[f32]| {
+            to.iter_mut().zip(from).for_each(|(to, from)| *to = to.max(*from));
+        };
+        let (width, mut wide) = (self.width, self.samples.clone());
+        for (to, from) in wide.chunks_exact_mut(width).zip(self.samples.chunks_exact(width)) {
+            raise(to, &from[1..]);
+            raise(&mut to[1..], from);
+        }
+        let mut samples = wide.clone();
+        raise(&mut samples, &wide[width..]);
+        raise(&mut samples[width..], &wide);
+        Self { samples, ..*self }
     }
 
     /// The slopes to the right and down.
@@ -211,9 +194,21 @@ impl Image {
     }
 }
 
+/// Fills `sums` with those of the `rows`, each times `weight`.
+#[inline(never)]
+fn add_up<const COUNT: usize>(sums: &mut [f32], mut rows: [&[f32]; COUNT], weight: f32) {
+    rows.iter_mut().for_each(|row| *row = &row[..sums.len()]);
+    for (x, sum) in sums.iter_mut().enumerate() {
+        *sum = rows.iter().fold(0.0, |sum, row| sum + weight * row[x]);
+    }
+}
+
 /// The value that `share` of the values are below, or 0 if there are none.
 pub(super) fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> f32 {
-    let mut values: Vec<f32> = values.into_iter().collect();
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((share * last as f32).round() as usize, f32::total_cmp).1
+    // Integers in the same order are quicker to compare. The step is its own inverse.
+    let ordered = |bits: i32| bits ^ (bits >> 31 & i32::MAX);
+    let mut keys = Vec::from_iter(values.into_iter().map(|value| ordered(value.to_bits() as i32)));
+    let Some(last) = keys.len().checked_sub(1) else { return 0.0 };
+    let key = *keys.select_nth_unstable((share * last as f32).round() as usize).1;
+    f32::from_bits(ordered(key) as u32)
 }

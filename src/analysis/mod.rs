@@ -28,6 +28,7 @@ mod cuts;
 pub(crate) mod fields;
 mod heatmap;
 mod image;
+mod moved;
 mod options;
 mod pairs;
 mod shots;

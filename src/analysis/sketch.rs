@@ -54,7 +54,7 @@ impl Sketch {
         Ok(Self::with_threads(threads, luma, luma.format()?, whole))
     }
 
-    fn with_threads<T: Sample>(
+    pub(super) fn with_threads<T: Sample>(
         threads: &Threads,
         frame: &Plane<'_, T>,
         format: FrameFormat,
@@ -67,16 +67,16 @@ impl Sketch {
         let skip = if factor.1 >= SKIPS_ROWS { 2 } else { 1 };
         let band = COPY_PIECE_BYTES.div_ceil(part.width * factor.1);
         threads.copy_pieces(samples.chunks_mut(band * width).enumerate(), |(index, samples)| {
-            let mut sums = vec![0; part.width];
+            let mut scratch = vec![0; 2 * part.width];
             for (y, samples) in (index * band..).zip(samples.chunks_mut(width)) {
                 let rows =
                     ((y * factor.1).next_multiple_of(skip)..(y + 1) * factor.1).step_by(skip);
                 let unit = step / (rows.len() * factor.0) as f32;
                 let rows = rows.map(|row| &frame.row(part.y + row)[part.x..][..part.width]);
-                add_rows(&mut sums, rows, factor.0);
+                let sums = add_rows(&mut scratch, rows, factor.0);
                 samples
                     .iter_mut()
-                    .zip(&sums)
+                    .zip(sums)
                     .for_each(|(to, &sum)| *to = (sum as f32 * unit) as u16);
             }
         });
@@ -154,12 +154,17 @@ impl Sketch {
     pub(super) fn thumbnail(&self, part: Region) -> Image {
         let factor = factor_for(part.width, part.height, THUMBNAIL_AREA);
         let (width, height) = (part.width / factor.0, part.height / factor.1);
-        let (mut samples, mut sums) = (Vec::with_capacity(width * height), vec![0; part.width]);
+        let (mut samples, mut scratch) =
+            (Vec::with_capacity(width * height), vec![0; 2 * part.width]);
         let unit = 1.0 / (factor.0 * factor.1) as f32;
         for y in 0..height {
             let rows = (0..factor.1).map(|row| (part.y + y * factor.1 + row) * self.width + part.x);
-            add_rows(&mut sums, rows.map(|start| &self.samples[start..][..part.width]), factor.0);
-            samples.extend(sums[..width].iter().map(|&sum| sum as f32 * unit));
+            let sums = add_rows(
+                &mut scratch,
+                rows.map(|start| &self.samples[start..][..part.width]),
+                factor.0,
+            );
+            samples.extend(sums.iter().map(|&sum| sum as f32 * unit));
         }
         Image { width, height, samples }
     }
@@ -192,24 +197,37 @@ fn factor_for(width: usize, height: usize, area: usize) -> (usize, usize) {
     (factor.min(width), factor.min(height))
 }
 
-/// Adds up the rows, and then each `across` columns into the start of `sums`.
-fn add_rows<'a, T: Sample>(sums: &mut [i32], rows: impl Iterator<Item = &'a [T]>, across: usize) {
-    fn gather(sums: &mut [i32], across: usize) {
-        for x in 0..sums.len() / across {
-            sums[x] = sums[x * across..][..across].iter().sum();
-        }
+/// Adds up the rows, and then each `across` columns. Gives those sums, in `scratch`, which is
+/// twice as long as a row.
+fn add_rows<'a, 's, T: Sample>(
+    scratch: &'s mut [i32],
+    mut rows: impl Iterator<Item = &'a [T]>,
+    across: usize,
+) -> &'s [i32] {
+    #[inline(always)]
+    fn gather(sums: &mut [i32], columns: &[i32], across: usize) {
+        sums.iter_mut()
+            .zip(columns.chunks_exact(across))
+            .for_each(|(sum, some)| *sum = some.iter().sum());
     }
-    sums.fill(0);
-    for row in rows {
-        sums.iter_mut().zip(row).for_each(|(sum, &sample)| *sum += sample.into());
+    let (sums, columns) = scratch.split_at_mut(scratch.len() / 2);
+    let first = rows.next().unwrap_or_default();
+    columns.iter_mut().zip(first).for_each(|(sum, &sample)| *sum = sample.into());
+    while let Some(row) = rows.next() {
+        let pairs = columns.iter_mut().zip(row);
+        match rows.next() {
+            Some(next) => pairs.zip(next).for_each(|((sum, &a), &b)| *sum += a.into() + b.into()),
+            None => pairs.for_each(|(sum, &sample)| *sum += sample.into()),
+        }
     }
     // The usual factors get loops of a known length, which are several times as fast.
     match across {
-        1 => {}
-        2 => gather(sums, 2),
-        3 => gather(sums, 3),
-        4 => gather(sums, 4),
-        6 => gather(sums, 6),
-        _ => gather(sums, across),
+        1 => return columns,
+        2 => gather(sums, columns, 2),
+        3 => gather(sums, columns, 3),
+        4 => gather(sums, columns, 4),
+        6 => gather(sums, columns, 6),
+        _ => gather(sums, columns, across),
     }
+    &sums[..columns.len() / across]
 }

@@ -36,8 +36,12 @@ impl Texture {
 
     /// The centre of a cell, in pixels of the frame.
     pub(super) fn center(&self, cell: usize) -> (f32, f32) {
-        let middle = |at: usize| (at * CELL + CELL / 2) as f32;
-        self.placement.to_pixels((middle(cell % self.power.width), middle(cell / self.power.width)))
+        self.center_from((cell % self.power.width * CELL, cell / self.power.width * CELL))
+    }
+
+    #[inline]
+    fn center_from(&self, (left, top): (usize, usize)) -> (f32, f32) {
+        self.placement.to_pixels(((left + CELL / 2) as f32, (top + CELL / 2) as f32))
     }
 
     /// Compares each cell with the place in `earlier` that `vector` gives for its centre, in pixels.
@@ -46,27 +50,24 @@ impl Texture {
         earlier: &Self,
         vector: impl Fn((f32, f32)) -> (f32, f32),
     ) -> Match {
-        let (pitch, columns) = (self.placement.pitch, self.power.width);
-        let (mut across, mut down) = (self.power.clone(), self.power.clone());
-        let mut is_inside = Vec::with_capacity(across.samples.len());
-        for cell in 0..across.samples.len() {
-            let (x, y) = vector(self.center(cell));
-            let (x, y) = (x / pitch.0, y / pitch.1);
-            (across.samples[cell], down.samples[cell]) = (x, y);
-            // Near an edge the filters see less, so detail there matches only in its own place.
-            let fits = |at: usize, shift: f32, length: usize| {
-                let (start, room) = ((at * CELL) as f32, length as f32 - CELL as f32);
-                shift.abs() < 0.1
-                    || (start.min(start + shift) >= 2.0 && start.max(start + shift) <= room - 2.0)
-            };
-            is_inside.push(
-                fits(cell % columns, x, self.detail.width)
-                    && fits(cell / columns, y, self.detail.height),
-            );
+        let (pitch, Image { width, height, .. }) = (self.placement.pitch, &self.detail);
+        let (mut power, mut product) = (self.power.clone(), self.power.clone());
+        let mut is_inside = Vec::with_capacity(power.samples.len());
+        // Near an edge the filters see less, so detail there matches only in its own place.
+        let fits = |start: f32, shift: f32, length: usize| {
+            let (end, room) = (start + shift, length as f32 - CELL as f32 - 2.0);
+            shift.abs() < 0.1 || (start >= 2.0 && end >= 2.0 && start <= room && end <= room)
+        };
+        for top in (0..*height).step_by(CELL) {
+            for left in (0..*width).step_by(CELL) {
+                let (x, y) = vector(self.center_from((left, top)));
+                let (x, y, cell) = (x / pitch.0, y / pitch.1, is_inside.len());
+                let moved = earlier.detail.cell_at(left as f32 + x, top as f32 + y);
+                [power.samples[cell], product.samples[cell]] =
+                    self.detail.compare_cell((left, top), &moved);
+                is_inside.push(fits(left as f32, x, *width) && fits(top as f32, y, *height));
+            }
         }
-        let moved = earlier.detail.warped(&[across, down]);
-        let [power, product] =
-            [&moved, &self.detail].map(|other| moved.times(other).cells::<CELL>());
         Match { power, product, is_inside }
     }
 

@@ -31,6 +31,25 @@ fn damaged_frames_are_passed_over_at_any_delay() {
 }
 
 #[test]
+#[cfg(feature = "opencl")]
+fn frames_that_a_gpu_keeps_give_the_same_answers() {
+    let Ok(gpu) = Engine::builder().require(BackendKind::OpenCl).build() else {
+        return macroblock_testkit::skip("there is no OpenCL device");
+    };
+    let mut frames = video(&[shot(1, 9, 2.0), shot(2, 5, 1.0)].concat());
+    frames[4].damaged = true;
+    let options = AnalysisOptions::new().with_stream(StreamOptions::new().with_delay(2));
+    let (mut analyzer, mut found, mut kept) = (Analyzer::new(&gpu, &options), Vec::new(), 0);
+    for given in &frames {
+        let mut frame = given.clone();
+        found.extend(analyzer.push_swapping(&mut frame).unwrap().pairs);
+        kept += usize::from(frame != *given);
+    }
+    found.extend(analyzer.finish().unwrap().pairs);
+    assert_eq!((found, kept), (analyzed(&frames, &options).0, frames.len() - 2));
+}
+
+#[test]
 fn each_frame_is_answered_at_once() {
     let mut analyzer = Analyzer::new(&engine(), &AnalysisOptions::new());
     let answers = video(&shot(3, 3, 1.0))

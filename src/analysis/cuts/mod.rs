@@ -3,7 +3,7 @@
 pub(super) mod comparison;
 pub(super) mod history;
 mod likeness;
-mod queue;
+pub(super) mod queue;
 mod tears;
 pub(super) mod window;
 

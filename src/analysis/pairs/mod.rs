@@ -14,8 +14,8 @@ use super::heatmap::Heatmap;
 use super::options::AnalysisOptions;
 use crate::frame::{Channels, FrameLayout, Ratio};
 use crate::{
-    DeviceInfo, ElementType, Engine, Frame, FrameFormat, MotionStream, PairMotion, Plane, Region,
-    Result, Sample,
+    DeviceInfo, DeviceType, ElementType, Engine, Frame, FrameFormat, MotionStream, PairMotion,
+    Plane, Region, Result, Sample,
 };
 
 #[derive(Debug)]
@@ -32,7 +32,7 @@ pub(super) struct Pairs {
     /// to look at.
     waiting: VecDeque<(Step, Option<Region>)>,
     pipeline: Pipeline,
-    /// Copies of luma that have been used.
+    /// Frames that have been used.
     spares: Vec<Frame>,
     heatmap: Option<Heatmap>,
 }
@@ -91,6 +91,20 @@ impl Pairs {
         self.advance(self.stream.as_ref().is_none_or(|stream| stream.delay() == 0), answers)
     }
 
+    /// Keeps the frame that was just pushed, which is left with the memory of an earlier one. That
+    /// spares a copy, but holds more frames, so it is done only where a GPU sets the pace.
+    pub(super) fn keep(&mut self, frame: &mut Frame) -> Result<()> {
+        let is_on_gpu = self.device().is_some_and(|device| device.device_type != DeviceType::Cpu);
+        if let Some((step, Some(part))) = self.waiting.back_mut()
+            && is_on_gpu
+            && frame.layout().channels != Channels::Rgb
+        {
+            let spare = self.spares.pop().map_or_else(|| Frame::new(*frame.layout()), Ok)?;
+            step.luma = Some((replace(frame, spare), *part));
+        }
+        Ok(())
+    }
+
     /// Adds the answers that are left, and starts afresh.
     pub(super) fn finish(&mut self, answers: &mut Vec<PairAnalysis>) -> Result<()> {
         self.advance(true, answers)?;
@@ -120,14 +134,18 @@ impl Pairs {
         {
             let window = if drains { stream.drain_window()? } else { stream.pull_window()? };
             let Some(window) = window else { return Ok(None) };
-            let (PairMotion { current, field, .. }, spare) = (window.result, self.spares.pop());
-            let luma = match format.element() {
-                ElementType::U8 => {
-                    copy(&self.engine, &window.plane::<u8>(*current, 0)?, format, spare)?
-                }
-                _ => copy(&self.engine, &window.plane::<u16>(*current, 0)?, format, spare)?,
-            };
-            (step.luma, step.field) = (Some((luma, *part)), Some(field.clone()));
+            let PairMotion { current, field, .. } = window.result;
+            if step.luma.is_none() {
+                let (engine, spare) = (&self.engine, self.spares.pop());
+                let luma = match format.element() {
+                    ElementType::U8 => {
+                        copy(engine, &window.plane::<u8>(*current, 0)?, format, spare)?
+                    }
+                    _ => copy(engine, &window.plane::<u16>(*current, 0)?, format, spare)?,
+                };
+                step.luma = Some((luma, *part));
+            }
+            step.field = Some(field.clone());
         }
         Ok(self.waiting.pop_front().map(|(step, _)| step))
     }

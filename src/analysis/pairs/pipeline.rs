@@ -7,12 +7,14 @@ use macroblock_threads::{Job, Queue, Threads};
 
 use super::step::{Past, Step};
 use crate::Result;
+use crate::analysis::cuts::queue::Line;
 
 /// The most frames that each stage holds. Measuring takes longest.
-const BACKLOGS: [usize; 3] = [4, 4, 16];
+const BACKLOGS: [usize; 4] = [4, 8, 4, 12];
 
 pub(super) struct Pipeline {
-    stages: [Stage; 3],
+    stages: [Stage; 4],
+    line: Line,
     threads: usize,
     past: Arc<Mutex<Past>>,
 }
@@ -33,7 +35,8 @@ impl Job for Task {
     fn run(&mut self) {
         match self.stage {
             0 => self.outcome = self.step.shrink(),
-            1 => self.step.judge(&mut self.past.lock().unwrap_or_else(PoisonError::into_inner)),
+            1 => self.step.compare(),
+            2 => self.step.judge(&mut self.past.lock().unwrap_or_else(PoisonError::into_inner)),
             _ => self.outcome = self.step.measure(),
         }
     }
@@ -41,9 +44,9 @@ impl Job for Task {
 
 impl Pipeline {
     pub(super) fn new(threads: &Threads) -> Self {
-        let queues = [Queue::parallel(threads), Queue::serial(threads), Queue::parallel(threads)];
-        let stages = queues.map(|queue| Stage { queue, len: 0 });
-        Self { stages, threads: threads.count(), past: Arc::default() }
+        let queues = [Queue::parallel, Queue::parallel, Queue::serial, Queue::parallel];
+        let stages = queues.map(|queue| Stage { queue: queue(threads), len: 0 });
+        Self { stages, line: Line::new(threads), threads: threads.count(), past: Arc::default() }
     }
 
     /// Starts on a frame. Call [`pull`](Self::pull) after each one.
@@ -55,9 +58,11 @@ impl Pipeline {
     pub(super) fn pull(&mut self, drains: bool) -> Result<Option<Step>> {
         for (stage, backlog) in BACKLOGS.into_iter().enumerate() {
             let backlog = if drains { 0 } else { backlog.min(self.threads) };
-            while let Some(Task { step, outcome, .. }) = self.stages[stage].pop(backlog) {
+            while let Some(Task { mut step, outcome, .. }) = self.stages[stage].pop(backlog) {
                 outcome?;
-                if stage + 1 == BACKLOGS.len() {
+                if stage == 0 {
+                    step.line_up(&mut self.line);
+                } else if stage + 1 == BACKLOGS.len() {
                     return Ok(Some(step));
                 }
                 self.start(stage + 1, step);

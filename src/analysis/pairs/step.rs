@@ -1,10 +1,14 @@
 //! The work on one frame and the one before it.
 
+use std::fmt;
 use std::sync::{Arc, OnceLock};
+
+use macroblock_threads::Job;
 
 use crate::analysis::activity::{self, Activity};
 use crate::analysis::camera::CameraMotion;
 use crate::analysis::cuts::history::History;
+use crate::analysis::cuts::queue::{Line, Waiting};
 use crate::analysis::image::Image;
 use crate::analysis::sketch::Sketch;
 use crate::analysis::texture::Texture;
@@ -32,8 +36,8 @@ pub struct PairAnalysis {
     pub field: Option<MotionField>,
 }
 
-/// A frame on its way to an answer. It is shrunk, judged and measured, in that order.
-#[derive(Debug, Default)]
+/// A frame on its way to an answer. It is shrunk, lined up, compared, judged and measured, in that order.
+#[derive(Default)]
 pub(super) struct Step {
     pub(super) answer: PairAnalysis,
     /// The first frame of a video gets no answer.
@@ -47,7 +51,8 @@ pub(super) struct Step {
     pub(super) luma: Option<(Frame, Region)>,
     /// A frame has none if it is the first of its format.
     pub(super) field: Option<MotionField>,
-    shrunk: Option<Shrunk>,
+    sketch: Option<Sketch>,
+    lined_up: Option<(Arc<Shrunk>, Waiting)>,
     /// The frame and the one before, if they are of one shot.
     pub(super) pair: Option<[Arc<Shrunk>; 2]>,
     /// The cells that move.
@@ -77,22 +82,35 @@ impl Shrunk {
 
 impl Step {
     pub(super) fn shrink(&mut self) -> Result<()> {
-        let Some((luma, part)) = self.luma.take() else { return Ok(()) };
+        let Some((luma, part)) = &self.luma else { return Ok(()) };
         let format = luma.format();
-        let sketch = match format.element() {
-            ElementType::U8 => Sketch::of(&luma.plane::<u8>(0)?, format, part),
-            _ => Sketch::of(&luma.plane::<u16>(0)?, format, part),
-        };
-        self.shrunk = Some(Shrunk { luma, sketch, texture: OnceLock::new() });
+        self.sketch = Some(match format.element() {
+            ElementType::U8 => Sketch::of(&luma.plane::<u8>(0)?, format, *part),
+            _ => Sketch::of(&luma.plane::<u16>(0)?, format, *part),
+        });
         Ok(())
     }
 
+    pub(super) fn line_up(&mut self, line: &mut Line) {
+        let Some(((luma, _), mut sketch)) = self.luma.take().zip(self.sketch.take()) else {
+            return;
+        };
+        self.levels.into_iter().for_each(|levels| sketch.widen(levels));
+        let waiting = line.add(self.gap, sketch);
+        let shrunk = Shrunk { luma, sketch: waiting.sketch.clone(), texture: OnceLock::new() };
+        self.lined_up = Some((Arc::new(shrunk), waiting));
+    }
+
+    pub(super) fn compare(&mut self) {
+        let Some((now, waiting)) = &mut self.lined_up else { return };
+        waiting.run();
+        // Otherwise one of its two pairs would wait while the other works this out.
+        now.texture();
+    }
+
     pub(super) fn judge(&mut self, past: &mut Past) {
-        let Some(mut now) = self.shrunk.take() else { return };
-        self.levels.into_iter().for_each(|levels| now.sketch.widen(levels));
-        past.last.iter().for_each(|last| now.sketch.follow(&last.sketch));
-        self.answer.cut = past.history.push(now.sketch.clone(), self.gap);
-        let now = Arc::new(now);
+        let Some((now, waiting)) = self.lined_up.take() else { return };
+        self.answer.cut = waiting.judge(&mut past.history);
         // Nothing moved from one shot to the next, whatever the vectors say.
         let last = past.last.replace(Arc::clone(&now)).filter(|_| !self.answer.cut);
         self.pair = last.map(|last| [now, last]);
@@ -113,5 +131,11 @@ impl Step {
         let (activity, mask) = activity::measure(field, format, &camera, textures);
         (self.answer.camera, self.answer.activity, self.mask) = (camera, activity, Some(mask));
         Ok(())
+    }
+}
+
+impl fmt::Debug for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Step(frame {})", self.answer.frame)
     }
 }
