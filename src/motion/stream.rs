@@ -7,7 +7,9 @@ use super::session::{Session, plan_for, search_work};
 use crate::Engine;
 use crate::stream::{Batch, Description, Direction, Operation, Ring, Stream, StreamOptions};
 
-/// The longest delay that is chosen unasked on the host. Small frames then keep 64 threads busy.
+/// The longest delays that are chosen unasked. The upper levels of a pyramid fill a GPU only with
+/// sixteen pairs at a time, and on the host small frames keep 64 threads busy.
+const GPU_DELAY: usize = 31;
 const HOST_DELAY: usize = 79;
 
 /// The motion between two neighbouring frames of a stream.
@@ -58,7 +60,7 @@ impl Engine {
     ) -> Result<MotionStream> {
         options.validate()?;
         let mut description = Description::pairs(format, search_work(format, options));
-        description.host_delay = Some(HOST_DELAY);
+        (description.default_delay, description.host_delay) = (GPU_DELAY, Some(HOST_DELAY));
         let (options, direction) = (options.clone(), stream.direction.unwrap_or_default());
         self.stream(description, stream, move |engine, backend, slots| {
             let plan = plan_for(engine, &**backend, format, &options)?;

@@ -11,6 +11,9 @@ use super::running::Stream;
 use super::takeover::{Pace, Takeover};
 use crate::Engine;
 
+/// A stream on the host holds no more results than this for the sake of a GPU that may take over.
+const RESERVED_DELAY: usize = 15;
+
 impl Engine {
     /// Opens a stream on the backend that suits it. `open` is called again for each move, and on
     /// another thread for a GPU that is tried meanwhile.
@@ -32,6 +35,8 @@ impl Engine {
             options.delay.unwrap_or(usual).saturating_add(window)
         };
         let [host_slots, gpu_slots] = [BackendKind::Cpu, BackendKind::OpenCl].map(slots_on);
+        let is_fixed = !options.lets_delay_grow && options.delay.is_none();
+        let gpu_slots = if is_fixed { gpu_slots.min(RESERVED_DELAY + window) } else { gpu_slots };
         let (work, gpu_slots) = (description.work, gpu_slots.max(host_slots));
         let in_flight = (host_slots - window) as u64 + 1;
         let (first, may_move) = selector.route_stream(work, expected_frames, in_flight);

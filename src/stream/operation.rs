@@ -10,8 +10,9 @@ use macroblock_core::{BackendKind, FrameFormat, Result};
 use super::ring::Ring;
 use crate::select::Work;
 
-/// The default delay holds no more than this many bytes of frames.
-const DEFAULT_FRAME_BYTES: usize = 46 << 20;
+/// The default delay holds no more than this many bytes of frames: on the host, and on a GPU.
+const HOST_FRAME_BYTES: usize = 46 << 20;
+const GPU_FRAME_BYTES: usize = 64 << 20;
 
 /// What is the same on every backend.
 ///
@@ -66,16 +67,17 @@ impl Description {
 
     /// The delay that keeps `backend` busy.
     pub(super) fn delay_on(&self, backend: BackendKind, threads: usize) -> usize {
-        let useful = match (backend, threads) {
-            (BackendKind::Scalar, _) | (BackendKind::Cpu, 1) => 0,
+        let (useful, bytes) = match (backend, threads) {
+            (BackendKind::Scalar, _) | (BackendKind::Cpu, 1) => return 0,
             // Each thread has a result to go on with while the oldest is awaited.
-            (BackendKind::Cpu, _) => {
-                self.host_delay.unwrap_or(self.default_delay).min(2 * threads - 1)
-            }
-            _ => self.default_delay,
+            (BackendKind::Cpu, _) => (
+                self.host_delay.unwrap_or(self.default_delay).min(2 * threads - 1),
+                HOST_FRAME_BYTES,
+            ),
+            _ => (self.default_delay, GPU_FRAME_BYTES),
         };
         let frame_bytes: usize = self.shapes().map(|shape| shape.row_bytes() * shape.height).sum();
-        useful.min((DEFAULT_FRAME_BYTES / frame_bytes).max(1))
+        useful.min((bytes / frame_bytes).max(1))
     }
 }
 

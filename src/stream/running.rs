@@ -214,6 +214,12 @@ impl<R: 'static> Stream<R> {
         outcome.map(|()| &mut self.result)
     }
 
+    /// The result that was handed out last. The next one overwrites it.
+    #[cfg(feature = "video")]
+    pub(crate) fn latest_mut(&mut self) -> &mut R {
+        &mut self.result
+    }
+
     /// The predictors that go with the frames to come, and the operation `O` that packs them.
     pub(crate) fn predictors_mut<O: Operation<R>>(&mut self) -> (&O, &mut Vec<u32>) {
         let operation = (&*self.operation as &dyn Any).downcast_ref();

@@ -87,6 +87,8 @@ pub(super) struct Facts {
     pub expected_frames: Option<u64>,
     /// Whether that is a count, rather than a guess.
     pub is_counted: bool,
+    /// Whether it is a file of JPEG pictures with no container, which can be counted.
+    pub is_bare_jpeg: bool,
     /// Whether the next frame may be long in coming.
     pub is_live: bool,
     /// Whether the feed fills [`Room::luma`].
@@ -105,6 +107,7 @@ impl Default for Facts {
             rate: USUAL_RATE,
             expected_frames: None,
             is_counted: false,
+            is_bare_jpeg: false,
             is_live: false,
             places_luma: false,
             may_have_sound: false,

@@ -20,6 +20,7 @@
 //!
 //! Errors name their file. Warnings go to the `log` crate, each kind once.
 
+mod count;
 mod damage;
 mod errors;
 mod feed;

@@ -202,6 +202,12 @@ impl<R: 'static> Pairs<'_, R> {
         Ok(Some(FramePair { result: window.result, earlier, later }))
     }
 
+    /// Takes the result of the latest pair without a copy, as for another thread. The memory of
+    /// `spare`, which may be an earlier result, serves for the next one.
+    pub fn take_result(&mut self, spare: R) -> R {
+        std::mem::replace(self.stream.latest_mut(), spare)
+    }
+
     fn push(&mut self, prepare: &mut impl FnMut(&mut Stream<R>) -> Result<()>) -> Result<bool> {
         if self.awaits_gpu && self.stream.device().device_type != DeviceType::Cpu {
             self.awaits_gpu = false;

@@ -7,6 +7,7 @@ use std::fmt;
 use std::path::Path;
 
 pub(super) use self::items::Pushed;
+use super::count::count_pictures;
 use super::damage::Tally;
 use super::feed::Supply;
 use super::ffmpeg::{SoundFile, Soundtrack};
@@ -185,17 +186,37 @@ impl Reader {
 
     /// About how many frames will be given, where that is cheap to know.
     pub fn expected_frames(&self) -> Option<u64> {
-        let frames_before = |time: f64| (time * self.facts.rate.to_f64()).round() as u64;
-        let ends =
-            self.facts.expected_frames.into_iter().chain(self.options.end.map(frames_before));
-        let span = ends.min().map(|end| end.saturating_sub(frames_before(self.options.start)));
-        span.into_iter().chain(self.options.frames).min()
+        self.frames_given_of(self.facts.expected_frames)
     }
 
-    /// The same where it is no guess: for Y4M files and images. Lost frames make it too high, and a
-    /// start or an end may put it off by one.
+    /// The same where it is no guess: for Y4M files, images and most Motion-JPEG files, which may be
+    /// read through for it. Lost frames make it too high, and a start or an end may put it off by one.
     pub fn counted_frames(&self) -> Option<u64> {
-        self.expected_frames().filter(|_| self.facts.is_counted)
+        match &self.source.place {
+            _ if self.facts.is_counted => self.expected_frames(),
+            Place::File(path) if self.facts.is_bare_jpeg => {
+                let (skipped, most) =
+                    (self.frames_before(self.options.start), self.frames_given_of(None));
+                let enough = most.map_or(u64::MAX, |most| most.saturating_add(skipped));
+                self.frames_given_of(Some(count_pictures(
+                    path,
+                    &self.engine.shared.threads,
+                    enough,
+                )?))
+            }
+            _ => None,
+        }
+    }
+
+    fn frames_before(&self, time: f64) -> u64 {
+        (time * self.facts.rate.to_f64()).round() as u64
+    }
+
+    /// How many of an input's `frames` the options leave.
+    fn frames_given_of(&self, frames: Option<u64>) -> Option<u64> {
+        let ends = frames.into_iter().chain(self.options.end.map(|end| self.frames_before(end)));
+        let span = ends.min().map(|end| end.saturating_sub(self.frames_before(self.options.start)));
+        span.into_iter().chain(self.options.frames).min()
     }
 
     /// Whether the input is a pipe or a URL, so that the next frame may be long in coming.
@@ -220,6 +241,19 @@ impl Reader {
     pub fn next_frame(&mut self) -> Result<Option<&Frame>> {
         let found = self.advance(None).and_then(|found| self.fill_frame(true).map(|()| found));
         Ok(found.map_err(|error| self.named(error))?.then_some(&self.frame))
+    }
+
+    /// Puts the next frame in the place of `frame`, whose memory serves for a later one. Returns
+    /// false at the end.
+    ///
+    /// # Errors
+    /// As for [`next_frame`](Self::next_frame).
+    pub fn next_frame_into(&mut self, frame: &mut Frame) -> Result<bool> {
+        let is_found = self.next_frame()?.is_some();
+        if is_found {
+            self.take_latest(frame).map_err(|error| self.named(error))?;
+        }
+        Ok(is_found)
     }
 
     /// As [`next_frame`](Self::next_frame), but does not copy JPEG's grey or RGB pixels to planes

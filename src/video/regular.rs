@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, IoSliceMut, Read, Seek, SeekFrom};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use macroblock_threads::{COPY_PIECE_BYTES, Threads};
+use macroblock_threads::{COPY_PIECE_BYTES, Threads, copy_uncached};
 
 /// A shorter read is not worth waking a thread for.
-const LEAST_SHARED_BYTES: usize = 8 * COPY_PIECE_BYTES;
+const LEAST_SHARED_BYTES: usize = 6 * COPY_PIECE_BYTES;
 
 /// It keeps its own position, so seeking costs no call to the system.
 pub(super) struct RegularFile {
@@ -48,9 +48,24 @@ impl RegularFile {
             }
             rows.iter_mut()
                 .zip(piece.chunks(row_bytes))
-                .for_each(|(to, from)| to.copy_from_slice(from));
+                .for_each(|(to, from)| copy_uncached(to, from));
         });
         is_whole.into_inner()
+    }
+
+    /// Adds up what `count` finds in the pieces of the file, until that reaches `enough`. Each piece
+    /// comes with the first `overlap` bytes of the next, which are fewer than 16.
+    pub fn count_in_pieces(&self, overlap: usize, enough: u64, count: fn(&[u8]) -> u64) -> u64 {
+        let total = AtomicU64::new(0);
+        let pieces = self.len.div_ceil(COPY_PIECE_BYTES as u64) as usize;
+        self.threads.copy_pieces(0..pieces, |index| {
+            if total.load(Ordering::Relaxed) < enough {
+                let piece = &mut [0; COPY_PIECE_BYTES + 16][..COPY_PIECE_BYTES + overlap];
+                let read = read_at(&self.file, piece, index as u64 * COPY_PIECE_BYTES as u64);
+                total.fetch_add(count(&piece[..read.unwrap_or(0)]), Ordering::Relaxed);
+            }
+        });
+        total.into_inner()
     }
 
     fn is_worth_sharing(&self, bytes: usize) -> bool {
@@ -79,8 +94,13 @@ impl Read for RegularFile {
     }
 
     fn read_vectored(&mut self, buffers: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
-        if let [buffer] = buffers {
-            return self.read(buffer);
+        match buffers {
+            [buffer] => return self.read(buffer),
+            // A reader's own buffer has filled part of the first row. The next call gets whole ones.
+            [rest, row, ..] if rest.len() < row.len() && !rest.is_empty() => {
+                return self.read(rest);
+            }
+            _ => {}
         }
         let row_bytes = buffers.first().map_or(0, |row| row.len());
         let are_rows =

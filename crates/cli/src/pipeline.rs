@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use macroblock::frame::FrameLayout;
 use macroblock::video::PairedFrame;
 use macroblock::{
     DeviceInfo, Direction, ElementType, Frame, MotionField, MotionOptions, MotionStream,
@@ -10,10 +11,12 @@ use macroblock::{
 
 use crate::clip::Clip;
 use crate::console::Progress;
+use crate::export::Exports;
 use crate::failure::{About, Failure, Outcome};
 use crate::predictors::Predictors;
+use crate::relay::Relay;
 
-/// How much of each frame a consumer looks at. The clip must have been opened with as much.
+/// How much of each frame the outputs look at. The clip must have been opened with as much.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     Nothing,
@@ -28,6 +31,7 @@ pub struct Job {
     pub partitions: bool,
     pub predictors: Option<Predictors>,
     pub keep: Keep,
+    pub threads: usize,
 }
 
 /// One of the two frames of a pair.
@@ -92,24 +96,51 @@ pub struct Step<'a, T> {
     pub fields: &'a [&'a MotionField],
 }
 
-pub trait Consumer {
-    fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome;
+/// Where pairs go.
+enum Outlet<'a, T> {
+    Direct(&'a mut Exports),
+    Relayed(&'a mut Relay<T>),
 }
 
-/// Gives `consumer` every pair of `clip`, and returns the device that searched them. If the clip
+/// Gives `exports` every pair of `clip`, and returns the device that searched them. If the clip
 /// fails, the pairs before the fault are still delivered.
 pub fn run(
     clip: &mut Clip,
     job: &mut Job,
-    consumer: &mut impl Consumer,
+    exports: &mut Exports,
     progress: &Progress,
 ) -> Outcome<DeviceInfo> {
-    match (clip.reader.layout().format.element(), job.partitions) {
-        (ElementType::U8, false) => search::<u8>(clip, job, consumer, progress),
-        (ElementType::U8, true) => search_partitions::<u8>(clip, job, consumer, progress),
-        (_, false) => search::<u16>(clip, job, consumer, progress),
-        (_, true) => search_partitions::<u16>(clip, job, consumer, progress),
+    match clip.reader.layout().format.element() {
+        ElementType::U8 => run_on::<u8>(clip, job, exports, progress),
+        _ => run_on::<u16>(clip, job, exports, progress),
     }
+}
+
+fn run_on<T: Sample>(
+    clip: &mut Clip,
+    job: &mut Job,
+    exports: &mut Exports,
+    progress: &Progress,
+) -> Outcome<DeviceInfo> {
+    if job.partitions {
+        return search_partitions::<T>(clip, job, exports, progress);
+    }
+    // Luma alone is lent by the stream, and cannot go to another thread.
+    if job.threads == 1 || clip.reader.is_live() || job.keep == Keep::Luma {
+        return search::<T>(clip, job, Outlet::Direct(exports), progress);
+    }
+    let load = (job.threads, pair_bytes(clip.reader.layout(), job));
+    Relay::<T>::run(exports, load, |relay| search(clip, job, Outlet::Relayed(relay), progress))
+}
+
+/// About how much memory a pair takes on its way to the outputs.
+fn pair_bytes(layout: &FrameLayout, job: &Job) -> usize {
+    const BLOCK_BYTES: usize = 28;
+    let pixels = layout.format.width() * layout.format.height();
+    let blocks = pixels.div_ceil(job.options.block().area());
+    let samples: usize = layout.plane_sizes().map(|(width, height)| width * height).sum();
+    let frames = if job.keep == Keep::AllPlanes { 2 } else { 0 };
+    blocks * BLOCK_BYTES + frames * samples * layout.format.element().bytes()
 }
 
 /// The current and the reference frame.
@@ -120,7 +151,7 @@ fn in_roles<F>(direction: Direction, earlier: F, later: F) -> (F, F) {
 fn search<T: Sample>(
     clip: &mut Clip,
     job: &mut Job,
-    consumer: &mut impl Consumer,
+    mut outlet: Outlet<'_, T>,
     progress: &Progress,
 ) -> Outcome<DeviceInfo> {
     let mut pairs = clip.reader.pairs(|format, options| {
@@ -139,7 +170,15 @@ fn search<T: Sample>(
     while let Some(pair) = pairs.next_pair_with(&mut predict)? {
         let [earlier, later] = [&pair.earlier, &pair.later].map(Side::<T>::of_stream);
         let (current, reference) = in_roles(job.direction, earlier, later);
-        consumer.accept(&Step { current, reference, fields: &[&pair.result.field] })?;
+        match &mut outlet {
+            Outlet::Direct(exports) => {
+                exports.accept(&Step { current, reference, fields: &[&pair.result.field] })
+            }
+            Outlet::Relayed(relay) => {
+                let sides = [current.share(), reference.share()];
+                relay.pass_on(sides, pairs.take_result(relay.spare()))
+            }
+        }?;
         count += 1;
         progress.advance();
     }
@@ -151,7 +190,7 @@ fn search<T: Sample>(
 fn search_partitions<T: Sample>(
     clip: &mut Clip,
     job: &mut Job,
-    consumer: &mut impl Consumer,
+    exports: &mut Exports,
     progress: &Progress,
 ) -> Outcome<DeviceInfo> {
     let (engine, source) = (clip.engine.clone(), clip.reader.source().clone());
@@ -165,7 +204,7 @@ fn search_partitions<T: Sample>(
             .estimate_partitions_into(&luma[0], &luma[1], options, predictors, &mut found)
             .about(&source)?;
         let fields = &[&found.p16x16, &found.p16x8, &found.p8x16, &found.p8x8];
-        consumer.accept(&Step { current, reference, fields })
+        exports.accept(&Step { current, reference, fields })
     })?;
     Ok(engine.last_device().unwrap_or_else(|| engine.device()))
 }

@@ -11,8 +11,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{RwLock, TryLockError, TryLockResult};
 use std::thread;
 
-/// So many callers can be helped at once, such as one that reads and one that uploads.
-const PLACES: usize = 4;
+/// So many callers can be helped at once, such as one that reads, one that uploads and several
+/// that make pictures.
+const PLACES: usize = 12;
 
 /// It takes pieces until none are left.
 type Work<'a> = &'a (dyn Fn() + Sync);

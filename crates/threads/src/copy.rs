@@ -49,7 +49,7 @@ impl Helpers {
     /// How many there may be now. Some cores are left for the driver and the application.
     fn room(&self) -> usize {
         let free = self.pool_threads.saturating_sub(self.demand.load(Relaxed));
-        (free * 3 / 4).min(MOST_THREADS).saturating_sub(1)
+        free.min(self.pool_threads * 3 / 4).min(MOST_THREADS).saturating_sub(1)
     }
 
     /// Counts one more helper if there is room, and gives the job that it runs.

@@ -14,3 +14,4 @@ mod uncached;
 pub use copy::COPY_PIECE_BYTES;
 pub use pool::Threads;
 pub use queue::{Job, Queue};
+pub use uncached::copy_uncached;

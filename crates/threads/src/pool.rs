@@ -111,6 +111,8 @@ impl Threads {
         helpers.demand.fetch_add(1, Relaxed);
         pool.spawn(move || {
             let _demand = Demand(&helpers.demand, 1);
+            // Someone is waiting for a copy, and nobody yet for this job.
+            helpers.board.help();
             job();
         });
     }

@@ -1,10 +1,13 @@
-//! Copies to memory that only a device will read.
+//! Copies to memory that this core will not read soon.
 
 #![allow(unsafe_code)]
 
 /// Like `copy_from_slice`, but without first reading the target into the cache. That nearly
 /// doubles the frames that a stream can send to a GPU.
-pub(crate) fn copy_uncached(target: &mut [u8], source: &[u8]) {
+///
+/// # Panics
+/// The lengths differ.
+pub fn copy_uncached(target: &mut [u8], source: &[u8]) {
     #[cfg(target_arch = "x86_64")]
     if target.len() >= 1024 && target.as_ptr().addr().is_multiple_of(16) {
         use std::arch::x86_64::{

@@ -90,14 +90,27 @@ pub(super) fn open(input: Input, options: &ReadOptions) -> Result<Opened> {
     let rate = reader.frame_rate().and_then(|(frames, seconds)| Ratio::new(frames, seconds));
     let rate = rate.unwrap_or(USUAL_RATE);
     let may_have_sound = matches!(reader.container(), Container::Avi | Container::Mov);
+    let is_bare_jpeg = file_bytes.is_some() && reader.container() == Container::Raw;
+    let stated = reader.stated_frames();
     let mut feed = Mjpeg { reader: Some(reader), rate, first: None, latest: (0, 0.0) };
     feed.first = feed.read()?;
     let frame_bytes = match &feed.first {
         Some(Item { content: Content::Jpeg(picture, _), .. }) => picture.as_encoded().data().len(),
         _ => 0,
     };
-    let expected_frames = file_bytes.and_then(|bytes| bytes.checked_div(frame_bytes as u64));
-    Ok((Box::new(feed), Facts { rate, expected_frames, may_have_sound, ..Facts::default() }))
+    let guess = file_bytes.and_then(|bytes| bytes.checked_div(frame_bytes as u64));
+    // A header may be damaged, or be that of a file that was cut short.
+    let counted = stated.filter(|&frames| guess.is_some_and(|guess| frames / 2 <= guess));
+    let (expected_frames, is_counted) = (counted.or(guess), counted.is_some());
+    let facts = Facts {
+        rate,
+        expected_frames,
+        is_counted,
+        is_bare_jpeg,
+        may_have_sound,
+        ..Facts::default()
+    };
+    Ok((Box::new(feed), facts))
 }
 
 impl Mjpeg {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use macroblock::draw::{PaintOptions, Painter};
-use macroblock::video::Samples;
-use macroblock::{DeviceInfo, FlowOptions};
+use macroblock::video::{Details, FramePair, PairedFrame, Pairs, Samples};
+use macroblock::{DeviceInfo, FlowOptions, PairFlow};
 
 use crate::clip::{Clip, ClipArgs};
 use crate::console::Progress;
@@ -13,6 +13,7 @@ use crate::engine::EngineArgs;
 use crate::export::FlowExport;
 use crate::failure::{Failure, Outcome};
 use crate::output::{Format, Target, VideoArgs, check_names};
+use crate::relay;
 use crate::search_args::{Direction, Preset, set};
 use crate::values::legend_scale;
 
@@ -66,7 +67,7 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         layout: *clip.reader.layout(),
     };
     let progress = clip.progress(false);
-    let outcome = args.measure(&mut clip, format, &mut export, &progress);
+    let outcome = args.measure(&mut clip, (format, engine.thread_count()), &mut export, &progress);
     clip.finish(progress, &Target::finish_all(vec![export.target], outcome)?)
 }
 
@@ -93,30 +94,75 @@ impl Args {
     fn measure(
         &self,
         clip: &mut Clip,
-        output: Format,
+        (output, threads): (Format, usize),
         export: &mut FlowExport,
         progress: &Progress,
     ) -> Outcome<DeviceInfo> {
         let options = FlowOptions::new().with_preset(self.preset.into());
         let options = options.with_both_directions(self.both);
+        let writes_behind = threads > 1 && !clip.reader.is_live();
         let mut pairs = clip.reader.pairs(|format, pacing| {
             let pacing = pacing.clone().with_direction(self.direction.into());
             clip.engine.flow_stream(format, &options, &pacing)
         })?;
-        if !output.is_picture() {
-            pairs = pairs.without_luma();
-        }
-        let mut count = 0;
         progress.advance();
-        while let Some(pair) = pairs.next_pair()? {
-            let mut frames = [pair.earlier, pair.later];
-            frames.rotate_left(usize::from(self.direction == Direction::Backward));
-            export.write(&pair.result.flow, frames)?;
-            count += 1;
-            progress.advance();
-        }
+        let count = if output.is_picture() {
+            self.paint(&mut pairs, export, progress)?
+        } else {
+            pairs = pairs.without_luma();
+            self.write_numbers(&mut pairs, export, progress, writes_behind)?
+        };
         let device = pairs.device().clone();
         drop(pairs);
         clip.check_pairs(count).map(|()| device)
+    }
+
+    /// The frame that has the vectors, and the one that they point into.
+    fn in_roles<'a>(&self, pair: &FramePair<'a, PairFlow>) -> [PairedFrame<'a>; 2] {
+        let mut frames = [pair.earlier, pair.later];
+        frames.rotate_left(usize::from(self.direction == Direction::Backward));
+        frames
+    }
+
+    /// Returns the number of pairs.
+    fn paint(
+        &self,
+        pairs: &mut Pairs<'_, PairFlow>,
+        export: &mut FlowExport,
+        progress: &Progress,
+    ) -> Outcome<u64> {
+        let mut count = 0;
+        while let Some(pair) = pairs.next_pair()? {
+            export.write_picture(&pair.result.flow, &self.in_roles(&pair)[0])?;
+            count += 1;
+            progress.advance();
+        }
+        Ok(count)
+    }
+
+    /// The same for numbers. They take long to write, so `writes_behind` does that on another thread.
+    fn write_numbers(
+        &self,
+        pairs: &mut Pairs<'_, PairFlow>,
+        export: &mut FlowExport,
+        progress: &Progress,
+        writes_behind: bool,
+    ) -> Outcome<u64> {
+        type Written = (PairFlow, [Details; 2]);
+        let mut write = |(result, frames): &Written| export.write_numbers(&result.flow, *frames);
+        let mut produce = |pass_on: &mut dyn FnMut(Written) -> Outcome<Option<Written>>| {
+            let (mut count, mut spare) = (0, PairFlow::default());
+            while let Some(pair) = pairs.next_pair()? {
+                let frames = self.in_roles(&pair).map(|frame| frame.details);
+                spare = pass_on((pairs.take_result(spare), frames))?.unwrap_or_default().0;
+                count += 1;
+                progress.advance();
+            }
+            Ok(count)
+        };
+        match writes_behind {
+            true => relay::write_behind(write, produce),
+            false => produce(&mut |item| write(&item).map(|()| Some(item))),
+        }
     }
 }

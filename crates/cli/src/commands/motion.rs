@@ -4,11 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use macroblock::draw::{self, Painter};
-use macroblock::frame::FrameLayout;
 use macroblock::video::Samples;
-use macroblock::{
-    BlockSize, ElementType, Engine, FrameFormat, Grid, MotionOptions, Region, Search,
-};
+use macroblock::{BlockSize, Engine, FrameFormat, Grid, MotionOptions, Region, Search};
 
 use crate::clip::{ClipArgs, source_of};
 use crate::engine::EngineArgs;
@@ -17,7 +14,6 @@ use crate::failure::{Failure, Outcome};
 use crate::output::{Format, Target, VideoArgs, check_names};
 use crate::pipeline::{self, Job, Keep};
 use crate::predictors::Predictors;
-use crate::relay::Relay;
 use crate::search_args::{Direction, SearchArgs, Style, set};
 use crate::values::legend_scale;
 
@@ -111,23 +107,10 @@ pub fn run(args: &Args, engine: &EngineArgs) -> Outcome {
         exports.add(content, Target::open(path, format, &inputs, &clip.reader, &args.video)?);
     }
 
-    let mut job = Job { options, direction, partitions: args.partitions, predictors, keep };
+    let (partitions, threads) = (args.partitions, engine.thread_count());
+    let mut job = Job { options, direction, partitions, predictors, keep, threads };
     let progress = clip.progress(exports.is_on_terminal());
-    let threads = engine.thread_count();
-    // Luma alone is lent by the stream, and cannot go to another thread.
-    let outcome = if threads == 1 || clip.reader.is_live() || keep == Keep::Luma || job.partitions {
-        pipeline::run(&mut clip, &mut job, &mut exports, &progress)
-    } else {
-        let load = (threads, pair_bytes(&layout, &job));
-        match layout.format.element() {
-            ElementType::U8 => Relay::<u8>::run(&mut exports, load, |relay| {
-                pipeline::run(&mut clip, &mut job, relay, &progress)
-            }),
-            _ => Relay::<u16>::run(&mut exports, load, |relay| {
-                pipeline::run(&mut clip, &mut job, relay, &progress)
-            }),
-        }
-    };
+    let outcome = pipeline::run(&mut clip, &mut job, &mut exports, &progress);
     clip.finish(progress, &exports.finish(outcome)?)
 }
 
@@ -199,16 +182,6 @@ impl Args {
         }
         Ok(files)
     }
-}
-
-/// About how much memory a pair takes on its way to the outputs.
-fn pair_bytes(layout: &FrameLayout, job: &Job) -> usize {
-    const BLOCK_BYTES: usize = 28;
-    let pixels = layout.format.width() * layout.format.height();
-    let blocks = pixels.div_ceil(job.options.block().area());
-    let samples: usize = layout.plane_sizes().map(|(width, height)| width * height).sum();
-    let frames = if job.keep == Keep::AllPlanes { 2 } else { 0 };
-    blocks * BLOCK_BYTES + frames * samples * layout.format.element().bytes()
 }
 
 /// The blocks that each take a predictor.

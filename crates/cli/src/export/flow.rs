@@ -6,11 +6,11 @@ use macroblock::draw::Painter;
 use macroblock::formats::flo;
 use macroblock::formats::numpy::Archive;
 use macroblock::frame::FrameLayout;
-use macroblock::video::PairedFrame;
+use macroblock::video::{Details, PairedFrame};
 use macroblock::{ElementType, Flow, Result};
 
 use super::painted_frame;
-use crate::failure::{About, Outcome};
+use crate::failure::{About, Failure, Outcome};
 use crate::output::Target;
 
 /// The output of `macroblock flow`.
@@ -22,27 +22,28 @@ pub struct FlowExport {
 }
 
 impl FlowExport {
-    /// Writes the flow from the first of the `frames` to the second.
-    pub fn write(&mut self, flow: &Flow, frames: [PairedFrame<'_>; 2]) -> Outcome {
-        let current = &frames[0];
+    /// Paints the flow that starts at `current`.
+    pub fn write_picture(&mut self, flow: &Flow, current: &PairedFrame<'_>) -> Outcome {
+        let picture = match self.layout.format.element() {
+            ElementType::U8 => self.painter.paint_flow(flow, &current.luma::<u8>()?),
+            _ => self.painter.paint_flow(flow, &current.luma::<u16>()?),
+        };
+        let place = (current.details.number, current.details.time);
+        self.target.write_picture(painted_frame(picture?, &self.layout, place)?)
+    }
+
+    /// Writes the numbers of the flow from the first of the `frames` to the second.
+    pub fn write_numbers(&mut self, flow: &Flow, frames: [Details; 2]) -> Outcome {
         match &mut self.target {
-            Target::Npz(archive, output) => write_npz(flow, &frames, archive).about(output.name()),
-            Target::Flo(files) => {
-                files.write(current.details.number, |file| Ok(write_flo(flow, file)?))
-            }
-            target => {
-                let picture = match self.layout.format.element() {
-                    ElementType::U8 => self.painter.paint_flow(flow, &current.luma::<u8>()?),
-                    _ => self.painter.paint_flow(flow, &current.luma::<u16>()?),
-                };
-                let place = (current.details.number, current.details.time);
-                target.write_picture(painted_frame(picture?, &self.layout, place)?)
-            }
+            Target::Npz(archive, output) => write_npz(flow, frames, archive).about(output.name()),
+            Target::Flo(files) => files.write(frames[0].number, |file| Ok(write_flo(flow, file)?)),
+            // The arguments are checked first, so this is a fault in the program.
+            _ => Err(Failure::new("this output cannot be written in that format")),
         }
     }
 }
 
-fn write_npz(flow: &Flow, frames: &[PairedFrame<'_>; 2], archive: &mut Archive) -> Result<()> {
+fn write_npz(flow: &Flow, [current, reference]: [Details; 2], archive: &mut Archive) -> Result<()> {
     let (width, height) = (flow.width(), flow.height());
     let directions = [("", flow)].into_iter().chain(flow.reverse().map(|flow| ("reverse_", flow)));
     for (prefix, flow) in directions {
@@ -55,7 +56,6 @@ fn write_npz(flow: &Flow, frames: &[PairedFrame<'_>; 2], archive: &mut Archive) 
             archive.append_converted(&name("occlusion"), shape, mask, |level| level != 0)?;
         }
     }
-    let [current, reference] = frames.map(|frame| frame.details);
     archive.append("time", &[], [current.time])?;
     archive.append("damaged", &[], [current.damaged || reference.damaged])?;
     archive.append("frame", &[], [current.number as i64])?;

@@ -11,7 +11,7 @@ use macroblock::{Engine, Frame, Plane, PlaneBuf, Sample};
 pub use self::flow::FlowExport;
 use crate::failure::{About, Outcome};
 use crate::output::Target;
-use crate::pipeline::{Consumer, Step};
+use crate::pipeline::Step;
 
 /// What goes into a file.
 pub enum Content {
@@ -89,13 +89,12 @@ impl Preparer {
     }
 }
 
-impl Consumer for Exports {
-    fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
+impl Exports {
+    /// Prepares a pair and writes it, all on this thread.
+    pub fn accept<T: Sample>(&mut self, step: &Step<'_, T>) -> Outcome {
         self.write(step, self.preparer().prepare(step)?)
     }
-}
 
-impl Exports {
     pub fn preparer(&self) -> Preparer {
         let task = |output: &(Content, Target)| match output {
             (Content::Fields, Target::Npz(..)) => Task::Arrays,

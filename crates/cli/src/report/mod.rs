@@ -9,6 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use macroblock::Frame;
 use macroblock::analysis::{Analyzer, Findings};
 use macroblock::video::{Reader, Source};
 
@@ -78,15 +79,14 @@ pub fn run(
     mut take: impl FnMut(&Findings, (u64, f64)) -> io::Result<()>,
 ) -> Outcome {
     let (source, mut first) = (reader.source().clone(), None);
+    let mut frame = Frame::new(*reader.layout())?;
     let ending = loop {
-        let frame = match reader.next_frame() {
-            Ok(Some(frame)) => frame,
+        match reader.next_frame_into(&mut frame) {
+            Ok(true) => {}
             other => break other.map(drop),
-        };
-        take(
-            &analyzer.push(frame).about(&source)?,
-            *first.get_or_insert((frame.number, frame.time)),
-        )?;
+        }
+        let first = *first.get_or_insert((frame.number, frame.time));
+        take(&analyzer.push_swapping(&mut frame).about(&source)?, first)?;
         progress.advance();
     };
     take(&analyzer.finish().about(&source)?, first.unwrap_or_default())?;

@@ -66,9 +66,6 @@ impl Scale {
         roughness: f32,
     ) -> f32 {
         let signal = texture as f32 - NOISE_TEXTURE * self.noise as f32;
-        if signal <= 0.0 {
-            return 0.0;
-        }
         // Zero is also what is left where nothing matches, as at a cut, so neighbours that agree on
         // it prove little, and its cost must prove more.
         let unexplained =
@@ -76,7 +73,9 @@ impl Scale {
         let error = (cost as f32 / 2.0).max(unexplained as f32);
         let ambiguity = (error + self.floor as f32) / signal;
         let disagreement = inconsistency as f32 / INCONSISTENCY;
-        1.0 / (1.0 + ambiguity * ambiguity + roughness * roughness + disagreement * disagreement)
+        let doubt =
+            1.0 + ambiguity * ambiguity + roughness * roughness + disagreement * disagreement;
+        if signal > 0.0 { 1.0 / doubt } else { 0.0 }
     }
 }
 

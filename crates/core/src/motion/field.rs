@@ -216,12 +216,26 @@ impl MotionField {
     /// The [`confidence`](BlockMotion::confidence) of every block, row after row. This is faster
     /// than going through [`blocks`](Self::blocks).
     pub fn confidences(&self) -> Vec<f32> {
-        let (mut all, mut sums) = (Vec::with_capacity(self.grid.len()), vec![0; self.columns()]);
+        let columns = self.columns();
+        let (mut all, mut sums, none) =
+            (Vec::with_capacity(self.grid.len()), vec![0; columns], vec![0; columns]);
         for row in 0..self.rows() {
-            let roughness = row_roughness(self.grid, &self.vectors, row, &mut sums).enumerate();
-            all.extend(
-                roughness.map(|(column, roughness)| self.confidence(column, row, roughness)),
-            );
+            let (start, end) = (row * columns, (row + 1) * columns);
+            all.extend(row_roughness(self.grid, &self.vectors, row, &mut sums));
+            let (line, vectors) = (&mut all[start..end], &self.vectors[start..end]);
+            let (costs, textures) = (&self.costs[start..end], &self.textures[start..end]);
+            let inconsistencies =
+                &self.inconsistencies.get(start..end).unwrap_or(&none)[..line.len()];
+            // Apart, this loop has no branch, and becomes vector code.
+            for (at, value) in line.iter_mut().enumerate() {
+                let measures = [costs[at], textures[at], inconsistencies[at]];
+                *value = self.scale.confidence(vectors[at], measures, *value);
+            }
+            for (column, (value, &vector)) in line.iter_mut().zip(vectors).enumerate() {
+                if !self.is_seen(column, row, vector) {
+                    *value = 0.0;
+                }
+            }
         }
         all
     }
@@ -230,34 +244,37 @@ impl MotionField {
     fn block(&self, column: usize, row: usize) -> BlockMotion {
         let index = row * self.columns() + column;
         let ((x, y), size) = (self.grid.corner(column, row), self.grid.block);
+        let (vector, cost, texture) =
+            (self.vectors[index], self.costs[index], self.textures[index]);
+        let inconsistency = self.inconsistencies.get(index).copied();
+        let measures = [cost, texture, inconsistency.unwrap_or(0)];
         let roughness = roughness(self.grid, &self.vectors, column, row);
         BlockMotion {
             region: Region::new(x, y, size.width(), size.height()),
-            vector: self.vectors[index],
-            cost: self.costs[index],
+            vector,
+            cost,
             zero_cost: self.zero_costs[index],
-            texture: self.textures[index],
-            inconsistency: self.inconsistencies.get(index).copied(),
-            confidence: self.confidence(column, row, roughness),
+            texture,
+            inconsistency,
+            confidence: match self.is_seen(column, row, vector) {
+                true => self.scale.confidence(vector, measures, roughness),
+                false => 0.0,
+            },
         }
     }
 
+    /// Whether the match of a block lies in the frame.
     #[inline]
-    fn confidence(&self, column: usize, row: usize, roughness: f32) -> f32 {
-        let index = row * self.columns() + column;
+    fn is_seen(&self, column: usize, row: usize, vector: MotionVector) -> bool {
         let ((x, y), size) = (self.grid.corner(column, row), self.grid.block);
-        let vector = self.vectors[index];
         let stays = |corner: usize, block: usize, frame: usize, motion: i16| {
             let middle = (corner + block / 2).min(corner.midpoint(frame));
             middle.wrapping_add_signed(isize::from(motion >> 2)) < frame
         };
-        let is_seen = self.format.is_some_and(|format| {
+        self.format.is_some_and(|format| {
             stays(x, size.width(), format.width(), vector.x)
                 && stays(y, size.height(), format.height(), vector.y)
-        });
-        let inconsistency = self.inconsistencies.get(index).copied().unwrap_or(0);
-        let measures = [self.costs[index], self.textures[index], inconsistency];
-        if is_seen { self.scale.confidence(vector, measures, roughness) } else { 0.0 }
+        })
     }
 }
 

@@ -125,6 +125,16 @@ impl<R: Read> MjpegReader<R> {
         self.track().aspect
     }
 
+    /// The number of frames that an AVI, QuickTime or MP4 file says that it has.
+    pub fn stated_frames(&self) -> Option<u64> {
+        match &self.format {
+            Format::Raw(_) => None,
+            Format::Avi(avi) => Some(avi.stated_frames()),
+            Format::Mov(mov) => Some(mov.stated_frames),
+        }
+        .filter(|&frames| frames > 0)
+    }
+
     /// By how many frames the file is shorter than its header says. This is known at its end.
     pub fn missing_frames(&self) -> u64 {
         match &self.format {

@@ -184,6 +184,10 @@ impl Avi {
         Ok(header)
     }
 
+    pub(super) fn stated_frames(&self) -> u64 {
+        self.stated_slots.div_ceil(self.usual_slots)
+    }
+
     fn count_missing(&mut self, end: u64) {
         let frames = self.stated_slots.saturating_sub(self.slot).div_ceil(self.usual_slots);
         // Some cameras count one frame too many in a file that is whole.

@@ -22,6 +22,7 @@ pub(super) fn starts_movie(bytes: &[u8]) -> bool {
 pub(super) struct Mov {
     pub(super) track: Track,
     samples: Samples,
+    pub(super) stated_frames: u64,
     /// The frames from the first that cannot be reached to the end.
     pub(super) missing: u64,
 }
@@ -29,7 +30,13 @@ pub(super) struct Mov {
 impl Mov {
     pub(super) fn open<R: Read>(input: &mut Input<R>) -> Result<Self> {
         let media = index::read(input)?;
-        Ok(Self { track: media.track, samples: Samples::new(media, input.can_seek())?, missing: 0 })
+        let (track, stated_frames) = (media.track, media.count);
+        Ok(Self {
+            track,
+            stated_frames,
+            samples: Samples::new(media, input.can_seek())?,
+            missing: 0,
+        })
     }
 
     pub(super) fn next<R: Read>(
