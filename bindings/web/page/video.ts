@@ -54,7 +54,6 @@ class Video implements Source {
         // A file of two frames may be over before both were seen.
         if (++restarts > 1) this.#video.playbackRate = STEP_RATE;
       } else if (previous && current.time > previous.time && haveOneSize(previous, current)) {
-        // eslint-disable-next-line @typescript-eslint/no-unnecessary-condition -- It changes meanwhile.
         if (this.#isPaused) this.#video.pause();
         const position = `${current.time.toFixed(2)} s`;
         return { previous: previous.image, current: current.image, position };

@@ -3,12 +3,13 @@
 /* global engines, loseDevice, macroblock */
 
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { after, test } from "node:test";
 
 import { launch, libraryPage, WEBGPU } from "./chromium.js";
 import { assertConforms, assertExpected, makeJobs } from "./reference.js";
 
 const [browser, jobs] = [await launch(WEBGPU), await makeJobs()];
+after(() => browser.close());
 const calls = jobs.map(({ call, inputs }) => ({ call, inputs }));
 
 const page = await libraryPage(browser);

@@ -1,7 +1,6 @@
 // Starts real Chromium on the built package. CHROMIUM names the program, if it is not on the PATH.
 
 import { execFileSync } from "node:child_process";
-import { after } from "node:test";
 
 import { chromium } from "playwright-core";
 
@@ -31,9 +30,7 @@ export { address };
 export async function launch(flags) {
   const executablePath =
     process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const browser = await chromium.launch({ executablePath, args: [...QUIET, ...flags] });
-  after(() => browser.close());
-  return browser;
+  return chromium.launch({ executablePath, args: [...QUIET, ...flags] });
 }
 
 /** A page that is closed after test `t`. `problems` collects its errors and outside requests. */

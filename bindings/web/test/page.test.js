@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 
 import { address, launch, newPage, NO_WEBGPU, WEBGPU } from "./chromium.js";
 import { ffmpeg, scratch } from "./reference.js";
@@ -18,6 +18,7 @@ const PHONE = {
 };
 const plain = await launch([...NO_WEBGPU, CAMERA, "--use-fake-ui-for-media-stream"]);
 const withGpu = await launch([...WEBGPU, CAMERA, "--use-fake-ui-for-media-stream=deny"]);
+after(() => Promise.all([plain.close(), withGpu.close()]));
 
 // A texture that moves 4 pixels to the right in each frame.
 const pan = "-f lavfi -i color=gray:size=800x180:rate=10,noise=alls=100,gblur=sigma=1.5";
