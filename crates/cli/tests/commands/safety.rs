@@ -1,6 +1,6 @@
 //! Nothing is lost and nothing is left behind, however a run ends.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{Read, Write};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::os::unix::process::ExitStatusExt;
@@ -83,7 +83,7 @@ fn a_full_standard_output_is_a_failure() {
         "--help",
     ];
     for line in motion.iter().chain(&decode).map(String::as_str).chain(others) {
-        let full = File::options().write(true).open("/dev/full").unwrap();
+        let full = fs::File::options().write(true).open("/dev/full").unwrap();
         finish(folder.command(line).stdout(full).spawn().unwrap())
             .fails(1, &["standard output", "No space"]);
     }
