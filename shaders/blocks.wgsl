@@ -81,9 +81,16 @@ struct Part {
     pitch: u32,
     first_mcu: u32,
     side: u32,
+    // Where the sampled blocks go, the host's `SampledMcus`, and the blocks in an MCU of the frame.
+    sampled: u32,
+    sampled_columns: u32,
+    sampled_rows: u32,
+    sampled_in_row: u32,
+    frame_horizontal: u32,
+    frame_vertical: u32,
+    // Where those 64 words start.
+    zigzag: u32,
 }
-
-const PART_FIELDS = 12u;
 
 // Two coefficients a word. Each invocation has a column, and so a memory bank, to itself.
 var<workgroup> pairs: array<array<u32, GROUP>, 32>;
@@ -108,23 +115,23 @@ fn store_rows(at: u32, pitch: u32, columns: Lines) {
     samples[at + 3 * pitch] = rows[3];
 }
 
-// Decodes and transforms each block. An invocation a block, a row of workgroups a part.
-fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
-    let at = p.parts + (PART_FIELDS + 64) * item.y;
-    let zigzag = at + PART_FIELDS;
-    let part = Part(
+fn read_part(index: u32) -> Part {
+    let at = p.parts + (PART_FIELDS + 64) * index;
+    return Part(
         input[at], input[at + 1], input[at + 2], input[at + 3], input[at + 4],
         input[at + 5], input[at + 6], input[at + 7], input[at + 8], input[at + 9],
-        input[at + 10], input[at + 11],
+        input[at + 10], input[at + 11], input[at + 12], input[at + 13], input[at + 14],
+        input[at + 15], input[at + 16], input[at + 17], at + PART_FIELDS,
     );
-    read_scan(part.scan);
-    let x = item.x % part.columns;
-    let y = item.x / part.columns;
-    if y >= part.rows
-        || (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]) != 0 {
-        return;
-    }
+}
 
+fn is_sound() -> bool {
+    return (state[scan.status + STATUS_UNSETTLED] | state[scan.status + STATUS_DAMAGED]) == 0;
+}
+
+// Decodes block (x, y) of a part from `first_k` on, and its DC value, into `pairs`. They are
+// dequantised unless they are to stay `raw`.
+fn read_block(lane: u32, part: Part, x: u32, y: u32, first_k: u32, raw: bool) {
     let mcu = part.first_mcu + y / part.vertical * part.mcu_columns + x / part.horizontal;
     let block = mcu * scan.mcu_blocks + part.first_phase + y % part.vertical * part.horizontal
         + x % part.horizontal;
@@ -141,18 +148,49 @@ fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
     for (var row = 0u; row < 8; row++) {
         clear_row(lane, row);
     }
-    pairs[0][lane] = (dc * (input[zigzag] >> 16)) & 0xFFFF;
+    pairs[0][lane] = (dc * select(input[part.zigzag] >> 16, 1u, raw)) & 0xFFFF;
     open_bits(position + symbol_bits(record));
-    for (var k = select(1u, 64u, REDUCED != 0 && part.side == 1); k < 64;) {
+    for (var k = first_k; k < 64;) {
         let window = peek();
         let symbol = look_up(part.component, 1u, window);
         skip(symbol_bits(symbol));
         k += symbol_advance(symbol);
         // A symbol with no value adds zero.
-        let place = input[zigzag + min(k, 64u) - 1];
-        let value = (symbol_value(symbol, window) * (place >> 16)) & 0xFFFF;
+        let place = input[part.zigzag + min(k, 64u) - 1];
+        let value = (symbol_value(symbol, window) * select(place >> 16, 1u, raw)) & 0xFFFF;
         pairs[place / 2 % 32][lane] |= value << (place % 2 * 16);
     }
+}
+
+// Stores the coefficients of the sampled MCUs. An invocation a block, a row of workgroups a part.
+fn jpeg_sample(group: vec2u, lane: u32, item: vec2u) {
+    let part = read_part(item.y);
+    read_scan(part.scan);
+    let across = part.frame_horizontal;
+    let width = part.sampled_in_row * across;
+    if item.x >= width * part.sampled_rows * part.frame_vertical || !is_sound() {
+        return;
+    }
+    let x = item.x % width;
+    let y = item.x / width;
+    let shift = (y / part.frame_vertical * GOLDEN_STEP % 65536 * part.sampled_columns) >> 16;
+    let column = (x / across * part.sampled_columns + shift) / part.sampled_in_row;
+    read_block(lane, part, column * across + x % across, y, 1u, true);
+    for (var i = 0u; i < 32; i++) {
+        state[part.sampled + 32 * item.x + i] = pairs[i][lane];
+    }
+}
+
+// Decodes and transforms each block. An invocation a block, a row of workgroups a part.
+fn jpeg_blocks(group: vec2u, lane: u32, item: vec2u) {
+    let part = read_part(item.y);
+    read_scan(part.scan);
+    let x = item.x % part.columns;
+    let y = item.x / part.columns;
+    if y >= part.rows || !is_sound() {
+        return;
+    }
+    read_block(lane, part, x, y, select(1u, 64u, REDUCED != 0 && part.side == 1), false);
 
     let rows = array(
         pair_row(lane, 0u), pair_row(lane, 1u), pair_row(lane, 2u), pair_row(lane, 3u),

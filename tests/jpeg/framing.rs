@@ -224,6 +224,62 @@ fn fine_print_is_not_reduced() {
     }
 }
 
+/// A file of 288x272 pixels, in which `is_ink` chooses between two colours.
+fn two_colours(
+    colours: [[u8; 3]; 2],
+    arguments: &[&str],
+    is_ink: impl Fn(f64, f64) -> bool,
+) -> Option<Vec<u8>> {
+    let pixel = |at: u32| colours[usize::from(is_ink(f64::from(at % 288), f64::from(at / 288)))];
+    let pixels = (0..288 * 272).flat_map(pixel);
+    let page = Vec::from_iter(b"P6 288 272 255\n".iter().copied().chain(pixels));
+    Some(filter("cjpeg", arguments, &page)?.stdout)
+}
+
+#[test]
+fn stripes_leave_no_moire() {
+    let codings: [&[&str]; 4] = [
+        &["-quality", "90"],
+        &["-progressive", "-sample", "2x1"],
+        &["-restart", "3B", "-sample", "1x1"],
+        &["-grayscale"],
+    ];
+    let greys = [[200; 3], [40; 3]];
+    let cases = [
+        (8.8, greys, (0.0, 1.0), 19),
+        (7.3, greys, (1.0, 0.02), 18),
+        (9.6, [[150; 3], [105; 3]], (1.0, 0.0), 19),
+        (8.5, greys, (1.0, 0.0), 9),
+        (4.15, greys, (0.0, 1.0), 19),
+        (4.5, greys, (1.0, 0.0), 38),
+        (2.72, greys, (1.0, 0.0), 19),
+        (2.3, greys, (0.0, 1.0), 74),
+        (7.1, [[200, 90, 60], [40, 140, 220]], (1.0, 0.0), 18),
+    ];
+    for (number, (period, colours, (across, down), side)) in cases.into_iter().enumerate() {
+        let is_ink = |x: f64, y: f64| ((x * across + y * down) / period).fract() < 0.5;
+        let Some(file) = two_colours(colours, codings[number % 4], is_ink) else { return };
+        let region = [Region::new(0, 0, 288, 272), Region::new(19, 9, 269, 263)][number % 2];
+        is_reduced(&with_prefix(&file, &exif(1 + number as u8 % 4)), region, (side, side));
+    }
+}
+
+#[test]
+fn colours_are_clipped_before_they_are_averaged() {
+    // Subsampled chroma puts the blue of the paper past white.
+    let Some(file) = two_colours([[255; 3], [0, 0, 255]], &[], |x, _| x % 2.0 < 1.0) else {
+        return;
+    };
+    assert!(!is_reduced(&file, Region::new(0, 0, 288, 272), (8, 8)));
+}
+
+#[test]
+fn faint_stripes_are_still_reduced() {
+    let is_ink = |x: f64, _| (x / 8.8).fract() < 0.5;
+    let Some(file) = two_colours([[120; 3], [130; 3]], &[], is_ink) else { return };
+    assert!(is_reduced(&file, Region::new(0, 0, 288, 272), (18, 18)));
+}
+
 #[test]
 fn a_picture_is_stretched_cropped_or_padded() {
     let Some(file) = cjpeg((61, 90), 1, &[]) else { return };

@@ -1,11 +1,12 @@
 //! Cases for Huffman decoding on a device. The result must be what `scalar` makes of the
 //! coefficients that were encoded.
 
-use macroblock_core::idct::{Idct, QuantTable};
+use macroblock_core::frame::Turn;
+use macroblock_core::idct::{Idct, QuantTable, Scale};
 use macroblock_core::memory::PlaneShape;
 use macroblock_core::picture::{CodedComponent, CodedFrame, CodedScan};
 use macroblock_core::picture::{
-    ColorSpace, Layout, Picture, Pictures, PixelFormat, Reshape, Sampling,
+    ColorSpace, Framing, Layout, Picture, Pictures, PixelFormat, Reshape, SampledMcus, Sampling,
 };
 use macroblock_core::{Backend, ElementType, Plane, PlaneBuf, Result};
 use macroblock_gpu::GpuBackend;
@@ -235,6 +236,42 @@ fn case(name: &str, recipes: &[Recipe], sink: Sink, tuning: &Tuning, tier: Tier)
     })
 }
 
+/// Frames whose only detail is in the sampled MCUs are refused, and those that have it in all the
+/// others are not.
+fn sampled_mcus(backend: &dyn Backend) -> Result<()> {
+    let gpu = GpuBackend::gpu_of(backend).ok_or_else(|| unsupported("Huffman kernels"))?;
+    let (size, factors) = ((300, 130), [(2, 2), (1, 1), (1, 1)]);
+    let sampling = factors.map(|(horizontal, vertical)| Sampling { horizontal, vertical });
+    let layout = Layout::new(size.0, size.1, &sampling)?;
+    let framing = Framing { size: Some((20, 8)), ..Framing::default() };
+    let mut plan = framing.reshape((size, Turn::NONE), Scale::Eighth, 3)?;
+    let picture = Picture::new(&layout, &[[2; 64]; 3], ColorSpace::YCbCr, PixelFormat::Rgb)?
+        .reduced(Scale::Eighth, Some(&mut plan))?;
+    let mcus = SampledMcus::of(&picture, Some(&plan)).unwrap_or_default();
+    let mut decoder = EntropyDecoder::new(gpu, Tuning::default());
+    for (index, expected) in [(0, Verdict::Rough), (2, Verdict::Rough), (0, Verdict::Decoded)] {
+        let (own, mut coefficients) = (layout.components()[index], vec![0; 64 * layout.blocks()]);
+        for (x, y) in (0..own.rows).flat_map(|y| (0..own.columns).map(move |x| (x, y))) {
+            let mut sampled = mcus.in_band(y / own.sampling.vertical);
+            let is_sampled = sampled.any(|column| column == x / own.sampling.horizontal);
+            if is_sampled == (expected == Verdict::Rough) {
+                coefficients[64 * (own.first_block + y * own.columns + x) + 4] = 400;
+            }
+        }
+        let components = Vec::from_iter((0..3).map(|index| Codes::Usual.component(index)));
+        let data = &encode(&layout, &coefficients, &components, 0);
+        let scan =
+            CodedScan { components: components.into_iter().collect(), restart_interval: 0, data };
+        let scans = [scan].into_iter().collect();
+        let frame = CodedFrame { picture: picture.clone(), reshape: Some(plan), scans };
+        let (verdicts, _) = decode(backend, &mut decoder, &[&frame], Sink::Pixels)?;
+        if verdicts != [expected] {
+            return Err(wrong(format!("stripes in component {index} gave {verdicts:?}")));
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     use Sink::{Components, Pixels, Planes};
     let (new, usual) = (Recipe::new, Tuning::default());
@@ -315,4 +352,5 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     // Its name keeps it out of the test that whole pictures wait for.
     let small = [Recipe { is_reshaped: true, ..new(35, 17) }; 4];
     cases.push(case("entropy-reshape small frames", &small, Pixels, &usual, Tier::SelfTest));
+    cases.push(Case::checked("entropy-reshape sampled blocks", Tier::SelfTest, sampled_mcus));
 }

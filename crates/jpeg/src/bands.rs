@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use macroblock_core::idct::Scale;
-use macroblock_core::picture::{Layout, MAX_COMPONENTS, Picture, Sampling};
+use macroblock_core::picture::{Layout, MAX_COMPONENTS, Picture, SampledMcus, Sampling};
 use macroblock_core::{Plane, Result};
 
 use crate::entropy::{Block, ScanReader, Scratch, Store};
@@ -17,6 +17,8 @@ pub(crate) struct Wanted {
     /// The components, which are the frame's first, and whether each needs more than DC values.
     pub(crate) count: usize,
     pub(crate) needs_ac: [bool; MAX_COMPONENTS],
+    /// The MCUs of which all coefficients are needed in any case.
+    pub(crate) sampled: Option<SampledMcus>,
     /// Whether the rest is decoded too, since only that shows whether it is damaged.
     pub(crate) checks_all: bool,
 }
@@ -24,16 +26,23 @@ pub(crate) struct Wanted {
 impl Wanted {
     pub(crate) fn all(layout: &Layout) -> Self {
         let (count, needs_ac) = (layout.components().len(), [true; _]);
-        Self { layout: *layout, first_mcu: (0, 0), count, needs_ac, checks_all: true }
+        Self {
+            layout: *layout,
+            first_mcu: (0, 0),
+            count,
+            needs_ac,
+            sampled: None,
+            checks_all: true,
+        }
     }
 
-    pub(crate) fn of(picture: &Picture, checks_all: bool) -> Self {
+    pub(crate) fn of(picture: &Picture, sampled: Option<SampledMcus>, checks_all: bool) -> Self {
         let components = picture.components();
         let needs_ac = std::array::from_fn(|index| {
             components.get(index).is_some_and(|own| own.scale != Scale::Eighth)
         });
         let (layout, first_mcu) = (*picture.layout(), picture.first_mcu());
-        Self { layout, first_mcu, count: components.len(), needs_ac, checks_all }
+        Self { layout, first_mcu, count: components.len(), needs_ac, sampled, checks_all }
     }
 
     /// Whether the scan that `parser` has come to is to be decoded.
@@ -63,13 +72,22 @@ pub(crate) fn read_bands(
     }
     let mut is_complete = true;
     for index in 0..wanted.layout.mcu_rows() {
+        let sampled = || wanted.sampled.iter().flat_map(|mcus| mcus.in_band(index));
         for (reader, Sampling { horizontal, vertical }) in &mut readers {
             let (left, top, (columns, rows)) =
                 (column * *horizontal, (row + index) * *vertical, reader.size());
             let count = (band.mcu_columns() * *horizontal).min(columns - left);
             for y in top..rows.min(top + *vertical) {
                 reader.seek(y * columns + left, wanted.checks_all)?;
-                reader.read(count, y - top, &mut Store { blocks, nonzero: &mut [] })?;
+                let (store, mut done) = (&mut Store { blocks, nonzero: &mut [] }, 0);
+                for first in sampled().map(|column| column * *horizontal) {
+                    reader.read(done..first, y - top, store)?;
+                    done = first + *horizontal;
+                    reader.set_needs_ac([true; _]);
+                    reader.read(first..done, y - top, store)?;
+                    reader.set_needs_ac(wanted.needs_ac);
+                }
+                reader.read(done..count, y - top, store)?;
             }
         }
         let mut planes = [components[0].band(blocks.as_flattened(), 0)?; MAX_COMPONENTS];
@@ -82,9 +100,14 @@ pub(crate) fn read_bands(
         }
         for (component, needs_ac) in components.iter().zip(wanted.needs_ac) {
             let own = &mut blocks[component.first_block..component.end_block()];
-            match needs_ac {
-                true => own.as_flattened_mut().fill(0),
-                false => own.iter_mut().for_each(|block| block[0] = 0),
+            if needs_ac {
+                own.as_flattened_mut().fill(0);
+                continue;
+            }
+            own.iter_mut().for_each(|block| block[0] = 0);
+            let across = component.sampling.horizontal;
+            for row in own.chunks_mut(component.columns) {
+                sampled().for_each(|column| row[column * across..][..across].fill([0; 64]));
             }
         }
     }

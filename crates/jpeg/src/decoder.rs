@@ -2,8 +2,11 @@
 
 use std::fmt;
 
+use arrayvec::ArrayVec;
 use macroblock_core::idct::{Coefficients, Idct, QuantTable, Scale};
-use macroblock_core::picture::{Layout, MAX_COMPONENTS, Picture, Renderer, Reshape};
+use macroblock_core::picture::{
+    Layout, LossMeter, MAX_COMPONENTS, Picture, Renderer, Reshape, SampledMcus,
+};
 use macroblock_core::{Error, Plane, PlaneBuf, PlaneMut, Result};
 
 use crate::bands::{Wanted, read_bands};
@@ -91,7 +94,7 @@ impl Decoder {
         })
     }
 
-    /// Returns false if the picture is too rough for the scale of `steps`.
+    /// Returns false if the picture loses too much at the scale of `steps`.
     fn try_pixels(
         &mut self,
         parser: &mut Parser<'_>,
@@ -107,16 +110,22 @@ impl Decoder {
         {
             // Later scans have brought their components' quantisers.
             let (picture, reshape) = steps.plan(&scans[scans.len() - 1])?;
-            let (wanted, memory) =
-                (Wanted::of(&picture, options.strict()), (&mut self.scratch, &mut self.blocks));
+            let mut meter = LossMeter::new(&picture, reshape.as_ref());
+            let wanted =
+                Wanted::of(&picture, meter.as_ref().map(LossMeter::mcus), options.strict());
+            let memory = (&mut self.scratch, &mut self.blocks);
             let found = read_bands(&mut scans, &wanted, memory, |index, blocks| {
-                bands.band(&picture, reshape.as_ref(), index, blocks, output)
+                let is_fine = meter.as_mut().is_none_or(|meter| {
+                    meter.add_band(&picture, blocks, meter.mcus().in_band(index))
+                });
+                Ok(is_fine && bands.band(&picture, reshape.as_ref(), index, blocks, output)?)
             })?;
             return Ok(found.map(|warnings| parser.segments.warnings.merge(warnings)).is_some());
         }
         match self.read_picture(parser, options, steps)? {
             (picture, Some(plan)) => {
-                renderer.render_reshaped((&picture, self.blocks.as_flattened()), &plan, output)
+                let frame = (&picture, self.blocks.as_flattened());
+                Ok(loses_little(frame, &plan)? && renderer.render_reshaped(frame, &plan, output)?)
             }
             (picture, None) => {
                 renderer.render(&picture, self.blocks.as_flattened(), output).map(|()| true)
@@ -210,7 +219,11 @@ impl Decoder {
         options: &DecodeOptions,
         steps: &Steps,
     ) -> Result<(Picture, Option<Reshape>)> {
-        let wanted = Wanted::of(&steps.plan(parser)?.0, options.strict());
+        let (picture, reshape) = steps.plan(parser)?;
+        let sampled = SampledMcus::of(&picture, reshape.as_ref());
+        let mut wanted = Wanted::of(&picture, sampled, options.strict());
+        // No block of a progressive scan can be read without those before it.
+        wanted.needs_ac[..wanted.count].iter_mut().for_each(|own| *own |= sampled.is_some());
         let last = self.read_scans(parser, &wanted)?;
         smooth(parser, &last, wanted.count, &mut self.blocks)?;
         // Later scans have brought their components' quantisers.
@@ -245,7 +258,7 @@ impl Decoder {
                     if !reader.is_starved() {
                         bands = y / rows_per_band + 1;
                     }
-                    reader.read(columns, y, &mut store)?;
+                    reader.read(0..columns, y, &mut store)?;
                 }
                 reader.finish()?;
             } else {
@@ -260,6 +273,19 @@ impl Decoder {
             }
         }
     }
+}
+
+/// Whether the scale of a picture, whose coefficients are all there, is fine enough for `plan`.
+fn loses_little((picture, coefficients): (&Picture, &[i16]), plan: &Reshape) -> Result<bool> {
+    let Some(mut meter) = LossMeter::new(picture, Some(plan)) else { return Ok(true) };
+    for index in 0..meter.mcus().rows {
+        let band = picture.components().iter().map(|own| own.layout.band(coefficients, index));
+        let band = band.collect::<Result<ArrayVec<_, MAX_COMPONENTS>>>()?;
+        if !meter.add_band(picture, &band, meter.mcus().in_band(index)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn transform_band(

@@ -6,6 +6,7 @@
 mod coded;
 mod framing;
 mod layout;
+mod loss;
 mod plan;
 mod render;
 mod reshape;
@@ -14,6 +15,7 @@ mod taps;
 pub use coded::{CodedComponent, CodedFrame, CodedScan, HuffmanCode};
 pub use framing::{Fit, Framing};
 pub use layout::{ComponentLayout, Layout, MAX_COMPONENTS, Sampling};
+pub use loss::{LossMeter, SampledMcus};
 pub use plan::{ColorSpace, Component, Picture, PixelFormat, Transform, Upsampling};
 pub use render::{BandRenderer, Pictures, Renderer};
 pub use reshape::{GOLDEN_STEP, PROBES, Reshape, Storage};

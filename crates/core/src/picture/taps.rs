@@ -65,6 +65,11 @@ impl Axis {
         self.mirror.map_or(self.first..self.end, |len| len - self.end..len - self.first)
     }
 
+    /// The samples that each result stands for.
+    pub(super) fn shrinking(&self) -> f32 {
+        self.step as f32
+    }
+
     /// Whether each result is one sample.
     pub fn is_copy(&self) -> bool {
         self.step == 1.0 && self.start.fract() == 0.0

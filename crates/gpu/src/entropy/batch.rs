@@ -2,16 +2,17 @@
 //!
 //! Offsets count 32-bit words, except those of samples and pixels. The kernels' `input` holds a
 //! record for each scan, one for each part (a component that a picture needs), the Huffman tables,
-//! and then each scan's segments and bits. Their `state` holds two flags for each frame, and then
-//! for each scan a record a piece and two words a block.
+//! and then each scan's segments and bits. Their `state` holds two flags for each frame, the
+//! coefficients of the frames' sampled MCUs, and then for each scan a record a piece and two words
+//! a block.
 
 use std::mem;
 use std::sync::{Mutex, PoisonError};
 
-use macroblock_core::picture::{CodedFrame, CodedScan, MAX_COMPONENTS};
+use macroblock_core::picture::{CodedFrame, CodedScan, MAX_COMPONENTS, SampledMcus};
 
 use super::job::{Spread, Tuning};
-use super::kernels::{PIECE_WORDS, STATUS_WORDS};
+use super::kernels::{PART_FIELDS, PIECE_WORDS, STATUS_WORDS};
 use super::shape::ScanShape;
 use super::tables;
 use super::unstuff::unstuff;
@@ -19,7 +20,9 @@ use crate::picture::SampleLayout;
 use crate::scratch::recycled;
 
 const SCAN_WORDS: usize = 16;
-const PART_WORDS: usize = 12 + 64;
+const PART_WORDS: usize = PART_FIELDS + 64;
+/// The words of a block's coefficients.
+const BLOCK_WORDS: usize = 32;
 /// A scan's own memory starts at a multiple of this many words, so that it can be read in vectors.
 const ALIGNMENT: usize = 4;
 /// A longer run-in costs more than mending does, and could outlast llvmpipe's limit on loops.
@@ -39,6 +42,8 @@ pub(super) struct BatchFrame<'a> {
     pub(super) samples: SampleLayout,
     /// Where its samples start, in bytes.
     pub(super) samples_offset: usize,
+    /// Where the blocks of its sampled MCUs start in the state.
+    pub(super) sampled_start: usize,
     /// Whether its tables and markers are in order. No kernel runs for it otherwise.
     pub(super) is_regular: bool,
 }
@@ -79,16 +84,31 @@ pub(super) struct Batch<'a> {
     pub(super) piece_shift: usize,
     pub(super) input_words: usize,
     pub(super) state_words: usize,
+    /// The words at the start of the state that the host reads.
+    pub(super) report_words: usize,
     pub(super) samples_bytes: usize,
     /// Where the parts start, how many there are, and the most blocks in one.
     pub(super) parts: usize,
     pub(super) part_count: usize,
     pub(super) part_blocks: usize,
+    /// The most sampled blocks in a part.
+    pub(super) sampled_blocks: usize,
+}
+
+pub(super) fn sampled_mcus(frame: &CodedFrame<'_>) -> SampledMcus {
+    SampledMcus::of(&frame.picture, frame.reshape.as_ref()).unwrap_or_default()
+}
+
+/// The words of the sampled blocks of a frame's first `count` components. Those of each component
+/// lie as in a picture that has no other MCUs.
+pub(super) fn sampled_words(frame: &CodedFrame<'_>, count: usize) -> usize {
+    let mcus = sampled_mcus(frame);
+    frame.picture.components().iter().take(count).map(|own| BLOCK_WORDS * mcus.blocks(own)).sum()
 }
 
 /// Bounds on the bytes of `input` and `state` that a frame adds to a batch.
 pub(super) fn demand(frame: &CodedFrame<'_>, piece_shift: usize) -> (usize, usize) {
-    let (mut input, mut state) = (0, 0);
+    let (mut input, mut state) = (0, 4 * sampled_words(frame, MAX_COMPONENTS));
     for scan in &frame.scans {
         let shape = ScanShape::new(&frame.picture, scan);
         let pieces = shape.segments() + (scan.data.len() >> (piece_shift - 3));
@@ -120,6 +140,11 @@ impl<'a> Batch<'a> {
         tuning: &Tuning,
     ) {
         frames.for_each(|(index, frame)| self.add(index, frame));
+        self.report_words = STATUS_WORDS * self.frames.len();
+        for frame in &mut self.frames {
+            frame.sampled_start = self.report_words;
+            self.report_words += sampled_words(frame.coded, MAX_COMPONENTS);
+        }
         self.parts = SCAN_WORDS * self.scans.len();
         self.piece_shift = tuning.piece_shift(self.scans.iter().map(|scan| scan.coded.data.len()));
         self.input_words = self.first_table() + self.tables.len();
@@ -146,7 +171,14 @@ impl<'a> Batch<'a> {
         let samples = SampleLayout::new(picture, 0..picture.layout().mcu_rows());
         let samples_offset = self.samples_bytes;
         self.samples_bytes += samples.bytes;
-        self.frames.push(BatchFrame { index, coded, samples, samples_offset, is_regular });
+        self.frames.push(BatchFrame {
+            index,
+            coded,
+            samples,
+            samples_offset,
+            sampled_start: 0,
+            is_regular,
+        });
     }
 
     /// The offset of a scan's tables among all. The frames of a clip mostly share theirs.
@@ -200,7 +232,7 @@ impl<'a> Batch<'a> {
 
     /// The fields are those of `Scan` in the kernels.
     fn write_scans(&mut self, records: &mut [u32], tuning: &Tuning) {
-        self.state_words = STATUS_WORDS * self.frames.len();
+        self.state_words = self.report_words;
         for (scan, record) in self.scans.iter().zip(records.as_chunks_mut().0) {
             let (shape, period) = (&scan.shape, scan.shape.period(scan.coded));
             let pieces = self.state_words.next_multiple_of(ALIGNMENT);
@@ -248,7 +280,8 @@ impl<'a> Batch<'a> {
                     (frame.coded.picture.first_mcu(), component.layout.sampling);
                 let first_mcu = row * own.vertical / sampling.vertical * scan.shape.mcu_columns
                     + column * own.horizontal / sampling.horizontal;
-                let fields = [
+                let sampled = sampled_mcus(frame.coded);
+                let fields: [usize; PART_FIELDS] = [
                     number,
                     place,
                     plane.columns,
@@ -261,6 +294,12 @@ impl<'a> Batch<'a> {
                     plane.pitch(),
                     first_mcu,
                     component.scale.block_side(),
+                    frame.sampled_start + sampled_words(frame.coded, coded.index),
+                    sampled.columns,
+                    sampled.rows,
+                    sampled.in_row,
+                    own.horizontal,
+                    own.vertical,
                 ];
                 let zigzag = NATURAL.map(|at| {
                     u32::from(component.quantisers[usize::from(at)]) << 16 | u32::from(at)
@@ -269,6 +308,7 @@ impl<'a> Batch<'a> {
                 let record = &mut records[PART_WORDS * self.part_count..];
                 record.iter_mut().zip(words).for_each(|(word, value)| *word = value);
                 self.part_count += 1;
+                self.sampled_blocks = self.sampled_blocks.max(sampled.blocks(component));
                 self.part_blocks = self.part_blocks.max(plane.columns * plane.rows.len());
             }
         }

@@ -1,5 +1,6 @@
 //! The declarations of the Huffman kernels.
 
+use macroblock_core::picture::GOLDEN_STEP;
 use macroblock_kernels as opencl;
 use macroblock_shaders as wgsl;
 
@@ -17,6 +18,8 @@ pub(super) const PIECE_DC: usize = 4;
 pub(super) const STATUS_WORDS: usize = 2;
 pub(super) const STATUS_UNSETTLED: usize = 0;
 pub(super) const STATUS_DAMAGED: usize = 1;
+/// The words of a part's record before its quantisers.
+pub(super) const PART_FIELDS: usize = 18;
 
 const CONSTANTS: &[(&str, i64)] = &[
     ("FIRST_BITS", tables::FIRST_BITS as i64),
@@ -28,6 +31,8 @@ const CONSTANTS: &[(&str, i64)] = &[
     ("PIECE_EXIT", PIECE_EXIT as i64),
     ("PIECE_BLOCKS", PIECE_BLOCKS as i64),
     ("PIECE_DC", PIECE_DC as i64),
+    ("PART_FIELDS", PART_FIELDS as i64),
+    ("GOLDEN_STEP", GOLDEN_STEP as i64),
     ("STATUS_UNSETTLED", STATUS_UNSETTLED as i64),
     ("STATUS_DAMAGED", STATUS_DAMAGED as i64),
 ];
@@ -46,7 +51,7 @@ crate::parameters! {
         budget: usize,
         /// The word of a piece's record that the first group of [`SUM`] takes.
         summed: usize,
-        /// The word of the input at which the parts start, for [`BLOCKS`].
+        /// The word of the input at which the parts start, for [`BLOCKS`] and [`SAMPLE`].
         parts: usize,
     }
 }
@@ -74,5 +79,7 @@ pub(super) static MEND: Kernel<HuffmanWork> = kernel("jpeg_mend", SYNCHRONISING)
 pub(super) static SUM: Kernel<HuffmanWork> = kernel("jpeg_sum", SYNCHRONISING);
 /// Finds where each block starts.
 pub(super) static INDEX: Kernel<HuffmanWork> = kernel("jpeg_index", DECODING);
+/// Gives the host the coefficients of the sampled MCUs.
+pub(super) static SAMPLE: Kernel<HuffmanWork> = kernel("jpeg_sample", DECODING);
 /// Turns Huffman codes into samples.
 pub(super) static BLOCKS: Kernel<HuffmanWork> = kernel("jpeg_blocks", DECODING);

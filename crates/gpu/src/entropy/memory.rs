@@ -9,6 +9,7 @@ use macroblock_core::{Plane, Result};
 use super::batch::{Batch, BatchFrame};
 use super::job::{Destination, Job, Target, Verdict};
 use super::kernels::{self, HuffmanWork, STATUS_DAMAGED, STATUS_UNSETTLED, STATUS_WORDS};
+use super::loss::refuse_lossy;
 use crate::device::ALIGNMENT;
 use crate::executor::{Extent, Launches};
 use crate::idct::BLOCK_WORK;
@@ -53,6 +54,7 @@ pub(super) struct BatchMemory {
 }
 
 struct Downloads {
+    /// The frames' flags, and then their sampled MCUs.
     flags: Ticket,
     /// The pixels or the samples, unless they stay on the device.
     pictures: Option<Ticket>,
@@ -81,6 +83,7 @@ impl BatchMemory {
             downloads = self.launch(job, batch, unsettled)?;
             judge(job, batch, downloads.flags.bytes()?);
         }
+        refuse_lossy(job, batch, downloads.flags.bytes()?)?;
         let reshaped = batch
             .frames
             .iter()
@@ -166,7 +169,7 @@ impl BatchMemory {
             pictures: for_host
                 .map(|view| gpu.download_through(&self.readback, [view]))
                 .transpose()?,
-            flags: gpu.download([state.part(0..4 * STATUS_WORDS * batch.frames.len())])?,
+            flags: gpu.download([state.part(0..4 * batch.report_words)])?,
         })
     }
 }
@@ -337,7 +340,12 @@ fn launch_entropy(
         Extent::groups(MAX_COMPONENTS, scans),
         &views,
     )?;
-    let extent =
-        Extent::items(&blocks, batch.part_blocks, batch.part_count).item_work(2 * BLOCK_WORK);
-    launches.launch(&blocks, &HuffmanWork { parts: batch.parts, ..none }, extent, &views)
+    let of_parts = HuffmanWork { parts: batch.parts, ..none };
+    let for_each_part =
+        |items| Extent::items(&blocks, items, batch.part_count).item_work(2 * BLOCK_WORK);
+    if batch.sampled_blocks > 0 {
+        let sample = compile(&kernels::SAMPLE)?;
+        launches.launch(&sample, &of_parts, for_each_part(batch.sampled_blocks), &views)?;
+    }
+    launches.launch(&blocks, &of_parts, for_each_part(batch.part_blocks), &views)
 }

@@ -4,6 +4,7 @@ mod batch;
 mod decoder;
 mod job;
 mod kernels;
+mod loss;
 mod memory;
 mod shape;
 mod tables;

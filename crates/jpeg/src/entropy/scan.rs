@@ -163,11 +163,22 @@ impl<'a, 'data> ScanReader<'a, 'data> {
         self.starved
     }
 
-    /// Decodes the next `count` MCUs to the start of row `y` of the store.
-    pub(crate) fn read(&mut self, count: usize, y: usize, store: &mut Store<'_>) -> Result<()> {
-        let mut x = 0;
-        while x < count {
-            x += self.advance(x..count, Some((y, store)))?;
+    /// Says for each of the frame's components whether more than its DC values are to be stored.
+    pub(crate) fn set_needs_ac(&mut self, needs_ac: [bool; MAX_COMPONENTS]) {
+        for slot in &mut self.slots[..self.slot_count] {
+            slot.needs_ac = needs_ac[self.parser.scan.components()[slot.member].index];
+        }
+    }
+
+    /// Decodes the next MCUs to these `columns` of row `y` of the store.
+    pub(crate) fn read(
+        &mut self,
+        mut columns: Range<usize>,
+        y: usize,
+        store: &mut Store<'_>,
+    ) -> Result<()> {
+        while !columns.is_empty() {
+            columns.start += self.advance(columns.clone(), Some((y, store)))?;
         }
         Ok(())
     }
