@@ -10,7 +10,8 @@ pub const DERIVE: &[&str] = &[COMMON, include_str!("derive.cl")];
 /// The range that a deep frame uses.
 pub const RANGE: &[&str] = &[COMMON, include_str!("range.cl")];
 /// Exhaustive search by 8-bit SAD.
-pub const TILED: &[&str] = &[COMMON, VECTORS, WINDOW, include_str!("tiled.cl")];
+pub const TILED: &[&str] =
+    &[COMMON, VECTORS, WINDOW, include_str!("bounds.cl"), include_str!("tiled.cl")];
 /// Any other exhaustive search.
 pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, WINDOW, include_str!("exhaustive.cl")];
 /// Candidates and steps.

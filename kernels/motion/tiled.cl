@@ -4,11 +4,18 @@
 // stored column after column, with a word for each pixel: the four samples that start there. So
 // no offset needs a shift. A work-item takes DEPTH offsets one below the other, and each word that
 // it reads serves them all.
+//
+// A task is such a band of offsets. With PRUNES, each first gets a lower bound. The offset with a block's
+// least bound and the window's centre are then tried alone, and after them only the tasks that
+// could still do better. On real video that is about one in ten.
 
 // A key is a score above the rank of its dy, which is all that breaks ties in one column.
 #define RANK_BITS 9
 // The bias of a row that pads the last tile.
 #define OUTSIDE 0x80000000u
+// A seed is a bound above the number of its task.
+#define TASK_BITS 12
+#define TASK_MASK ((1 << TASK_BITS) - 1)
 
 // The quotient and the remainder.
 INLINE int2 divide(uint dividend, Divisor divisor) {
@@ -130,6 +137,57 @@ INLINE void try_band(local uint *keys, int span, local const uint *biases, local
     for (int part = 0; part < PARTS; part++) atomic_min(&keys[part * span], best[part]);
 }
 
+// No key of the DEPTH offsets that start at `column` is less than this.
+INLINE uint bound_band(local const uint *biases, local const uint *cells, local const uint *column,
+                       Parameters p) {
+    uint bounds[DEPTH] = {0}, least = UINT_MAX;
+    int2 size = SQUARE ? (int2)ROWS : block_size(p.window.blocks);
+    ROLLED for (int top = 0; top < size.y; top += ROWS) {
+        ROLLED for (int x = 0; x < size.x; x += 8, cells += 2) {
+            add_cells(bounds, cells, column + x * p.pitch + top, p.pitch);
+        }
+    }
+    #pragma unroll
+    for (int k = 0; k < DEPTH; k++) least = min(least, (bounds[k] << RANK_BITS) + biases[k]);
+    return least;
+}
+
+// The number of a task, and back: its x and y in the tile, and its block.
+INLINE int task_at(int x, int band, int block, Parameters p) {
+    return (band * p.blocks.value + block) * p.across.value + x;
+}
+
+INLINE int3 place_of(int task, Parameters p) {
+    int2 rest_and_x = divide(task, p.across), band_and_block = divide(rest_and_x.x, p.blocks);
+    return (int3)(rest_and_x.y, band_and_block.x * DEPTH, band_and_block.y);
+}
+
+INLINE int dy_of(uint key) {
+    int rank = key & ((1 << RANK_BITS) - 1);
+    return rank & 1 ? ~(rank >> 1) : rank >> 1;
+}
+
+// A team member's share of a block's SAD at the two offsets that start at `columns` of the tiles.
+INLINE uint2 try_two(local const uint *strips, local const uint *tiles, int2 columns, int member,
+                     Parameters p) {
+    int shift = p.window.blocks.shift.x - 2;
+    uint2 sums = 0;
+    ROLLED for (uint at = member; at < 1 << (shift + p.window.blocks.shift.y); at += p.team.value) {
+        uint strip = at / ROWS, x = 4 * (strip & ((1 << shift) - 1));
+        local const uint *words = tiles + x * p.pitch + (strip >> shift) * ROWS + at % ROWS;
+        sums.x = add_differences(sums.x, strips[at], words[columns.x]);
+        sums.y = add_differences(sums.y, strips[at], words[columns.y]);
+    }
+    return sums;
+}
+
+// A task has a chance only if twice its bound is less than this, given the `key` of column `dx`.
+// The centre wins every tie.
+INLINE uint limit_of(uint key, int dx, int predictor, Parameters p) {
+    uint score = (key >> RANK_BITS) + offset_penalty(p.window, dx, predictor);
+    return 2 * score + (dx != 0 || key % (1 << RANK_BITS) != 0);
+}
+
 KERNEL(tiled) {
     local uint4 blocks[BLOCK_WORDS / 4];
     local uint tiles[WINDOW_WORDS];
@@ -138,6 +196,10 @@ KERNEL(tiled) {
     // For each block, part and dx: the least key so far, without the penalty on dx.
     local uint keys[KEY_WORDS];
     local uint best_scores[MAX_BLOCKS * PARTS], best_ties[MAX_BLOCKS * PARTS];
+    // For each block, its most promising task, and the SADs there and at the centre.
+    local uint seeds[MAX_BLOCKS], tried[2 * MAX_BLOCKS];
+    // The number of tasks that have a chance.
+    local uint chances;
 
     global const uint *reference = SLOT(references);
     global uint *field = SLOT(fields);
@@ -155,7 +217,7 @@ KERNEL(tiled) {
     int own_keys = own * PARTS * span;
     int2 first_corner = block_corner(p.window.blocks, first_cell);
     load_blocks(blocks, SLOT(currents), p, first_corner);
-    ROLLED for (int at = lane; at < p.blocks.value * PARTS * span; at += GROUP) keys[at] = UINT_MAX;
+    ROLLED for (int at = lane; at < p.blocks.value * PARTS * span; at += GROUP) keys[at] = OUTSIDE;
     ROLLED for (int at = lane; at < p.blocks.value * PARTS; at += GROUP) {
         best_scores[at] = best_ties[at] = UINT_MAX;
     }
@@ -173,21 +235,72 @@ KERNEL(tiled) {
     }
 
     int2 origin = (together ? first_corner : corner + center) - range;
-    int items = p.blocks.value * p.across.value * p.bands;
+    int tasks = p.blocks.value * p.across.value * p.bands, block_cells = 4 * block_quads / ROWS;
+    // After the tiles come the totals of the cells, each task's bound, and those with a chance.
+    local uint *cells = tiles + p.cells, *bounds = tiles + p.bounds, *listed = bounds + tasks;
+    uint limit = UINT_MAX;
     for (int2 tile = 0; tile.y < p.padded_span;) {
         if (loads) {
             load_tile(tiles + (together ? 0 : own * p.block_step), reference, p, origin + tile,
                       loader, loaders);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
-        ROLLED for (int item = lane; item < items; item += GROUP) {
-            int2 rest_and_x = divide(item, p.across);
-            int2 band_and_block = divide(rest_and_x.x, p.blocks);
-            int x = rest_and_x.y, y = band_and_block.x * DEPTH, block = band_and_block.y;
-            if (tile.x + x < span) {
-                try_band(keys + block * PARTS * span + tile.x + x, span,
-                         biases + block * bias_step + tile.y + y, blocks + block * block_quads,
-                         tiles + block * p.block_step + x * p.pitch + y, p);
+        int count = tasks;
+        if (PRUNES) {
+            int columns = in_team ? min(p.across.value, span - tile.x) : 0;
+            total_cells(cells, (local const uint *)blocks, p.blocks.value * block_cells);
+            if (lane < p.blocks.value) seeds[lane] = UINT_MAX, tried[2 * lane] = tried[2 * lane + 1] = 0;
+            if (lane == 0) chances = 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            ROLLED for (int task = lane; task < tasks; task += GROUP) {
+                int3 at = place_of(task, p);
+                bounds[task] =
+                    bound_band(biases + at.z * bias_step + tile.y + at.y, cells + at.z * block_cells,
+                               tiles + at.z * p.block_step + at.x * p.pitch + at.y, p);
+                uint bound = min(bounds[task] >> RANK_BITS, UINT_MAX >> TASK_BITS);
+                if (tile.x + at.x < span) atomic_min(&seeds[at.z], bound << TASK_BITS | task);
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+
+            // These count from the tile's corner. The seed stands in for a centre that is elsewhere.
+            int2 seed = 0, middle = range - tile;
+            if (in_team) {
+                int task = seeds[own] & TASK_MASK;
+                seed = (int2)(place_of(task, p).x, dy_of(bounds[task]) + middle.y);
+                bool inside = (uint)middle.x < columns && (uint)middle.y < p.bands * DEPTH;
+                middle = inside ? middle : seed;
+                int2 starts = (int2)(seed.x * p.pitch + seed.y, middle.x * p.pitch + middle.y);
+                uint2 sums = try_two((local const uint *)(blocks + own * block_quads),
+                                     tiles + own * p.block_step, starts, member, p);
+                atomic_add(&tried[2 * own], sums.x);
+                atomic_add(&tried[2 * own + 1], sums.y);
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            for (int which = 0; in_team && which < 2; which++) {
+                int2 at = tile + (which ? middle : seed);
+                uint key = (tried[2 * own + which] << RANK_BITS) + biases[own * bias_step + at.y];
+                limit = min(limit, limit_of(key, at.x - range.x, predictor.x, p));
+                if (member == 0) keys[own_keys + at.x] = min(keys[own_keys + at.x], key);
+            }
+            ROLLED for (int x = member; x < columns; x += team) {
+                uint penalty = offset_penalty(p.window, tile.x + x - range.x, predictor.x);
+                ROLLED for (int band = 0; band < p.bands; band++) {
+                    int task = task_at(x, band, own, p);
+                    if (2 * ((bounds[task] >> RANK_BITS) + penalty) < limit) {
+                        listed[atomic_inc(&chances)] = task;
+                    }
+                }
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            // In their own order, tasks read memory faster.
+            if (4 * chances < 3 * tasks) count = chances;
+        }
+        ROLLED for (int turn = lane; turn < count; turn += GROUP) {
+            int3 at = place_of(count == tasks ? turn : listed[turn], p);
+            if (tile.x + at.x < span) {
+                try_band(keys + at.z * PARTS * span + tile.x + at.x, span,
+                         biases + at.z * bias_step + tile.y + at.y, blocks + at.z * block_quads,
+                         tiles + at.z * p.block_step + at.x * p.pitch + at.y, p);
             }
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -208,8 +321,7 @@ KERNEL(tiled) {
         for (int part = 0; part < PARTS; part++) {
             uint key = keys[own_keys + part * span + x];
             if (key >> RANK_BITS == best_scores[own * PARTS + part]) {
-                int rank = key & ((1 << RANK_BITS) - 1), dy = rank & 1 ? ~(rank >> 1) : rank >> 1;
-                atomic_min(&best_ties[own * PARTS + part], tie_key((int2)(x - range.x, dy)));
+                atomic_min(&best_ties[own * PARTS + part], tie_key((int2)(x - range.x, dy_of(key))));
             }
         }
     }

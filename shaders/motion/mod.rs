@@ -2,6 +2,7 @@
 
 const COMMON: &str = concat!(include_str!("../bytes.wgsl"), include_str!("common.wgsl"));
 const COST: &str = include_str!("cost.wgsl");
+const BOUNDS: &str = include_str!("bounds.wgsl");
 const TILES: &str = include_str!("tiled.wgsl");
 const VECTORS: &str = include_str!("vectors.wgsl");
 const WINDOW: &str = include_str!("window.wgsl");
@@ -11,10 +12,11 @@ pub const DERIVE: &[&str] = &[COMMON, include_str!("derive.wgsl")];
 /// The range that a deep frame uses.
 pub const RANGE: &[&str] = &[COMMON, include_str!("range.wgsl")];
 /// Exhaustive search by 8-bit SAD.
-pub const TILED: &[&str] = &[include_str!("strip_bytes.wgsl"), COMMON, VECTORS, WINDOW, TILES];
+pub const TILED: &[&str] =
+    &[include_str!("strip_bytes.wgsl"), COMMON, VECTORS, WINDOW, BOUNDS, TILES];
 /// The same, for a device that has 16-bit floats.
 pub const TILED_FLOATS: &[&str] =
-    &[include_str!("strip_floats.wgsl"), COMMON, VECTORS, WINDOW, TILES];
+    &[include_str!("strip_floats.wgsl"), COMMON, VECTORS, WINDOW, BOUNDS, TILES];
 /// Any other exhaustive search.
 pub const EXHAUSTIVE: &[&str] = &[COMMON, VECTORS, WINDOW, include_str!("exhaustive.wgsl")];
 /// Candidates and steps.

@@ -12,6 +12,28 @@ fn store_quad(quad: i32, words: vec4u) {
     blocks[quad] = words;
 }
 
+// Four samples of a tile or of the blocks' strips, in a form that can be added up.
+fn tile_row(at: i32) -> u32 {
+    return dot4U8Packed(tiles[at], 0x01010101u);
+}
+
+fn block_row(at: i32) -> u32 {
+    return dot4U8Packed(blocks[at >> 2][at & 3], 0x01010101u);
+}
+
+// The total of a cell's samples, from the sum of those forms.
+fn cell_total(sum: u32) -> u32 {
+    return sum;
+}
+
+// The cost of four samples of the blocks' strips against four of a tile.
+fn row_cost(own: i32, at: i32) -> u32 {
+    let word = tiles[at];
+    let current = blocks[own >> 2][own & 3];
+    let order = halved(word) + negated_half(current);
+    return 4 * 255 + (excess(word, current, order) >> COST_SHIFT) - tile_row(at);
+}
+
 // Adds the cost of one strip of a block at DEPTH offsets.
 fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
     var current: array<vec2u, ROWS>;

@@ -36,6 +36,30 @@ fn store_quad(quad: i32, words: vec4u) {
     }
 }
 
+// Four samples of a tile or of the blocks' strips, in a form that can be added up.
+fn tile_row(at: i32) -> u32 {
+    return tiles[at] + tiles[at + p.pitch];
+}
+
+fn block_row(at: i32) -> u32 {
+    let even = bitcast<vec2h>(blocks[2 * (at >> 2)][at & 3]);
+    let odd = bitcast<vec2h>(blocks[2 * (at >> 2) + 1][at & 3]);
+    return bitcast<u32>(1 - even) + bitcast<u32>(1 - odd);
+}
+
+// The total of a cell's samples, from the sum of those forms.
+fn cell_total(sum: u32) -> u32 {
+    let black = u32((2 * ROWS * 0x3bff3bff) & 0xffffffff);
+    return ((black - sum) * 0x10001) >> 16;
+}
+
+// The cost of four samples of the blocks' strips against four of a tile.
+fn row_cost(own: i32, at: i32) -> u32 {
+    let even = less_excess(tiles[at], blocks[2 * (own >> 2)][own & 3]);
+    let odd = less_excess(tiles[at + p.pitch], blocks[2 * (own >> 2) + 1][own & 3]);
+    return ((2 * (0x3c00u + 256) * 0x10001 + tile_row(at) - 2 * (even + odd)) * 0x10001) >> 16;
+}
+
 // Adds the cost of one strip of a block at DEPTH offsets.
 fn add_strip(sums: ptr<function, array<u32, DEPTH>>, strip: i32, column: i32) {
     var current: array<vec2u, ROWS>;

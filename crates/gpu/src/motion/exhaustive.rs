@@ -55,6 +55,7 @@ pub(super) fn stages(
         group_size: 1 << wanted.min(limits.group_items).max(1).ilog2(),
         limits,
         samples: 4,
+        prunes: false,
     };
     // Only a compiled kernel can tell whether it needs too many registers for its group.
     while search.group_size >= 16 {
@@ -82,6 +83,7 @@ impl KernelChoice<'_> {
         // Floats take about three quarters of the time, but need more memory.
         let floats = search.limits.half_floats.then_some(TiledSearch { samples: 2, ..search });
         let forms = [Some(search), floats].into_iter().flatten().filter(|_| tileable);
+        let forms = forms.flat_map(|form| [Some(form), form.pruning()]).flatten();
         let tilings = forms.filter_map(|form| Some((form, form.best_tiling()?)));
         match tilings.min_by_key(|(form, tiling)| (form.samples + 4) * tiling.cost) {
             Some((form, tiling)) => self.tiled(&form, &tiling),
@@ -104,6 +106,7 @@ impl KernelChoice<'_> {
             ("DEPTH", search.depth()),
             ("ROWS", strip),
             ("SQUARE", square.into()),
+            ("PRUNES", search.prunes.into()),
             ("MAX_BLOCKS", search.max_blocks()),
             ("WINDOW_WORDS", window_words),
             ("BLOCK_WORDS", search.block_words()),
@@ -128,6 +131,8 @@ impl KernelChoice<'_> {
             columns: tiling.columns as i32,
             pitch: tiling.pitch as i32,
             block_step: tiling.block_step as i32,
+            cells: tiling.cells as i32,
+            bounds: tiling.bounds as i32,
         };
         let differences = tiling.blocks * block.area() * search.span[0] * search.span[1];
         let extent = Extent::groups(columns.div_ceil(tiling.blocks), rows)

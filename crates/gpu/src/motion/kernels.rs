@@ -144,6 +144,9 @@ crate::parameters! {
         pitch: i32,
         /// Words from one block's window to the next one's.
         block_step: i32,
+        /// Where the totals of the blocks' cells and the bounds of the tasks lie, after the windows.
+        cells: i32,
+        bounds: i32,
     }
 
     pub(super) struct Refine {

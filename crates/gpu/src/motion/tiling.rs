@@ -33,6 +33,8 @@ pub(super) struct TiledSearch {
     pub(super) limits: Limits,
     /// Samples in a word of a tile or a block.
     pub(super) samples: usize,
+    /// Whether it skips the offsets that a lower bound rules out.
+    pub(super) prunes: bool,
 }
 
 /// How a group of the tiled kernel covers the windows of its blocks. The kernel's parameters
@@ -45,13 +47,21 @@ pub(super) struct Tiling {
     pub(super) columns: usize,
     pub(super) pitch: usize,
     pub(super) block_step: usize,
-    /// Words of local memory for the tiles.
+    pub(super) cells: usize,
+    pub(super) bounds: usize,
+    /// Words of local memory for the tiles, and for what pruning keeps after them.
     pub(super) words: usize,
     /// An estimate of the time for a row of blocks.
     pub(super) cost: usize,
 }
 
 impl TiledSearch {
+    /// The same search with pruning, unless its blocks have too few cells for a useful bound.
+    pub(super) fn pruning(self) -> Option<Self> {
+        let is_large = self.grid.block.width().min(self.grid.block.height()) >= 16;
+        (is_large && self.parts == 1).then_some(Self { prunes: true, ..self })
+    }
+
     pub(super) fn depth(&self) -> usize {
         // A band has some work of its own, worth about one more offset.
         let cost = |depth: &usize| self.span[1].div_ceil(*depth) * (depth + 1);
@@ -73,7 +83,7 @@ impl TiledSearch {
     }
 
     pub(super) fn window_words(&self) -> usize {
-        let winners = 2 * self.max_blocks() * self.parts;
+        let winners = self.max_blocks() * (2 * self.parts + 3);
         // Compilers pad the arrays, and some keep the kernel's arguments there.
         let spare = 96;
         let others = self.block_words() + BIAS_WORDS + self.key_words() + winners + spare;
@@ -113,11 +123,17 @@ impl TiledSearch {
         let band = self.grid.block.area() / 4 / rows * strip + (depth + 2) * (self.parts + 2);
         let bands = (tiling.blocks * tiling.across * tiling.bands).div_ceil(self.group_size);
         let team = self.group_size / tiling.blocks;
+        let scanning = 2 * tiling.across.div_ceil(team) * (tiling.bands + 2);
+        // A bound takes fewer rounds than the band itself.
+        let (bands, listing) = match self.prunes {
+            true => (2 * bands, scanning + self.grid.block.area() / team + 64),
+            false => (bands, 0),
+        };
         let loading = tiling.columns.div_ceil(team) * 2 * tiling.pitch;
         let tiles =
             self.span[0].div_ceil(tiling.across) * tiling.padded_span / (tiling.bands * depth);
         let before_and_after = 4 * (self.key_words() + BIAS_WORDS).div_ceil(team) + 256;
-        tiles * (bands * band + loading) + before_and_after
+        tiles * (bands * band + loading + listing) + before_and_after
     }
 
     /// The tiling of this shape, if it fits.
@@ -136,8 +152,10 @@ impl TiledSearch {
             }
             false => (own_columns + (blocks - 1) * block.width(), block.width() * pitch),
         };
-        let (words, items) =
+        let (cells, items) =
             ((blocks - 1) * block_step + own_columns * pitch, blocks * across * bands);
+        let bounds = cells + blocks * block.area() / (4 * self.strip_rows());
+        let words = if self.prunes { bounds + 2 * items } else { cells };
         if words > self.window_words()
             || blocks * padded_span > BIAS_WORDS
             || items > Divisor::BOUND
@@ -146,11 +164,25 @@ impl TiledSearch {
         }
         // In instructions. Idle work-items cost less than busy ones, as other groups can run.
         let busy = (items.next_multiple_of(32) + items.next_multiple_of(self.group_size)) / 2;
+        // Bounds and the bands that survive them take half as long, but the steps between cost too.
+        let busy = if self.prunes { busy / 2 + self.group_size / 2 } else { busy };
         let tile =
             busy * (self.depth() * (block.area() / 4 + 2) + 30) + 6 * words + 60 * self.group_size;
         let tiles = self.span[0].div_ceil(across) * (padded_span / down);
         let cost = self.grid.columns.div_ceil(blocks) * (tiles * tile + 200 * self.group_size);
-        Some(Tiling { blocks, across, bands, padded_span, columns, pitch, block_step, words, cost })
+        Some(Tiling {
+            blocks,
+            across,
+            bands,
+            padded_span,
+            columns,
+            pitch,
+            block_step,
+            cells,
+            bounds,
+            words,
+            cost,
+        })
     }
 }
 
@@ -176,6 +208,7 @@ mod tests {
             group_size: 256,
             limits: limits(name, 32 << 10),
             samples: 4,
+            prunes: false,
         };
         assert!(search("llvmpipe (LLVM 15)", 64, 64).best_tiling().is_none());
         assert!(search("llvmpipe (LLVM 15)", 16, 16).best_tiling().is_some());
@@ -201,7 +234,12 @@ mod tests {
                     group_size,
                     limits: limits("a GPU", bytes),
                     samples,
+                    prunes: false,
                 };
+                if let Some(tiling) = search.pruning().and_then(|search| search.best_tiling()) {
+                    let tasks = tiling.blocks * tiling.across * tiling.bands;
+                    assert!(tiling.bounds + 2 * tasks <= search.window_words());
+                }
                 let Some(tiling) = search.best_tiling() else {
                     assert!(
                         block.width() == 64 && (bytes < 32 << 10 || samples == 2),
