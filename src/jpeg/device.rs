@@ -1,14 +1,14 @@
 //! Huffman decoding on a device, for the pictures that it can take.
 
 use std::mem::take;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use macroblock_core::idct::Scale;
 use macroblock_core::memory::Planes;
 use macroblock_core::picture::CodedFrame;
 use macroblock_core::{Backend, Error, ErrorKind, Plane, PlaneMut, Result};
 use macroblock_gpu::entropy::{Destination, EntropyDecoder, Target, Tuning, Verdict};
-use macroblock_gpu::{GpuBackend, recycled};
+use macroblock_gpu::{GpuBackend, lock, recycled};
 use macroblock_jpeg::{CodedFields, DecodeOptions, Encoded, Entropy, Header, Output, Warnings};
 use macroblock_threads::Threads;
 
@@ -87,6 +87,33 @@ impl Arrival<'_> {
             &self.rows,
             &mut PlaneMut::with_stride(data, width, height / 2, 2 * stride)?,
         )
+    }
+
+    /// The same for a job of the pool that holds no lock, whose idle neighbours can help.
+    pub(super) fn spread(&self, threads: &Threads, planes: &mut [PlaneMut<'_>]) -> Result<()> {
+        const PIECE_BYTES: usize = 256 << 10;
+        /// Larger pictures leave the cache before a stream gives them out, so they go past it.
+        const CACHED_BYTES: usize = 1 << 20;
+        let (plane, source) = (&mut planes[self.plane], &self.rows);
+        let (width, stride) = (plane.width(), plane.stride());
+        if (source.width(), source.height(), self.first_row) != (width, plane.height(), None) {
+            return self.store(threads, planes);
+        }
+        let (piece_rows, is_small) =
+            (PIECE_BYTES.div_ceil(stride), plane.data_mut().len() < CACHED_BYTES);
+        let outcome = Mutex::new(Ok(()));
+        threads.for_each_chunk(plane.data_mut(), piece_rows * stride, |piece, rows| {
+            let count = rows.len().div_ceil(stride);
+            let copied =
+                PlaneMut::with_stride(rows, width, count, stride).and_then(|mut target| {
+                    let rows = source.crop(0, piece * piece_rows, width, count)?;
+                    threads.stage_plane(&rows, &mut target, is_small)
+                });
+            if copied.is_err() {
+                *lock(&outcome) = copied;
+            }
+        });
+        lock(&outcome).clone()
     }
 }
 

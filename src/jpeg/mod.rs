@@ -35,6 +35,7 @@ mod calls;
 mod deep;
 mod device;
 mod frames;
+mod group;
 mod image;
 mod resident;
 mod session;

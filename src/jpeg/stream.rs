@@ -1,42 +1,26 @@
 //! Pictures go in, and come out decoded in the same order.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
 use macroblock_core::{Backend, DeviceInfo, Error, Result, limits};
-use macroblock_jpeg::{DecodeOptions, Encoded, EncodedBuf, Header};
-use macroblock_threads::{Job, Queue, Threads};
+use macroblock_jpeg::{DecodeOptions, Encoded, Header};
+use macroblock_threads::{Queue, Threads};
 
-use super::Image;
 use super::device::Route;
-use super::session::Session;
+use super::group::{Decoding, Group, MAX_GROUP};
+use super::{EntropyPath, Image};
 use crate::Engine;
 
 /// Pictures beyond one for each thread, which keep the threads busy while the caller is.
 const EXTRA_DELAY: usize = 4;
 /// With more pixels than this in flight, `pull` waits. So large pictures shorten the delay.
 const PIXELS_IN_FLIGHT: usize = 1 << 28;
-
-/// A picture on its way, in memory that later pictures reuse.
-struct Decoding {
-    engine: Engine,
-    options: DecodeOptions,
-    picture: EncodedBuf,
-    pixels: usize,
-    image: Image,
-    result: Result<()>,
-    backend: Option<Arc<dyn Backend>>,
-}
-
-impl Job for Decoding {
-    fn run(&mut self) {
-        let Self { engine, options, image, .. } = self;
-        let picture = self.picture.as_encoded();
-        (self.result, self.backend) = Session::with(engine, |session| {
-            (session.decode_image(engine, picture, options, image), session.last_backend.take())
-        });
-    }
-}
+/// Pictures for a device go in groups, so that about this many of those are in flight.
+const GROUPS_IN_FLIGHT: usize = 5;
+/// With fewer groups than this under way, a picture does not wait for company.
+const BUSY_GROUPS: usize = 2;
 
 /// The options of a [`JpegStream`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -93,12 +77,19 @@ pub struct JpegStream {
     engine: Engine,
     options: DecodeOptions,
     delay: usize,
-    queue: Queue<Decoding>,
+    /// Pictures wait for their group to start, are in the queue, and then wait to be given out.
+    waiting: Vec<Decoding>,
+    queue: Queue<Group>,
+    finished: VecDeque<Decoding>,
+    /// The groups in the queue, and the size that the next is to have.
+    running: usize,
+    group_size: usize,
+    spare_groups: Vec<Group>,
     first_number: u64,
     pushed: u64,
     pulled: u64,
     pixels_in_flight: usize,
-    /// Jobs that have been given out, the latest last.
+    /// Pictures that have been given out, the latest last.
     spent: Vec<Decoding>,
     /// The backend of the latest picture that was given out.
     backend: Option<Arc<dyn Backend>>,
@@ -123,7 +114,12 @@ impl Engine {
             engine: self.clone(),
             options: options.clone(),
             delay,
+            waiting: Vec::new(),
             queue: Queue::parallel(&threads),
+            finished: VecDeque::new(),
+            running: 0,
+            group_size: 1,
+            spare_groups: Vec::new(),
             first_number: stream.first_number,
             pushed: 0,
             pulled: 0,
@@ -167,22 +163,15 @@ impl JpegStream {
             return Err(Error::invalid(message));
         }
         let picture = picture.into();
-        let mut job = self.spent.pop().unwrap_or_else(|| Decoding {
-            engine: self.engine.clone(),
-            options: self.options.clone(),
-            picture: EncodedBuf::default(),
-            pixels: 0,
-            image: Image::empty(),
-            result: Ok(()),
-            backend: None,
-        });
+        let mut job = self.spent.pop().unwrap_or_default();
         job.picture.copy_from(picture)?;
         let pixels = Header::read(picture)
             .map_or(0, |header| header.width().saturating_mul(header.height()));
         job.pixels = pixels.min(self.options.max_pixels());
         self.pushed += 1;
         self.pixels_in_flight = self.pixels_in_flight.saturating_add(job.pixels);
-        self.queue.push(job);
+        self.waiting.push(job);
+        self.start_group();
         Ok(())
     }
 
@@ -218,11 +207,42 @@ impl JpegStream {
         Ok(Some(&job.image))
     }
 
+    /// Starts the pictures that are waiting, unless more may join them at no loss.
+    fn start_group(&mut self) {
+        let enough = if self.running < BUSY_GROUPS { 1 } else { self.group_size };
+        if self.waiting.len() >= enough {
+            let new = || Group::new(&self.engine, &self.options);
+            let mut group = self.spare_groups.pop().unwrap_or_else(new);
+            group.members.append(&mut self.waiting);
+            self.running += 1;
+            self.queue.push(group);
+        }
+    }
+
+    /// Takes the oldest group out of the queue, if it has finished.
+    fn finish_group(&mut self, wait: bool) -> Option<()> {
+        let mut group = if wait { self.queue.pop() } else { self.queue.try_pop() }?;
+        let is_on_device =
+            |own: &Decoding| own.result.is_ok() && own.image.report.entropy == EntropyPath::Device;
+        self.group_size = match group.members.iter().all(is_on_device) {
+            true => ((self.delay + 1) / GROUPS_IN_FLIGHT).clamp(1, MAX_GROUP),
+            false => 1,
+        };
+        self.running -= 1;
+        self.backend = group.backend.take().or(self.backend.take());
+        self.finished.extend(group.members.drain(..));
+        self.spare_groups.push(group);
+        self.start_group();
+        Some(())
+    }
+
     fn retire(&mut self, wait: bool) -> Option<&mut Decoding> {
-        let mut job = if wait { self.queue.pop() } else { self.queue.try_pop() }?;
+        if self.finished.is_empty() {
+            self.finish_group(wait)?;
+        }
+        let job = self.finished.pop_front()?;
         self.pulled += 1;
         self.pixels_in_flight = self.pixels_in_flight.saturating_sub(job.pixels);
-        self.backend = job.backend.take().or(self.backend.take());
         self.spent.push(job);
         self.spent.last_mut()
     }

@@ -13,6 +13,11 @@ fn turn_of(picture: Encoded<'_>, options: &DecodeOptions) -> Turn {
     header.map_or(Turn::NONE, |header| header.with_orientation(options.orientation()).turn())
 }
 
+/// Whether there is such a turn.
+pub(super) fn is_turned_later(picture: Encoded<'_>, options: &DecodeOptions) -> bool {
+    turn_of(picture, options) != Turn::NONE
+}
+
 /// The options that describe what comes before that turn.
 pub(super) fn before_turn(options: &DecodeOptions) -> DecodeOptions {
     let orientation = if options.output() == Output::Planes {

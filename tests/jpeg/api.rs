@@ -7,7 +7,7 @@ use macroblock::jpeg::{
 use macroblock::{BackendKind, Engine, ErrorKind, PlaneBuf, PlaneMut};
 use macroblock_testkit::flat_jpeg;
 
-use crate::support::{CPU, cjpeg, decode, engines, segment, to, with_prefix};
+use crate::support::{CPU, cjpeg, decode, engines, exif, segment, to, with_prefix};
 
 #[test]
 fn pixels_go_into_a_strided_buffer_in_each_order() {
@@ -146,6 +146,34 @@ fn a_stream_keeps_its_order_through_failures_and_changes_of_size() {
             }
         }
         assert!(seen.into_iter().eq((0..40).filter(|&level| level != 11).map(|l| (l, side(l)))));
+    }
+}
+
+#[test]
+fn pictures_that_a_gpu_takes_in_groups_keep_their_order() {
+    let Some(progressive) = cjpeg((45, 23), 1, &["-progressive"]) else { return };
+    let file = |number: u8| match number {
+        31 => vec![0; 99],
+        44 => progressive.clone(),
+        58 => with_prefix(&flat_jpeg(30, 20, 7), &exif(6)),
+        _ => flat_jpeg(9 + u16::from(number), 20, number),
+    };
+    let (files, pacing) =
+        (Vec::from_iter((0..75).map(file)), JpegStreamOptions::new().with_delay(19));
+    for (engine, output) in engines().flat_map(|e| [(e, Output::Rgb), (e, Output::Planes)]) {
+        let mut stream = engine.jpeg_stream(&to(output), &pacing).unwrap();
+        let mut unpushed = files.iter();
+        for file in &files {
+            while stream.has_room()
+                && let Some(next) = unpushed.next()
+            {
+                stream.push(next).unwrap();
+            }
+            let found = stream.drain().ok().map(|image| image.unwrap().data().to_vec());
+            let expected = CPU.decode_jpeg(file, &to(output)).ok().map(|image| image.into_vec());
+            assert!(found == expected, "{}", engine.device());
+        }
+        assert_eq!(stream.in_flight(), 0);
     }
 }
 
