@@ -13,6 +13,8 @@ use super::portable::{GROUP, HALF, ROWS};
 pub(super) struct Lanes {
     /// Results in a register.
     pixels: usize,
+    /// The pairs of weights whose samples one load holds for all of those.
+    pairs_in_load: usize,
     /// For each register: which bytes its lanes take, and then their weights, two at a time.
     vectors: Vec<__m512i>,
 }
@@ -24,6 +26,8 @@ impl Lanes {
         };
         let pixels = (1..=16 / channels).rfind(|&pixels| taps.firsts.chunks(pixels).all(fits));
         self.pixels = pixels.unwrap_or(1);
+        let spans = taps.firsts.chunks(self.pixels).map(|own| own[own.len() - 1] - own[0]);
+        self.pairs_in_load = (GROUP / channels - spans.max().unwrap_or(0) as usize) / 2;
         let len = 1 + taps.count.div_ceil(2);
         self.vectors.clear();
         self.vectors.resize(len * taps.firsts.len().div_ceil(self.pixels), cast([0_u32; 16]));
@@ -87,13 +91,18 @@ pub(super) fn across<const CHANNELS: usize>(
         let result = group * lanes.pixels;
         let (mut sums, mut at) =
             ([_mm512_set1_epi32(HALF); ROWS], taps.firsts[result] as usize * CHANNELS);
-        for &weights in &own[1..] {
-            for (sum, row) in sums.iter_mut().zip(&rows) {
-                let bytes = pod_read_unaligned(&row[at..at + GROUP]);
-                let samples = _mm512_maskz_permutexvar_epi8(LOW_BYTES, own[0], bytes);
-                *sum = _mm512_dpwssd_epi32(*sum, samples, weights);
+        // Nearly every load straddles two cache lines, so each serves as many taps as it can.
+        for weights in own[1..].chunks(lanes.pairs_in_load) {
+            let load = |row: usize| -> __m512i { pod_read_unaligned(&rows[row][at..at + GROUP]) };
+            let (bytes, mut order) = ([load(0), load(1), load(2), load(3)], own[0]);
+            for &weights in weights {
+                for (sum, &bytes) in sums.iter_mut().zip(&bytes) {
+                    let samples = _mm512_maskz_permutexvar_epi8(LOW_BYTES, order, bytes);
+                    *sum = _mm512_dpwssd_epi32(*sum, samples, weights);
+                }
+                order = _mm512_add_epi8(order, _mm512_set1_epi8(2 * CHANNELS as i8));
             }
-            at += 2 * CHANNELS;
+            at += 2 * CHANNELS * weights.len();
         }
         let bytes: [[u8; 16]; ROWS] = cast(_mm512_permutexvar_epi32(by_rows, narrow(sums)));
         for (output, bytes) in outputs.iter_mut().zip(&bytes) {
