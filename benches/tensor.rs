@@ -144,9 +144,10 @@ fn batches(work: &str, files: &[Vec<u8>], peers: &mut Option<Peers>) {
         };
         let who = |way: &str| format!("macroblock on {backend}{way}");
         report(work, &who(""), batch_time::<u8>(&engine, &pictures, &options()));
-        let fresh = median(|| {
-            seconds(|| drop(engine.decode_tensor::<u8>(pictures.iter().copied(), &options())))
-        });
+        let tensor = || engine.decode_tensor::<u8>(pictures.iter().copied(), &options()).unwrap();
+        report(work, &who(", to a new tensor"), median(|| seconds(|| drop(tensor()))));
+        // Values that are taken out of their tensor do not go back to the engine.
+        let fresh = median(|| seconds(|| drop(tensor().into_vec())));
         report(work, &who(", to new memory"), fresh);
         report(
             work,

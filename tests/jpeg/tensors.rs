@@ -110,6 +110,20 @@ fn files_of_other_formats_are_read_or_named() {
 }
 
 #[test]
+fn memory_that_is_used_again_shows_nothing_of_the_last_tensor() {
+    let options =
+        TensorOptions::new(DecodeOptions::new().with_resize(1000, 800).with_fit(Fit::Pad));
+    let (wide, narrow) = (flat_jpeg(10, 8, 200), flat_jpeg(8, 8, 90));
+    let first = CPU.decode_tensor::<u8>([&wide, &wide], &options).unwrap();
+    let address = first.data().as_ptr();
+    drop(first);
+    let second = CPU.decode_tensor::<u8>([&b"text"[..], &narrow], &options).unwrap();
+    let row = [[0; 300].as_slice(), &[90; 2400], &[0; 300]].concat();
+    assert_eq!(second.data().as_ptr(), address);
+    assert!(second.into_vec() == [vec![0; 2_400_000], row.repeat(800)].concat());
+}
+
+#[test]
 fn a_wrong_request_is_refused_whole() {
     let files = [flat_jpeg(24, 16, 9), flat_jpeg(16, 24, 9)];
     let sized = |side| TensorOptions::new(DecodeOptions::new().with_resize(side, side));

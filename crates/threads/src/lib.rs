@@ -7,11 +7,13 @@
 
 mod board;
 mod copy;
+mod pages;
 mod pool;
 mod queue;
 mod uncached;
 
 pub use copy::COPY_PIECE_BYTES;
+pub use pages::prefer_large_pages;
 pub use pool::Threads;
 pub use queue::{Job, Queue};
 pub use uncached::copy_uncached;

@@ -2,27 +2,33 @@
 
 use std::fmt;
 
-use macroblock_core::memory::zeroed;
 use macroblock_core::{Error, ErrorKind, Result};
 use macroblock_jpeg::Encoded;
 
 use super::options::{Plan, TensorOptions, TensorValue};
 use super::slots::agree_on_size;
+use super::values::Values;
 use crate::Engine;
 use crate::jpeg::DecodeReport;
 
 /// A batch of pictures as one array, and what became of each.
+///
+/// When it is dropped, its engine keeps the memory for the next tensor of that size.
 #[derive(Clone)]
-pub struct Tensor<T = u8> {
-    pub(super) data: Vec<T>,
+pub struct Tensor<T: TensorValue = u8> {
+    pub(super) values: Values<T>,
     shape: [usize; 4],
     pub(super) reports: Vec<Result<DecodeReport>>,
 }
 
 impl<T: TensorValue> Tensor<T> {
-    pub(super) fn new(plan: &Plan, count: usize, size: Option<(usize, usize)>) -> Result<Self> {
+    pub(super) fn new(engine: &Engine, plan: &Plan, count: usize, size: Option<(usize, usize)>) -> Result<Self> {
         let shape = plan.shape(count, size.unwrap_or_default())?;
-        Ok(Self { data: zeroed(shape.iter().product())?, shape, reports: Vec::new() })
+        Ok(Self {
+            values: Values::new(engine, shape.iter().product())?,
+            shape,
+            reports: Vec::new(),
+        })
     }
 
     /// `[pictures, height, width, channels]`, or with [channels first](TensorOptions::with_channels_first)
@@ -33,12 +39,12 @@ impl<T: TensorValue> Tensor<T> {
 
     /// The values with no gaps, the last axis fastest. Those of a picture that failed are 0.
     pub fn data(&self) -> &[T] {
-        &self.data
+        &self.values.data
     }
 
     /// Gives up the values.
-    pub fn into_vec(self) -> Vec<T> {
-        self.data
+    pub fn into_vec(mut self) -> Vec<T> {
+        std::mem::take(&mut self.values.data)
     }
 
     /// How the decoding of each picture went. An error starts with its index or its path.
@@ -47,7 +53,7 @@ impl<T: TensorValue> Tensor<T> {
     }
 }
 
-impl<T> fmt::Debug for Tensor<T> {
+impl<T: TensorValue> fmt::Debug for Tensor<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Tensor({:?})", self.shape)
     }
@@ -101,14 +107,16 @@ impl Engine {
         let (plan, mut size) = (options.plan::<T>()?, None);
         let pictures = Vec::from_iter(pictures.into_iter().map(Into::into));
         agree_on_size(&pictures, &plan.decode, &mut size, by_index)?;
-        let mut tensor = Tensor::new(&plan, pictures.len(), size)?;
-        let reports =
-            self.fill_slots(&pictures, (&plan, size), bytemuck::cast_slice_mut(&mut tensor.data))?;
+        let mut tensor = Tensor::new(self, &plan, pictures.len(), size)?;
+        let reports = self.fill_slots(
+            &pictures,
+            (&plan, size),
+            bytemuck::cast_slice_mut(&mut tensor.values.data),
+        )?;
         Ok(Tensor { reports: named(reports, by_index)?, ..tensor })
     }
 
-    /// Like [`decode_tensor`](Self::decode_tensor), into the caller's memory. That is faster in a
-    /// loop, since new memory costs a good part of a GPU's time.
+    /// Like [`decode_tensor`](Self::decode_tensor), into the caller's memory.
     ///
     /// # Errors
     /// `output` does not have the tensor's length, or as for `decode_tensor`.

@@ -90,7 +90,7 @@ impl Engine {
     ) -> Result<Tensor<T>> {
         let (plan, threads) = (options.plan::<T>()?, &self.shared.threads);
         let (mut size, mut reports) = (plan.decode.framing().size, Vec::new());
-        let mut tensor = Tensor::<T>::new(&plan, inputs.len(), size)?;
+        let mut tensor = Tensor::<T>::new(self, &plan, inputs.len(), size)?;
         let name = |index: usize| match inputs[index].file {
             Some(path) => path.display().to_string(),
             None => by_index(index),
@@ -114,11 +114,14 @@ impl Engine {
             let pictures =
                 Vec::from_iter(wave.iter().zip(contents).map(|(input, data)| input.encoded(data)));
             agree_on_size(&pictures, &plan.decode, &mut size, |index| name(first + index))?;
-            if tensor.data.is_empty() {
-                tensor = Tensor::new(&plan, inputs.len(), size)?;
+            if tensor.data().is_empty() {
+                tensor = Tensor::new(self, &plan, inputs.len(), size)?;
+                // No input so far could be read.
+                let unread = first * (tensor.data().len() / inputs.len());
+                tensor.values.data[..unread].fill(T::zeroed());
             }
-            let start = first * (tensor.data.len() / inputs.len());
-            let slots = bytemuck::cast_slice_mut(&mut tensor.data[start..]);
+            let start = first * (tensor.data().len() / inputs.len());
+            let slots = bytemuck::cast_slice_mut(&mut tensor.values.data[start..]);
             let found = self.fill_slots(&pictures, (&plan, size), slots)?;
             reports.extend(files.into_iter().zip(found).map(|(file, report)| file.and(report)));
             progress(count)?;

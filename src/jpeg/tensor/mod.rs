@@ -5,6 +5,7 @@ mod inputs;
 mod options;
 mod resident;
 mod slots;
+mod values;
 
 pub use host::Tensor;
 pub use inputs::TensorInput;
