@@ -26,8 +26,8 @@ const UNIFORM_BYTES: usize = MAX_PARAMETER_BYTES.next_multiple_of(ALIGNMENT);
 pub struct Wgpu {
     info: DeviceInfo,
     limits: Limits,
-    /// The parameters of a submission on the device, and on the host.
-    uniforms: (wgpu::Buffer, Mutex<Vec<u32>>),
+    /// The parameters of a submission on the device; and on the host, with those of the last one.
+    uniforms: (wgpu::Buffer, Mutex<[Vec<u32>; 2]>),
     uploader: Arc<Uploader>,
     pub(crate) groups: Arc<BindGroups>,
     pub(crate) guard: Arc<Guard>,
@@ -143,16 +143,23 @@ impl Device for Wgpu {
 
     fn submit(&self, dispatches: &[Dispatch], words: &[u32]) -> Result<()> {
         // The lock keeps the parameters with their submission.
-        let uniforms = &mut *lock(&self.uniforms.1);
+        let [uniforms, written] = &mut *lock(&self.uniforms.1);
         uniforms.clear();
         let submitted = self.guard.submit(|encoder| {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             for dispatch in dispatches {
                 self.record(&mut pass, dispatch, &words[dispatch.parameters.clone()], uniforms)?;
             }
-            self.guard.queue.write_buffer(&self.uniforms.0, 0, bytemuck::cast_slice(uniforms));
+            // A write holds the device up, and a loop of like calls needs none.
+            if uniforms != written {
+                self.guard.queue.write_buffer(&self.uniforms.0, 0, bytemuck::cast_slice(uniforms));
+            }
             Ok(())
         });
+        std::mem::swap(uniforms, written);
+        if submitted.is_err() {
+            written.clear();
+        }
         submitted.map(drop).inspect_err(|_| self.groups.clear())
     }
 

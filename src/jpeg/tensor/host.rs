@@ -22,7 +22,12 @@ pub struct Tensor<T: TensorValue = u8> {
 }
 
 impl<T: TensorValue> Tensor<T> {
-    pub(super) fn new(engine: &Engine, plan: &Plan, count: usize, size: Option<(usize, usize)>) -> Result<Self> {
+    pub(super) fn new(
+        engine: &Engine,
+        plan: &Plan,
+        count: usize,
+        size: Option<(usize, usize)>,
+    ) -> Result<Self> {
         let shape = plan.shape(count, size.unwrap_or_default())?;
         Ok(Self {
             values: Values::new(engine, shape.iter().product())?,

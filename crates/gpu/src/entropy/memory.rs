@@ -317,7 +317,9 @@ fn launch_entropy(
     let mut step = 1;
     while step < pieces {
         let stride = step << job.tuning.join_shift;
-        let (items, span) = ((pieces - step).div_ceil(stride), stride - step);
+        // Whole groups give the frames of a clip the same parameters, which then need no upload.
+        let items = (pieces - step).div_ceil(stride).next_multiple_of(mend.group()[0]);
+        let span = stride - step;
         let joining = HuffmanWork { first: step, stride, items, span, step, budget, ..none };
         launches.launch(&mend, &joining, for_each_scan(items), &views)?;
         step = stride;
