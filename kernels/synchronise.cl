@@ -27,26 +27,84 @@ static inline Walk walk(global const uint *input, const Scan *scan, uint border,
     return done;
 }
 
-// Fills a piece's record from `entry`, and returns the number of symbols in it.
-static inline uint walk_piece(global const uint *input, global uint *state, const Scan *scan,
-                              Segment segment, uint piece, uint entry)
+static inline void note_piece(global uint *state, const Scan *scan, uint piece, uint entry, Walk done)
 {
-    uint start = piece_start(scan, segment, piece);
-    Walk done = walk(input, scan, entry, start, piece_end(scan, segment, piece));
     global uint *record = state + scan->pieces + PIECE_WORDS * piece;
     record[PIECE_ENTRY] = entry;
     record[PIECE_EXIT] = done.border;
     record[PIECE_BLOCKS] = done.blocks;
-    return done.symbols;
+}
+
+// A guess is one long chain of look-ups, so it has tables of its own in local memory, which pass
+// several symbols at a time. For each component and the next FIRST_BITS, a word holds three steps:
+// over all AC symbols whose codes are there, over the first alone, and over a DC symbol. A step is
+// its advance above 5 bits of length, or 0 where only the scan's own tables can tell.
+#define STEP_BITS 12
+// All but the last of several symbols advance no further than this.
+#define MOST_ADVANCE 16
+
+static inline uint steps_of(global const uint *dc_table, uint next)
+{
+    global const uint *ac_table = dc_table + (1 << FIRST_BITS);
+    uint dc = dc_table[next], symbol = ac_table[next];
+    uint steps = symbol_advance(dc) == 1 ? (32 | symbol_bits(dc)) << (2 * STEP_BITS) : 0;
+    if (symbol & SYMBOL_LINK)
+        return steps;
+    uint length = symbol_bits(symbol), advance = symbol_advance(symbol);
+    steps |= (advance << 5 | length) << STEP_BITS;
+    while (length < FIRST_BITS && advance <= MOST_ADVANCE) {
+        symbol = ac_table[(next << length) % (1 << FIRST_BITS)];
+        if ((symbol & SYMBOL_LINK) || length + symbol_bits(symbol) - symbol_size(symbol) > FIRST_BITS)
+            break;
+        length += symbol_bits(symbol);
+        advance += symbol_advance(symbol);
+    }
+    return steps | advance << 5 | length;
+}
+
+// The same as `walk`, with no count of the symbols.
+static inline Walk skim(global const uint *input, local const uint *steps, const Scan *scan,
+                        uint border, uint start, uint end)
+{
+    Bits bits = open_bits(input, scan, start + border_overshoot(border));
+    uint phase = border_phase(border), k = border_k(border), component = component_at(scan, phase);
+    Walk done = {0, 0, 0};
+    while (bits.position < end) {
+        uint window = peek(&bits), next_phase = phase + 1 == scan->period ? 0 : phase + 1;
+        uint next_component = component_at(scan, next_phase);
+        bool has_room = k < 64 - MOST_ADVANCE && bits.position + FIRST_BITS <= end;
+        uint shift = k == 0 ? 2 * STEP_BITS : has_room ? 0 : STEP_BITS;
+        uint step = steps[component << FIRST_BITS | window >> (32 - FIRST_BITS)] >> shift;
+        uint length = step % 32, advance = step / 32 % 128;
+        if (length == 0) {
+            uint symbol = look_up(input, scan, component, k, window);
+            length = symbol_bits(symbol), advance = symbol_advance(symbol);
+        }
+        skip(&bits, length);
+        k += advance;
+        bool is_over = k >= 64;
+        k = is_over ? 0 : k;
+        phase = is_over ? next_phase : phase;
+        component = is_over ? next_component : component;
+        done.blocks += is_over;
+    }
+    done.border = pack_border(bits.position - end, phase, k);
+    return done;
 }
 
 // Guesses each piece's entry by decoding from some way before it. A work-item a piece.
 KERNEL(jpeg_guess)
 {
+    local uint steps[4 << FIRST_BITS];
     global const uint *input = SLOT(input);
     global uint *state = SLOT(state);
     Scan scan = read_scan(input, ITEM_Y);
-    uint piece = ITEM_X;
+    uint piece = ITEM_X, components = component_at(&scan, scan.mcu_blocks - 1) + 1;
+    for (uint at = LANE; at < components << FIRST_BITS; at += GROUP) {
+        uint table = scan.tables + (at >> FIRST_BITS << (FIRST_BITS + 1));
+        steps[at] = steps_of(input + table, at % (1 << FIRST_BITS));
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
     if (piece >= scan.piece_count)
         return;
     if (piece == 0) {
@@ -57,10 +115,12 @@ KERNEL(jpeg_guess)
 
     Segment segment = find_segment(input, &scan, piece);
     uint start = piece_start(&scan, segment, piece), entry = BORDER_CERTAIN;
-    if (piece != segment.first_piece)
-        entry =
-            walk(input, &scan, 0, start - min(scan.run_in, start - segment.start), start).border;
-    walk_piece(input, state, &scan, segment, piece, entry);
+    if (piece != segment.first_piece) {
+        uint run_in = min(scan.run_in, start - segment.start);
+        entry = skim(input, steps, &scan, 0, start - run_in, start).border;
+    }
+    Walk done = skim(input, steps, &scan, entry, start, piece_end(&scan, segment, piece));
+    note_piece(state, &scan, piece, entry, done);
 }
 
 // Joins runs of `step` pieces that agree within themselves: where a run's entry is not its left
@@ -87,7 +147,11 @@ KERNEL(jpeg_mend)
         }
         if (piece >= end)
             return;
-        symbols += walk_piece(input, state, &scan, find_segment(input, &scan, piece), piece, exit);
+        Segment segment = find_segment(input, &scan, piece);
+        uint start = piece_start(&scan, segment, piece);
+        Walk done = walk(input, &scan, exit, start, piece_end(&scan, segment, piece));
+        note_piece(state, &scan, piece, exit, done);
+        symbols += done.symbols;
     }
 }
 
@@ -110,9 +174,17 @@ KERNEL(jpeg_sum)
     sum = 0;
     for (uint other = 0; other < item; other++)
         sum += totals[other];
-    for (uint piece = first; piece < end; piece++) {
-        uint own = field[PIECE_WORDS * piece];
-        field[PIECE_WORDS * piece] = sum;
-        sum += own;
+    // The loads of eight pieces are in flight together.
+    for (uint piece = first; piece < end; piece += 8) {
+        uint own[8];
+#pragma unroll
+        for (uint k = 0; k < 8; k++)
+            own[k] = piece + k < end ? field[PIECE_WORDS * (piece + k)] : 0;
+#pragma unroll
+        for (uint k = 0; k < 8; k++) {
+            if (piece + k < end)
+                field[PIECE_WORDS * (piece + k)] = sum;
+            sum += own[k];
+        }
     }
 }

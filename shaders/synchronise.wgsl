@@ -28,20 +28,86 @@ fn walk(border: u32, start: u32, end: u32) -> Walk {
     return Walk(pack_border(bits.position - end, phase, k), blocks, symbols);
 }
 
-// Fills a piece's record from `entry`, and returns the number of symbols in it.
-fn walk_piece(segment: Segment, piece: u32, entry: u32) -> u32 {
-    let done = walk(entry, piece_start(segment, piece), piece_end(segment, piece));
+fn note_piece(piece: u32, entry: u32, done: Walk) {
     let record = piece_record(piece);
     state[record + PIECE_ENTRY] = entry;
     state[record + PIECE_EXIT] = done.border;
     state[record + PIECE_BLOCKS] = done.blocks;
-    return done.symbols;
+}
+
+// A guess is one long chain of look-ups, so it has tables of its own in workgroup memory, which pass
+// several symbols at a time. For each component and the next FIRST_BITS, a word holds three steps:
+// over all AC symbols whose codes are there, over the first alone, and over a DC symbol. A step is
+// its advance above 5 bits of length, or 0 where only the scan's own tables can tell.
+var<workgroup> steps: array<u32, 4 * (1 << FIRST_BITS)>;
+const STEP_BITS = 12u;
+// All but the last of several symbols advance no further than this.
+const MOST_ADVANCE = 16u;
+
+fn steps_of(dc_table: u32, next: u32) -> u32 {
+    let ac_table = dc_table + (1u << FIRST_BITS);
+    let dc = input[dc_table + next];
+    var symbol = input[ac_table + next];
+    var found = select(0u, (32 | symbol_bits(dc)) << (2 * STEP_BITS), symbol_advance(dc) == 1);
+    if (symbol & SYMBOL_LINK) != 0 {
+        return found;
+    }
+    var taken = symbol_bits(symbol);
+    var advance = symbol_advance(symbol);
+    found |= ((advance << 5) | taken) << STEP_BITS;
+    while taken < FIRST_BITS && advance <= MOST_ADVANCE {
+        symbol = input[ac_table + (next << taken) % (1u << FIRST_BITS)];
+        let code_end = taken + symbol_bits(symbol) - symbol_size(symbol);
+        if (symbol & SYMBOL_LINK) != 0 || code_end > FIRST_BITS {
+            break;
+        }
+        taken += symbol_bits(symbol);
+        advance += symbol_advance(symbol);
+    }
+    return found | (advance << 5) | taken;
+}
+
+// The same as `walk`, with no count of the symbols.
+fn skim(border: u32, start: u32, end: u32) -> Walk {
+    open_bits(start + border_overshoot(border));
+    var phase = border_phase(border);
+    var k = border_k(border);
+    var component = component_at(phase);
+    var blocks = 0u;
+    while bits.position < end {
+        let window = peek();
+        let next_phase = select(phase + 1, 0u, phase + 1 == scan.period);
+        let has_room = (k < 64 - MOST_ADVANCE) & (bits.position + FIRST_BITS <= end);
+        let shift = select(select(STEP_BITS, 0u, has_room), 2 * STEP_BITS, k == 0);
+        let own = steps[(component << FIRST_BITS) | (window >> (32 - FIRST_BITS))] >> shift;
+        var taken = own & 31;
+        var advance = (own >> 5) & 127;
+        if taken == 0 {
+            let symbol = look_up(component, k, window);
+            taken = symbol_bits(symbol);
+            advance = symbol_advance(symbol);
+        }
+        skip(taken);
+        k += advance;
+        let is_over = k >= 64;
+        k = select(k, 0u, is_over);
+        phase = select(phase, next_phase, is_over);
+        component = select(component, component_at(next_phase), is_over);
+        blocks += u32(is_over);
+    }
+    return Walk(pack_border(bits.position - end, phase, k), blocks, 0u);
 }
 
 // Guesses each piece's entry by decoding from some way before it. An invocation a piece.
 fn jpeg_guess(group: vec2u, lane: u32, item: vec2u) {
     read_scan(item.y);
     let piece = item.x;
+    let components = component_at(scan.mcu_blocks - 1) + 1;
+    for (var at = lane; at < (components << FIRST_BITS); at += GROUP) {
+        let table = scan.tables + ((at >> FIRST_BITS) << (FIRST_BITS + 1));
+        steps[at] = steps_of(table, at % (1u << FIRST_BITS));
+    }
+    workgroupBarrier();
     if piece >= scan.piece_count {
         return;
     }
@@ -54,9 +120,10 @@ fn jpeg_guess(group: vec2u, lane: u32, item: vec2u) {
     let start = piece_start(segment, piece);
     var entry = u32(BORDER_CERTAIN);
     if piece != segment.first_piece {
-        entry = walk(0u, start - min(scan.run_in, start - segment.start), start).border;
+        let run_in = min(scan.run_in, start - segment.start);
+        entry = skim(0u, start - run_in, start).border;
     }
-    walk_piece(segment, piece, entry);
+    note_piece(piece, entry, skim(entry, start, piece_end(segment, piece)));
 }
 
 // Joins runs of `step` pieces that agree within themselves: where a run's entry is not its left
@@ -82,8 +149,22 @@ fn jpeg_mend(group: vec2u, lane: u32, item: vec2u) {
         if piece >= end {
             return;
         }
-        symbols += walk_piece(find_segment(piece), piece, exit);
+        let segment = find_segment(piece);
+        let done = walk(exit, piece_start(segment, piece), piece_end(segment, piece));
+        note_piece(piece, exit, done);
+        symbols += done.symbols;
     }
+}
+
+// A field of eight pieces, whose loads are in flight together. Those from `end` on give 0.
+fn eight_fields(piece: u32, end: u32, field: u32) -> array<u32, 8> {
+    var own: array<u32, 8>;
+    for (var k = 0; k < 8; k++) { // unrolled
+        if piece + u32(k) < end {
+            own[k] = state[piece_record(piece + u32(k)) + field];
+        }
+    }
+    return own;
 }
 
 var<workgroup> totals: array<u32, GROUP>;
@@ -98,8 +179,9 @@ fn jpeg_sum(group: vec2u, lane: u32, item: vec2u) {
     let end = min(first + share, scan.piece_count);
 
     var sum = 0u;
-    for (var piece = first; piece < end; piece++) {
-        sum += state[piece_record(piece) + field];
+    for (var piece = first; piece < end; piece += 8) {
+        let own = eight_fields(piece, end, field);
+        sum += own[0] + own[1] + own[2] + own[3] + own[4] + own[5] + own[6] + own[7];
     }
     totals[lane] = sum;
     workgroupBarrier();
@@ -108,9 +190,13 @@ fn jpeg_sum(group: vec2u, lane: u32, item: vec2u) {
     for (var other = 0u; other < lane; other++) {
         sum += totals[other];
     }
-    for (var piece = first; piece < end; piece++) {
-        let own = state[piece_record(piece) + field];
-        state[piece_record(piece) + field] = sum;
-        sum += own;
+    for (var piece = first; piece < end; piece += 8) {
+        let own = eight_fields(piece, end, field);
+        for (var k = 0; k < 8; k++) { // unrolled
+            if piece + u32(k) < end {
+                state[piece_record(piece + u32(k)) + field] = sum;
+            }
+            sum += own[k];
+        }
     }
 }
