@@ -1,12 +1,22 @@
 // Planes of coefficients to samples or residuals: a work-item a block.
 // Follows transform.cl.
 
-// Reads block (x, y). Products wrap to 16 bits.
-static inline void dequantise(int *block, const Parameters *p, global const uint *input,
-                              uint x, uint y)
+// A spare row after each block lets neighbouring work-items read different banks of memory.
+#define STAGED_ROWS 9
+
+// Copies a group's blocks, which follow each other, so that its work-items read side by side.
+INLINE void stage(local uint4 *staged, global const uint4 *rows, uint group, const Parameters *p)
 {
-    input += y * p->input_pitch / 4;
-    global const uint4 *rows = (global const uint4 *)input + 8 * x;
+    uint first = 8 * GROUP * group + LANE, last = 8 * p->columns * ((p->height + 7) / 8) - 1;
+#pragma unroll
+    for (uint k = 0; k < 8; k++)
+        staged[(LANE / 8 + k * GROUP / 8) * STAGED_ROWS + LANE % 8] = rows[min(first + k * GROUP, last)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// Products wrap to 16 bits.
+INLINE void dequantise(int *block, const Parameters *p, local const uint4 *rows)
+{
 #pragma unroll
     for (int row = 0; row < 8; row++) {
         uint4 loaded = rows[row];
@@ -23,10 +33,12 @@ static inline void dequantise(int *block, const Parameters *p, global const uint
 KERNEL(idct_samples)
 {
     uint index = ITEM_X, x = index % p.columns, y = index / p.columns;
+    local uint4 staged[STAGED_ROWS * GROUP];
+    stage(staged, (global const uint4 *)SLOT(input), GROUP_X, &p);
     if (8 * y >= p.height)
         return;
     int block[64];
-    dequantise(block, &p, SLOT(input), x, y);
+    dequantise(block, &p, staged + STAGED_ROWS * LANE);
     uint pitch = p.output_pitch;
     global uchar *output = (global uchar *)SLOT(output) + 8 * y * pitch;
     store_samples(block, (global uint2 *)output + x, pitch / 8, p.height - 8 * y);
@@ -35,10 +47,12 @@ KERNEL(idct_samples)
 KERNEL(idct_reduced)
 {
     uint index = ITEM_X, x = index % p.columns, y = index / p.columns;
+    local uint4 staged[STAGED_ROWS * GROUP];
+    stage(staged, (global const uint4 *)SLOT(input), GROUP_X, &p);
     if (8 * y >= p.height)
         return;
     int block[64];
-    dequantise(block, &p, SLOT(input), x, y);
+    dequantise(block, &p, staged + STAGED_ROWS * LANE);
     global uchar *output = (global uchar *)SLOT(output) + 8 * y * p.output_pitch;
     store_reduced(block, p.side, (global uint2 *)output + x, p.output_pitch / 8);
 }
@@ -46,10 +60,12 @@ KERNEL(idct_reduced)
 KERNEL(idct_residuals)
 {
     uint index = ITEM_X, x = index % p.columns, y = index / p.columns;
+    local uint4 staged[STAGED_ROWS * GROUP];
+    stage(staged, (global const uint4 *)SLOT(input), GROUP_X, &p);
     if (8 * y >= p.height)
         return;
     int block[64];
-    dequantise(block, &p, SLOT(input), x, y);
+    dequantise(block, &p, staged + STAGED_ROWS * LANE);
     transform_block(block, 0);
     uint pitch = p.output_pitch;
     global uchar *output = (global uchar *)SLOT(output) + 8 * y * pitch;

@@ -1,25 +1,24 @@
 // The inverse DCT of one block, held by one work-item in its registers.
 
-// One pass over the eight values that lie `step` apart, in 12 multiplications. Partial sums may
-// wrap, so they are unsigned; the results fit an int for all 16-bit inputs.
+// One pass over the eight values that lie `step` apart, as chains of multiply-adds. Partial
+// sums may wrap, so they are unsigned; the results fit an int for all 16-bit inputs.
 static inline void transform_line(int *line, int step, uint bias, int shift)
 {
     uint x0 = line[0], x1 = line[step], x2 = line[2 * step], x3 = line[3 * step];
     uint x4 = line[4 * step], x5 = line[5 * step], x6 = line[6 * step], x7 = line[7 * step];
 
-    uint p = 4433 * (x2 + x6), a = p + 6270 * x2, b = p - 15137 * x6;
-    uint sum = 8192 * (x0 + x4) + bias, difference = 8192 * (x0 - x4) + bias;
-    uint even[4] = {sum + a, difference + b, difference - b, sum - a};
-
-    uint t = 9633 * (x1 + x3 + x5 + x7);
-    uint c = t - 16069 * (x3 + x7), d = t - 3196 * (x1 + x5);
-    uint e = 7373 * (x1 + x7), f = 20995 * (x3 + x5);
-    uint odd[4] = {12299 * x1 - e + d, 25172 * x3 - f + c, 16819 * x5 - f + d, 2446 * x7 - e + c};
+    uint level = 8192 * x0 + bias, sum = level + 8192 * x4, difference = level - 8192 * x4;
+    uint outer = sum + 10703 * x2 + 4433 * x6, inner = difference + 4433 * x2 - 10704 * x6;
+    uint even[4] = {outer, inner, 2 * difference - inner, 2 * sum - outer};
+    uint first[4] = {even[0] + 11363 * x1 + 9633 * x3 + 6437 * x5 + 2260 * x7,
+                     even[1] + 9633 * x1 - 2259 * x3 - 11362 * x5 - 6436 * x7,
+                     even[2] + 6437 * x1 - 11362 * x3 + 2261 * x5 + 9633 * x7,
+                     even[3] + 2260 * x1 - 6436 * x3 + 9633 * x5 - 11363 * x7};
 
 #pragma unroll
     for (int n = 0; n < 4; n++) {
-        line[n * step] = as_int(even[n] + odd[n]) >> shift;
-        line[(7 - n) * step] = as_int(even[n] - odd[n]) >> shift;
+        line[n * step] = as_int(first[n]) >> shift;
+        line[(7 - n) * step] = as_int(2 * even[n] - first[n]) >> shift;
     }
 }
 
@@ -61,7 +60,9 @@ static inline void reduce_line(int *line, int step, uint side, int shift)
 
 static inline uint pack_samples(const int *four)
 {
-    return as_uint(convert_uchar4_sat((int4)(four[0], four[1], four[2], four[3])));
+    // In this order, the two limits are one instruction on recent GPUs.
+    uint4 levels = as_uint4(max(min((int4)(four[0], four[1], four[2], four[3]), (int4)255), (int4)0));
+    return levels.x + 0x100 * levels.y + 0x10000 * levels.z + 0x1000000 * levels.w;
 }
 
 // Transforms a block, and writes its first `rows` rows of samples `pitch` elements apart.

@@ -4,13 +4,13 @@
 // Multiplies eight coefficients by their quantisers. Products wrap to 16 bits.
 fn scaled(pairs: vec4<u32>, quantisers: vec4<u32>) -> array<vec4<i32>, 2> {
     let sixteen = vec4(16u);
-    let even = bitcast<vec4<i32>>(pairs * (quantisers << sixteen)) >> sixteen;
+    let even = bitcast<vec4<i32>>((pairs * quantisers) << sixteen) >> sixteen;
     let odd = bitcast<vec4<i32>>((pairs >> sixteen) * (quantisers & vec4(0xFFFF0000u))) >> sixteen;
     return array(vec4(even.x, odd.x, even.y, odd.y), vec4(even.z, odd.z, even.w, odd.w));
 }
 
 fn dequantise(x: u32, y: u32) -> Block {
-    let at = u32(input_start) + y * p.input_pitch / 16 + 8 * x;
+    let at = u32(input_start) + 8 * (y * p.columns + x);
     let q = p.quantisers;
     let r = array(
         scaled(input[at], q[0]), scaled(input[at + 1], q[1]),

@@ -39,7 +39,7 @@ fn transform_lines(x: Lines, bias: i32, bits: u32) -> Lines {
 
 // One column of four rows, saturated to 16 bits.
 fn narrowed(a: i32, b: i32, c: i32, d: i32) -> vec4<i32> {
-    return clamp(vec4(a, b, c, d), vec4(-32768), vec4(32767));
+    return max(min(vec4(a, b, c, d), vec4(32767)), vec4(-32768));
 }
 
 // The columns of four rows, each given as its left and right half.
@@ -92,7 +92,8 @@ fn unpack_block(rows: array<vec4<u32>, 8>) -> Block {
 }
 
 fn to_samples(values: vec4<i32>) -> vec4<u32> {
-    return bitcast<vec4<u32>>(clamp(values, vec4(0), vec4(255)));
+    // In this order, the two limits are one instruction on recent GPUs.
+    return bitcast<vec4<u32>>(max(min(values, vec4(255)), vec4(0)));
 }
 
 // Four rows of eight samples, from their columns.

@@ -32,8 +32,6 @@ crate::parameters! {
         columns: usize,
         /// Rows of the output.
         height: usize,
-        /// Bytes from one row of blocks to the next.
-        input_pitch: usize,
         /// Bytes from one row of the output to the next.
         output_pitch: usize,
         /// Samples across a block, for [`REDUCED`].
@@ -71,14 +69,7 @@ impl IdctWork {
     ) -> Self {
         let quantisers =
             std::array::from_fn(|at| u32::from(table[2 * at]) | u32::from(table[2 * at + 1]) << 16);
-        Self {
-            columns,
-            height,
-            input_pitch: BLOCK_BYTES * columns,
-            output_pitch,
-            side: 8,
-            quantisers,
-        }
+        Self { columns, height, output_pitch, side: 8, quantisers }
     }
 
     /// The same at `scale`, for samples. The height must be whole blocks at full scale.
