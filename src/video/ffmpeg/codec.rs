@@ -41,6 +41,8 @@ const KNOWN: [Known; 6] = [
 ];
 /// Encoders that keep RGB as it is.
 const RGB_CODECS: [&str; 6] = ["ffv1", "png", "libx264rgb", "utvideo", "qtrle", "ffvhuff"];
+/// Files that can hold full range with any encoder.
+const RANGE_ENDINGS: [&str; 5] = ["mkv", "webm", "mjpeg", "jpeg", "jpg"];
 
 pub(super) struct Codec {
     pub arguments: Vec<String>,
@@ -105,6 +107,11 @@ impl Codec {
         }
         if has_factor {
             layout = with_common_chroma(layout);
+        }
+        // Where nothing can mark full range, players would cut off the shadows and highlights.
+        let marks_range = has_factor || name == Some("mjpeg") || RANGE_ENDINGS.contains(&ending);
+        if !marks_range && matches!(layout.channels, Channels::YCbCr(_)) && layout.is_full_range() {
+            layout.colour.range = Range::Limited;
         }
         let depths = known.map_or(&[][..], |known| known.depths);
         let held = depths.iter().find(|&&held| held >= depth).or(depths.last()).unwrap_or(&depth);

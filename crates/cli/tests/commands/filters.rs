@@ -185,6 +185,23 @@ fn numbered_images_replace_earlier_ones_only_when_all_are_made() {
 }
 
 #[test]
+fn full_range_keeps_its_brightness_in_a_file_that_cannot_mark_it() {
+    let (folder, dark) = (Folder::new(), [[40; 32 * 32], [128; _], [128; _]].concat());
+    folder.write("in.y4m", y4m("W32 H32 F25:1 C444 XCOLORRANGE=FULL", [dark]));
+    if !ffmpeg(&folder, "-i in.y4m -pix_fmt rgb24 in.ppm") {
+        return;
+    }
+    for (name, flags) in
+        [("out.avi", ""), ("out.mp4", "--codec mpeg4"), ("out.mkv", "--codec ffv1")]
+    {
+        folder.run(&format!("denoise in.y4m -o {name} {flags}")).succeeds();
+        assert!(ffmpeg(&folder, &format!("-i {name} -pix_fmt rgb24 {name}.ppm")));
+        let shown = *folder.read(&format!("{name}.ppm")).last().unwrap();
+        assert!(shown.abs_diff(40) <= 2, "{name}: {shown}");
+    }
+}
+
+#[test]
 fn the_soundtrack_times_depth_colour_and_aspect_are_kept() {
     let folder = with_colour_clip(5);
     let tags = "setparams=range=pc:colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084";
