@@ -56,6 +56,12 @@ impl Job for Fitting {
     }
 }
 
+/// Work that borrows the ring's frames. The caller waits for it, so all of it is done at once.
+enum Reading<'a> {
+    Shrink(u64, Option<Sketch>),
+    Refine(&'a mut Fitting),
+}
+
 /// How many frames the links may be behind the searches, if a tracker `defers` or not.
 pub(super) fn lead(defers: bool) -> usize {
     if defers { 2 * PAIRS } else { PAIRS }
@@ -111,12 +117,11 @@ impl Tracker {
             if self.searching.is_empty() {
                 self.searching.start = first;
             }
-            self.shrink(ring, frames.end, course)?;
+            self.link(ring, frames.end, course)?;
             self.searching.end = frames.end;
-            self.link(ring, course)?;
             self.fit(first, course)?;
             if !self.defers {
-                self.link(ring, course)?;
+                self.link(ring, frames.end, course)?;
             }
         }
         Ok(())
@@ -125,26 +130,7 @@ impl Tracker {
     /// Links those last few.
     pub(super) fn catch_up(&mut self, ring: &Ring, course: &mut Course) -> Result<()> {
         self.fit(self.searching.end, course)?;
-        self.link(ring, course)
-    }
-
-    fn shrink(&self, ring: &Ring, end: u64, course: &mut Course) -> Result<()> {
-        let (format, alone) = (self.format, &Threads::new(1));
-        let mut frames = Vec::from_iter((course.sightings.count()..end).map(|frame| (frame, None)));
-        self.threads.try_for_each(&mut frames, |(frame, sketch)| {
-            *sketch = Some(match format.element() {
-                ElementType::U8 => Sketch::whole_frame(alone, &luma::<u8>(ring, *frame)?),
-                _ => Sketch::whole_frame(
-                    alone,
-                    &luma::<u16>(ring, *frame)?.with_bit_depth(format.bit_depth())?,
-                ),
-            }?);
-            Ok(())
-        })?;
-        for (frame, sketch) in frames.into_iter().filter_map(|(frame, it)| Some((frame, it?))) {
-            course.sightings.push(sketch, ring.place(frame).damaged);
-        }
-        Ok(())
+        self.link(ring, self.searching.end, course)
     }
 
     /// Waits for the searches of the frames before `end`, and starts their fits.
@@ -160,27 +146,37 @@ impl Tracker {
         Ok(())
     }
 
-    /// Waits for all fits that were started, and links their frames.
-    fn link(&mut self, ring: &Ring, course: &mut Course) -> Result<()> {
-        let fits = Vec::from_iter(std::iter::from_fn(|| self.fitting.pop()));
+    /// Links the frames of all fits that were started, and shrinks the frames before `end`.
+    fn link(&mut self, ring: &Ring, end: u64, course: &mut Course) -> Result<()> {
         match self.format.element() {
-            ElementType::U8 => self.link_fits::<u8>(ring, fits, course),
-            _ => self.link_fits::<u16>(ring, fits, course),
+            ElementType::U8 => self.link_with::<u8>(ring, end, course),
+            _ => self.link_with::<u16>(ring, end, course),
         }
     }
 
-    fn link_fits<T: Sample>(
-        &mut self,
-        ring: &Ring,
-        mut fits: Vec<Fitting>,
-        course: &mut Course,
-    ) -> Result<()> {
-        let luma = |frame| luma::<T>(ring, frame);
-        self.threads.try_for_each(&mut fits, |Fitting { frame, track, .. }| {
-            let (now, before) = (luma(*frame)?, luma(*frame - 1)?);
-            track.iter_mut().for_each(|track| track.settle(&now, &before));
+    fn link_with<T: Sample>(&mut self, ring: &Ring, end: u64, course: &mut Course) -> Result<()> {
+        let (depth, alone) = (self.format.bit_depth(), &Threads::new(1));
+        let luma = |frame| luma::<T>(ring, frame)?.with_bit_depth(depth);
+        let mut fits = Vec::from_iter(std::iter::from_fn(|| self.fitting.pop()));
+        let unseen = (course.sightings.count()..end).map(|frame| Reading::Shrink(frame, None));
+        let mut readings = Vec::from_iter(unseen.chain(fits.iter_mut().map(Reading::Refine)));
+        self.threads.try_for_each(&mut readings, |reading| {
+            match reading {
+                Reading::Shrink(frame, sketch) => {
+                    *sketch = Some(Sketch::whole_frame(alone, &luma(*frame)?)?);
+                }
+                Reading::Refine(Fitting { frame, track: Some(track), .. }) => {
+                    track.settle(&luma(*frame)?, &luma(*frame - 1)?);
+                }
+                Reading::Refine(_) => {}
+            }
             Ok(())
         })?;
+        for reading in readings {
+            if let Reading::Shrink(frame, Some(sketch)) = reading {
+                course.sightings.push(sketch, ring.place(frame).damaged);
+            }
+        }
 
         for Fitting { frame, field, track, .. } in fits {
             self.spare_fields.push(field);
