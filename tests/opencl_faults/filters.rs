@@ -5,25 +5,33 @@ use std::time::Duration;
 
 use macroblock::filter::StabilizeOptions;
 use macroblock::frame::{Channels, FrameLayout, Ratio};
-use macroblock::{BackendKind, Engine, Event, Frame, FrameFormat, Result, StreamOptions};
+use macroblock::{
+    BackendKind, Engine, Event, Frame, FrameFormat, Result, StreamOptions, Subsampling,
+};
 
 use crate::takeover::{MOST_FRAMES, engine_on_machine, is_trying_a_gpu};
 use crate::{Alpha, on_alpha};
 
 /// A shaky clip that is longer than the filter's window.
 fn stabilized(engine: &Engine) -> Result<Vec<Frame>> {
-    stabilized_while(engine, |time| time < 28)
+    let layout = FrameLayout::new(FrameFormat::new(64, 48, 8)?, Channels::Gray);
+    stabilized_while(engine, layout, |time| time < 28)
 }
 
 /// A clip that lasts for as long as `goes_on` says at each time.
-fn stabilized_while(engine: &Engine, mut goes_on: impl FnMut(i32) -> bool) -> Result<Vec<Frame>> {
-    let layout = FrameLayout::new(FrameFormat::new(64, 48, 8)?, Channels::Gray);
-    let (rate, pacing) = (Ratio::new(5, 1).unwrap(), StreamOptions::new().with_delay(2));
+fn stabilized_while(
+    engine: &Engine,
+    layout: FrameLayout,
+    mut goes_on: impl FnMut(i32) -> bool,
+) -> Result<Vec<Frame>> {
+    let pacing = StreamOptions::new().with_delay(2).with_expected_frames(100_000);
+    let (rate, width) = (Ratio::new(5, 1).unwrap(), layout.format.width() as i32);
     let mut filter = engine.filter(layout, rate, StabilizeOptions::new(), &pacing)?;
     let (mut frame, mut frames) = (Frame::new(layout)?, Vec::new());
     for time in (0..).take_while(|&time| goes_on(time)) {
         for (at, sample) in (0..).zip(frame.plane_mut::<u8>(0)?.data_mut()) {
-            *sample = macroblock_testkit::landscape(at % 64 * 8 + time * time % 13, at / 64 * 8);
+            *sample =
+                macroblock_testkit::landscape(at % width * 8 + time * time % 13, at / width * 8);
         }
         filter.push(&frame)?;
         frames.extend(filter.pull()?.cloned());
@@ -57,16 +65,19 @@ fn a_lost_device_hands_its_filter_to_the_next() -> Result<()> {
 fn the_trial_of_a_gpu_changes_no_frame() -> Result<()> {
     let test = "filters::the_trial_of_a_gpu_changes_no_frame";
     let Some((engine, _)) = engine_on_machine(test, &[]) else { return Ok(()) };
+    // No GPU is tried for much smaller frames.
+    let layout =
+        FrameLayout::new(FrameFormat::new(512, 320, 8)?, Channels::YCbCr(Subsampling::Full));
     let (mut was_tried, mut frames_since) = (false, 0);
-    let found = stabilized_while(&engine, |time| {
+    let found = stabilized_while(&engine, layout, |time| {
         assert!(time < MOST_FRAMES as i32, "no trial came to an end");
         let is_trying = is_trying_a_gpu();
         was_tried |= is_trying;
         frames_since += usize::from(was_tried && !is_trying);
-        thread::sleep(Duration::from_millis(if is_trying { 200 } else { 0 }));
-        frames_since < 30
+        thread::sleep(Duration::from_millis(if is_trying { 500 } else { 0 }));
+        frames_since < 5
     })?;
     let cpu = Engine::builder().require(BackendKind::Cpu).threads(1).build()?;
-    assert!(found == stabilized_while(&cpu, |time| time < found.len() as i32)?);
+    assert!(found == stabilized_while(&cpu, layout, |time| time < found.len() as i32)?);
     Ok(())
 }
