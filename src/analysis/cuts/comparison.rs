@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::likeness::{has_patches, likeness, likeness_of_wholes};
+use super::tears::is_torn;
 use super::window::{Extent, window};
 use crate::Region;
 use crate::analysis::image::{Image, quantile};
@@ -45,6 +46,8 @@ pub(in crate::analysis) struct Comparison {
     /// These are slow to work out, and are kept.
     tones: OnceCell<Option<[Tone; 2]>>,
     likeness: OnceCell<f32>,
+    outline: OnceCell<Image>,
+    is_torn: OnceCell<bool>,
 }
 
 /// The brightness of a picture's background, and how far most of the picture is from it.
@@ -79,6 +82,11 @@ impl Tone {
     }
 }
 
+/// The whole frame, shrunk until a little motion hardly shows.
+pub(super) fn outline(sketch: &Sketch) -> Image {
+    sketch.thumbnail(sketch.whole()).cells::<2>()
+}
+
 impl Comparison {
     pub(in crate::analysis) fn of(first: &Sketch, second: &Sketch) -> Self {
         let Extent { part, is_overlay } = window(&first.swing([second]), [first, second]);
@@ -100,6 +108,8 @@ impl Comparison {
             is_overlay: false,
             tones: OnceCell::new(),
             likeness: OnceCell::new(),
+            outline: OnceCell::new(),
+            is_torn: OnceCell::new(),
         }
     }
 
@@ -110,10 +120,29 @@ impl Comparison {
 
     /// Works out now what the search for cuts is likely to ask.
     pub(super) fn prepare(&self) {
-        if self.change() >= LEAST_CHANGE {
+        self.outline();
+        if self.change() >= LEAST_CHANGE && !self.is_torn() {
             self.tones();
             self.likeness();
         }
+    }
+
+    /// The [`outline`] of the second frame.
+    pub(super) fn outline(&self) -> &Image {
+        self.outline.get_or_init(|| self.outline_of(1))
+    }
+
+    fn outline_of(&self, index: usize) -> Image {
+        match self.part == self.sketches[index].whole() {
+            true => self.pictures[index].cells::<2>(),
+            false => outline(&self.sketches[index]),
+        }
+    }
+
+    /// Whether the second frame seems damaged in a band of rows.
+    pub(super) fn is_torn(&self) -> bool {
+        let level = self.sketches[1].nominal_level();
+        *self.is_torn.get_or_init(|| is_torn(&self.outline_of(0), self.outline(), level))
     }
 
     /// The mean difference, in levels.

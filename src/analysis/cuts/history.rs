@@ -3,8 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::VecDeque;
 
-use super::comparison::{Comparison, LEAST_CHANGE, Tone};
-use super::tears::is_torn;
+use super::comparison::{Comparison, LEAST_CHANGE, Tone, outline};
 use crate::analysis::image::Image;
 use crate::analysis::sketch::Sketch;
 
@@ -56,7 +55,7 @@ pub(in crate::analysis) struct History {
 #[derive(Clone, Debug)]
 struct Seen {
     sketch: Sketch,
-    /// The whole frame, shrunk until a little motion hardly shows.
+    /// See [`outline`].
     outline: Image,
     /// How far that is from the outline of the frame before.
     step: f32,
@@ -87,22 +86,21 @@ impl History {
         if self.last().is_some_and(|last| last.size() != sketch.size()) {
             *self = Self::default();
         }
-        let outline = sketch.thumbnail(sketch.whole()).cells::<2>();
+        let pair = self.last().map(|last| {
+            pair.filter(|pair| pair.starts_at(last))
+                .unwrap_or_else(|| Comparison::of(last, &sketch))
+        });
+        let outline = pair.as_ref().map_or_else(|| outline(&sketch), |pair| pair.outline().clone());
         let usual = self.changes.iter().copied().reduce(f32::max);
         let mut now = Seen { sketch, outline, step: 0.0, is_cut: false, repeats: 0, usual };
-        let Some(last) = self.frames.front() else {
+        let Some((last, pair)) = self.frames.front().zip(pair) else {
             self.frames.push_front(now);
             return false;
         };
-        let pair = pair.filter(|pair| pair.starts_at(&last.sketch));
-        let pair = pair.unwrap_or_else(|| Comparison::of(&last.sketch, &now.sketch));
         let (change, is_large) = (pair.change(), pair.change() >= LEAST_CHANGE);
         now.step = now.outline.distance(&last.outline);
 
-        if is_large
-            && self.torn < MOST_TORN
-            && is_torn(&last.outline, &now.outline, now.sketch.nominal_level())
-        {
+        if is_large && self.torn < MOST_TORN && pair.is_torn() {
             self.torn += 1;
             return false;
         }
