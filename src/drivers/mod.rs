@@ -50,7 +50,7 @@ impl Drivers {
         cache: Option<Cache>,
         threads: Threads,
     ) -> Self {
-        let prober = isolation.map(Prober::new);
+        let prober = isolation.map(|own| Prober::new(own.program, own.arguments, own.deadline));
         let (screenings, withdrawn, is_stopped) = Default::default();
         Self { prober, cache, threads, screenings, withdrawn, is_stopped }
     }

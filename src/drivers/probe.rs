@@ -19,7 +19,7 @@ use macroblock_core::discovery::FoundDevice;
 use macroblock_gpu::Cache;
 use macroblock_threads::Threads;
 
-use super::{Isolation, backends};
+use super::backends;
 
 const QUESTION: &str = "MACROBLOCK_PROBE";
 const CACHE: &str = "MACROBLOCK_PROBE_CACHE";
@@ -113,7 +113,7 @@ pub(super) struct Probe {
 }
 
 impl Prober {
-    pub(super) fn new(Isolation { program, arguments, deadline }: Isolation) -> Self {
+    pub(super) fn new(program: PathBuf, arguments: Vec<OsString>, deadline: Duration) -> Self {
         Self { program, arguments, deadline, is_stopped: Arc::default() }
     }
 

@@ -18,6 +18,7 @@ mod predictors;
 mod relay;
 mod report;
 mod search_args;
+mod step;
 mod values;
 
 use std::ffi::OsString;

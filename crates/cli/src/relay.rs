@@ -9,7 +9,7 @@ use macroblock::{PairMotion, Sample};
 
 use crate::export::Exports;
 use crate::failure::{Failure, Outcome};
-use crate::pipeline::{OwnedSide, Step};
+use crate::step::{OwnedSide, Step};
 
 /// The most threads that prepare, and the most bytes in the pairs that they work on.
 const MOST_LANES: usize = 8;

@@ -7,6 +7,7 @@
 
 mod board;
 mod copy;
+mod helpers;
 mod pages;
 mod pool;
 mod queue;

@@ -9,7 +9,7 @@ use macroblock_core::Result;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::copy::Helpers;
+use crate::helpers::Helpers;
 
 /// A pool that starts on first use. Clones share it.
 ///

@@ -5,7 +5,7 @@ use macroblock::{ElementType, Engine, Frame, PlaneBuf, Result, Sample};
 
 use super::fields::append_frame_numbers;
 use crate::failure::Outcome;
-use crate::pipeline::Step;
+use crate::step::Step;
 
 /// A frame of zeros that stands in the place of `current`.
 fn blank_for(current: &Frame) -> Outcome<Frame> {

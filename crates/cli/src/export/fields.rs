@@ -8,7 +8,7 @@ use macroblock::{MotionField, Region, Result};
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Target;
-use crate::pipeline::Step;
+use crate::step::Step;
 
 const CSV_COLUMNS: &str = "framenum,source,blockw,blockh,srcx,srcy,dstx,dsty,flags,\
     motion_x,motion_y,motion_scale,cost";

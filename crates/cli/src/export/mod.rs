@@ -11,7 +11,7 @@ use macroblock::{Engine, Frame, Plane, PlaneBuf, Sample};
 pub use self::flow::FlowExport;
 use crate::failure::{About, Outcome};
 use crate::output::Target;
-use crate::pipeline::Step;
+use crate::step::Step;
 
 /// What goes into a file.
 pub enum Content {
