@@ -150,8 +150,9 @@ impl Bench {
                 let options =
                     AnalysisOptions::new().with_shots(false).with_stream(StreamOptions::new());
                 let (mut reader, mut analyzer) = (self.reader()?, Analyzer::new(engine, &options));
-                while let Some(frame) = reader.next_frame()? {
-                    black_box(analyzer.push(frame)?);
+                let mut frame = Frame::new(*reader.layout())?;
+                while reader.next_frame_into(&mut frame)? {
+                    black_box(analyzer.push_swapping(&mut frame)?);
                 }
                 analyzer.finish()?;
             }

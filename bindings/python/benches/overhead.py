@@ -10,6 +10,7 @@ CLIP is a short 1080p clip of 8 bits. Rust and Python take turns, and each figur
 import argparse
 import itertools
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -91,7 +92,7 @@ def calls(sides: Sides, folder: Path) -> None:
         print(f"{name:22} Rust {1e6 * rust:8.1f} us   Python {1e6 * (python - rust):+6.1f} us")
 
 
-def streams(sides: Sides, folder: Path, count: int) -> None:
+def streams(sides: Sides, folder: Path, count: int, only: str) -> None:
     engine, long, photos = sides.engine, folder / "long.y4m", sorted(folder.glob("*.jpg"))
     frames = list(mb.read_video(folder / "short.y4m", color="luma"))
     arrays = list(itertools.islice(itertools.cycle(frames), count))
@@ -114,6 +115,8 @@ def streams(sides: Sides, folder: Path, count: int) -> None:
         ),
     }
     for name, (items, work) in works.items():
+        if not re.search(only, name):
+            continue
         rust, python = sides.compare(name, work)
         print(f"{name:22} Rust {items / rust:8.0f} /s   Python {rust / python:6.0%}")
 
@@ -141,6 +144,16 @@ def two_threads(folder: Path, rounds: int) -> None:
             print(f"{name:22} two threads give {median(gains):.2f} times one")
 
 
+def start(arguments: argparse.Namespace, folder: Path) -> None:
+    """The import, single calls and two threads."""
+    starts = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(5)]
+    print(f"import macroblock takes {1e3 * median(starts):.1f} ms beyond NumPy")
+    print("On one thread of cpu")
+    calls(sides := Sides(arguments, folder, "cpu", 1), folder)
+    sides.close()
+    two_threads(folder, arguments.rounds)
+
+
 def write_clips(clip: Path, folder: Path, count: int) -> None:
     shutil.copy(clip, folder / "short.y4m")
     frames = itertools.cycle(mb.read_video(clip, color="luma"))
@@ -154,24 +167,23 @@ def main() -> None:
     parser.add_argument("clip", type=Path)
     parser.add_argument("--backend", action="append", help="for batches and streams (cpu)")
     parser.add_argument("--frames", type=int, default=200, help="the length of a stream")
+    parser.add_argument(
+        "--only", default="", help="a pattern for names; `start` is all but streams"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--baseline", help="the built baseline.rs, where there is no cargo")
     arguments = parser.parse_args()
     arguments.baseline = arguments.baseline or build_baseline()
 
-    starts = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(5)]
-    print(f"import macroblock takes {1e3 * median(starts):.1f} ms beyond NumPy")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_clips(arguments.clip, folder, arguments.frames)
-        print("On one thread of cpu")
-        calls(sides := Sides(arguments, folder, "cpu", 1), folder)
-        sides.close()
-        two_threads(folder, arguments.rounds)
+        if re.search(arguments.only, "start"):
+            start(arguments, folder)
         for backend in arguments.backend or ["cpu"]:
             sides = Sides(arguments, folder, backend, 0)
             print(f"On {backend}: {sides.engine.device.name}")
-            streams(sides, folder, arguments.frames)
+            streams(sides, folder, arguments.frames, arguments.only)
             sides.close()
 
 

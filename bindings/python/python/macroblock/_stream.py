@@ -32,21 +32,26 @@ class _Pushed:
     def __init__(self, pusher: _native.Pusher, frames: Iterator[AnyArray]) -> None:
         self._pusher = pusher
         self._frames: Iterator[AnyArray] | None = frames
-        self._pixels = 0
+        self._ready: list[Any] = []
+        self._has_more = False
 
     def pull(self) -> Any:
-        while (item := self._pusher.pull(self._pixels, self._frames is None)) is None:
-            if (frames := self._frames) is None:
+        while not self._ready:
+            frames = self._frames
+            if self._has_more:
+                self._ready, self._has_more = self._pusher.pull(frames is None)
+            elif frames is None:
                 return None
-            for frame in frames:
-                self._pixels = self._pusher.push(frame)
-                return 1
-            self._frames = None
-        return item
+            else:
+                for frame in frames:
+                    self._ready, self._has_more = self._pusher.push(frame)
+                    return 1
+                self._frames, self._has_more = None, True
+        return self._ready.pop(0)
 
     def close(self) -> None:
         self._pusher.close()
-        self._frames = None
+        self._frames, self._ready = None, []
 
 
 def _paths(source: Any) -> list[str] | None:

@@ -106,15 +106,15 @@ impl Analyzing {
 }
 
 impl Stage for Analyzing {
-    fn push(&mut self, frame: &Frame) -> Result<()> {
+    fn push(&mut self, frame: &mut Frame) -> Result<()> {
         self.flows.iter_mut().try_for_each(|flows| flows.push_frame(frame))?;
-        self.analyzer.push(frame).map(|found| self.keep(found))
+        self.analyzer.push_swapping(frame).map(|found| self.keep(found))
     }
 
     fn push_image(&mut self, image: &Image, place: (u64, f64)) -> Result<()> {
         let mut frame = image.luma_frame(self.spare.take())?;
         (frame.number, frame.time) = place;
-        self.push(&frame).map(|()| self.spare = Some(frame))
+        self.push(&mut frame).map(|()| self.spare = Some(frame))
     }
 
     fn pull(&mut self, has_ended: bool) -> Result<Option<Item>> {
@@ -144,7 +144,7 @@ impl Survey {
 }
 
 impl Stage for Survey {
-    fn push(&mut self, frame: &Frame) -> Result<()> {
+    fn push(&mut self, frame: &mut Frame) -> Result<()> {
         fn judge<T: Sample>(survey: &mut Survey, frame: &Frame) -> Result<bool> {
             let luma = frame.plane::<T>(0)?;
             let part = survey.region.unwrap_or(Region::new(0, 0, luma.width(), luma.height()));

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use macroblock::jpeg::DecodeOptions;
 use macroblock::video::{Output, ReadOptions, Reader, Samples, Source, Writer};
 use macroblock::{
-    Direction, Error, ErrorKind, FrameFormat, PairFlow, PairMotion, Result, Stream, StreamOptions,
+    Direction, Error, ErrorKind, Frame, FrameFormat, PairFlow, PairMotion, Result, Stream,
+    StreamOptions,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -218,11 +219,13 @@ impl<'a> Run<'a> {
         let (sender, count, source) = (self.sender, self.counter(), self.reader.source().clone());
         let named = |error: Error| error.context(&source);
         sender.send(self.opening(frame_rate))?;
-        let mut frames = 0;
+        let (mut frame, mut frames) = (Frame::new(*self.reader.layout())?, 0);
         loop {
-            let ending = match self.reader.next_frame() {
-                Ok(Some(frame)) => {
-                    stage.push(frame).map_err(named).and_then(|()| count()).map(|()| None)?
+            let ending = match self.reader.next_frame_into(&mut frame) {
+                Ok(true) => {
+                    stage.push(&mut frame).map_err(named)?;
+                    count()?;
+                    None
                 }
                 ended => Some(ended.map(drop)),
             };

@@ -74,7 +74,7 @@ impl Frames {
 }
 
 impl Stage for Frames {
-    fn push(&mut self, frame: &Frame) -> Result<()> {
+    fn push(&mut self, frame: &mut Frame) -> Result<()> {
         match &mut self.filter {
             Some(filter) => filter.push(frame),
             None => self.sink.take(frame).map(|made| self.latest = made),
@@ -84,7 +84,7 @@ impl Stage for Frames {
     fn push_image(&mut self, image: &Image, place: (u64, f64)) -> Result<()> {
         let mut frame = image.frame(self.spare.take())?;
         (frame.number, frame.time) = place;
-        self.push(&frame).map(|()| self.spare = Some(frame))
+        self.push(&mut frame).map(|()| self.spare = Some(frame))
     }
 
     fn pull(&mut self, has_ended: bool) -> Result<Option<Item>> {

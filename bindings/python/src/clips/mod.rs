@@ -34,7 +34,8 @@ fn fact<T: for<'py> IntoPyObject<'py> + Send + 'static>(name: &'static str, valu
 
 /// Takes frames, and gives items in order. After each frame, pull until there is nothing.
 trait Stage: Send {
-    fn push(&mut self, frame: &Frame) -> Result<()>;
+    /// It may keep the frame, and leave another in its place.
+    fn push(&mut self, frame: &mut Frame) -> Result<()>;
 
     /// The same for one of the caller's images, with its number and its time.
     fn push_image(&mut self, image: &Image, place: (u64, f64)) -> Result<()>;

@@ -60,7 +60,7 @@ where
     T: for<'py> pyo3::IntoPyObject<'py> + Send + 'static,
     F: Fn(&R) -> Result<T> + Send,
 {
-    fn push(&mut self, frame: &Frame) -> Result<()> {
+    fn push(&mut self, frame: &mut Frame) -> Result<()> {
         self.push_frame(frame)
     }
 

@@ -1,7 +1,7 @@
 //! A clip whose frames are the caller's images.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use macroblock::frame::Ratio;
@@ -37,6 +37,8 @@ struct Shared {
     meaning: Meaning,
     /// A guess at the time for each pixel.
     pixel_seconds: f64,
+    /// Those of a frame.
+    pixels: AtomicUsize,
     writes_file: bool,
     is_closed: AtomicBool,
 }
@@ -133,23 +135,25 @@ impl State {
     }
 }
 
-impl Pusher {
-    /// Runs `work` for a frame of so many `pixels`, unless the pusher is closed.
-    fn with<T: Default + Send + 'static>(
-        &self,
-        py: Python<'_>,
-        pixels: usize,
-        work: impl FnOnce(&mut State) -> Result<T> + Send + 'static,
-    ) -> PyResult<T> {
-        let shared = self.0.require()?;
-        if shared.is_closed.load(Ordering::SeqCst) {
-            return Ok(T::default());
+/// Some items, and whether more may be due.
+type Due = (Vec<Py<PyAny>>, bool);
+
+impl Shared {
+    /// The usual frame gives one item, and so takes one call.
+    fn advance(&self, py: Python<'_>, image: Option<Image>, has_ended: bool) -> PyResult<Due> {
+        const MOST_ITEMS: usize = 2;
+        if self.is_closed.load(Ordering::SeqCst) {
+            return Ok(Due::default());
         }
-        let state = Arc::clone(&shared.state);
-        call(py, pixels as f64 * shared.pixel_seconds, move || {
+        let (state, pixels) = (Arc::clone(&self.state), self.pixels.load(Ordering::Relaxed));
+        let items: Vec<Item> = call(py, pixels as f64 * self.pixel_seconds, move || {
             let mut state = state.lock().unwrap_or_else(PoisonError::into_inner);
-            state.as_mut().map_or_else(|| Ok(T::default()), work)
-        })
+            let Some(state) = state.as_mut() else { return Ok(Vec::new()) };
+            image.iter().try_for_each(|image| state.push(image))?;
+            std::iter::from_fn(|| state.pull(has_ended).transpose()).take(MOST_ITEMS).collect()
+        })?;
+        let has_more = items.len() == MOST_ITEMS;
+        Ok((items.into_iter().map(|item| item(py)).collect::<PyResult<_>>()?, has_more))
     }
 }
 
@@ -178,20 +182,27 @@ impl Pusher {
         let state =
             State { open, job, rate, stream, stage: None, facts: VecDeque::new(), pushed: 0 };
         let state = Arc::new(Mutex::new(Some(state)));
-        Ok(Self(PerProcess::new(Shared { state, meaning, pixel_seconds, writes_file, is_closed })))
+        Ok(Self(PerProcess::new(Shared {
+            state,
+            meaning,
+            pixel_seconds,
+            pixels: AtomicUsize::new(0),
+            writes_file,
+            is_closed,
+        })))
     }
 
-    /// Takes the next frame, and returns its number of pixels.
-    fn push(&self, frame: &Bound<'_, PyAny>) -> PyResult<usize> {
-        let image = Image::new(frame, "a frame", self.0.require()?.meaning)?;
-        let pixels = image.area();
-        self.with(frame.py(), pixels, move |state| state.push(&image)).map(|()| pixels)
+    /// Takes the next frame, and gives what is then due.
+    fn push(&self, frame: &Bound<'_, PyAny>) -> PyResult<Due> {
+        let shared = self.0.require()?;
+        let image = Image::new(frame, "a frame", shared.meaning)?;
+        shared.pixels.store(image.area(), Ordering::Relaxed);
+        shared.advance(frame.py(), Some(image), false)
     }
 
-    /// The next item that is due, of a clip whose frames have so many `pixels`.
-    fn pull(&self, py: Python<'_>, pixels: usize, has_ended: bool) -> PyResult<Option<Py<PyAny>>> {
-        let item = self.with(py, pixels, move |state| state.pull(has_ended))?;
-        item.map(|item| item(py)).transpose()
+    /// Gives more of what is due.
+    fn pull(&self, py: Python<'_>, has_ended: bool) -> PyResult<Due> {
+        self.0.require()?.advance(py, None, has_ended)
     }
 
     /// It waits for a frame that is being worked on only if a half-written file would be left.
