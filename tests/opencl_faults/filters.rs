@@ -9,8 +9,9 @@ use macroblock::{
     BackendKind, Engine, Event, Frame, FrameFormat, Result, StreamOptions, Subsampling,
 };
 
+use crate::alpha::Alpha;
+use crate::support::on_alpha;
 use crate::takeover::{MOST_FRAMES, engine_on_machine, is_trying_a_gpu};
-use crate::{Alpha, on_alpha};
 
 /// A shaky clip that is longer than the filter's window.
 fn stabilized(engine: &Engine) -> Result<Vec<Frame>> {

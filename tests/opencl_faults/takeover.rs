@@ -1,6 +1,6 @@
 //! Work that begins on the host moves to a GPU that is faster, and only to such a one.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -11,11 +11,11 @@ use macroblock::{
 };
 use macroblock_testkit::{Machine, flat_jpeg};
 
+use crate::support::Told;
+
 /// A caller that pauses so long between frames makes any GPU look fast enough.
 const PAUSE: Duration = Duration::from_millis(200);
 pub const MOST_FRAMES: usize = 1500;
-
-type Told = Arc<Mutex<Vec<Event>>>;
 
 /// Gives an engine in a process whose GPU has these switches. Outside one, runs `test` in one.
 pub fn engine_on_machine(test: &str, switches: &[&str]) -> Option<(Engine, Told)> {
