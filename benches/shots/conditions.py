@@ -220,6 +220,6 @@ def save(video: Video, condition: str, path: Path) -> None:
         ]
         data = subprocess.check_output([*ffmpeg, *encode], input=data)
         data = subprocess.check_output(
-            [*ffmpeg, "-vsync", "0", "-f", "yuv4mpegpipe", "-"], input=data
+            [*ffmpeg, "-fps_mode", "passthrough", "-f", "yuv4mpegpipe", "-"], input=data
         )
     path.write_bytes(data)
