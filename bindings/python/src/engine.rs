@@ -10,9 +10,9 @@ use macroblock::{
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::flow::Spares;
 use crate::keywords::{Keywords, refusal};
 use crate::process::PerProcess;
+use crate::spares::Spares;
 use crate::warnings;
 use crate::worker::{LONG, call};
 

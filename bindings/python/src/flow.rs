@@ -1,6 +1,6 @@
 //! Dense flow between two images, and warping.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use macroblock::{
     Error, ErrorKind, Flow, FlowOptions, FrameFormat, PlaneBuf, Preset, Result, Sample, Warp,
@@ -16,11 +16,8 @@ use crate::image::{Image, Meaning, by_sample};
 use crate::keywords::Keywords;
 use crate::options;
 use crate::pixels::{AnyArray, by_channel};
+use crate::spares::{Buffers, Spares};
 use crate::worker::call;
-
-/// An engine keeps no more memory than this for later flow.
-const SPARE_BYTES: usize = 128 << 20;
-const SPARE_COUNT: usize = 8;
 
 /// About how long flow takes for each pixel on one core.
 pub fn nanoseconds(options: &FlowOptions) -> f64 {
@@ -29,18 +26,6 @@ pub fn nanoseconds(options: &FlowOptions) -> f64 {
         Preset::Balanced => 30.0,
         _ => 150.0,
     }
-}
-
-/// The memory of flow that Python has let go of. Fresh pages cost more than a GPU's whole work.
-///
-/// Nobody waits for the lock, since after a fork it may belong to a thread that is gone.
-#[derive(Default)]
-pub struct Spares(Mutex<Vec<Buffers>>);
-
-#[derive(Default)]
-struct Buffers {
-    pixels: Vec<[f32; 2]>,
-    confidence: Vec<u8>,
 }
 
 /// Owns the memory of a flow's arrays.
@@ -52,14 +37,8 @@ struct FlowMemory {
 
 impl Drop for FlowMemory {
     fn drop(&mut self) {
-        if let Some(home) = self.home.upgrade()
-            && let Ok(mut spares) = home.0.try_lock()
-        {
-            let area = self.buffers.pixels.len();
-            spares.retain(|spare| spare.pixels.len() == area);
-            if spares.len() < SPARE_COUNT.min(SPARE_BYTES / (9 * area).max(1)) {
-                spares.push(std::mem::take(&mut self.buffers));
-            }
+        if let Some(home) = self.home.upgrade() {
+            home.keep(&mut self.buffers);
         }
     }
 }
@@ -76,7 +55,7 @@ pub struct FlowArrays {
 impl FlowArrays {
     pub fn of(open: &Open, flow: &Flow) -> Result<Self> {
         let (width, height, area) = (flow.width(), flow.height(), flow.vectors().len());
-        let spare = open.spares.0.try_lock().ok().and_then(|mut spares| spares.pop());
+        let spare = open.spares.take();
         let mut buffers = spare.filter(|spare| spare.pixels.len() == area).unwrap_or_default();
         if buffers.pixels.is_empty() {
             let no_room = |_| Error::new(ErrorKind::OutOfMemory, "cannot allocate the flow");

@@ -18,6 +18,7 @@ mod options;
 mod pictures;
 mod pixels;
 mod process;
+mod spares;
 mod warnings;
 mod worker;
 

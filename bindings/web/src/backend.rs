@@ -9,8 +9,8 @@ use macroblock_wgpu::{Adapters, Wgpu};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use crate::flow::FlowJob;
-use crate::motion::MotionJob;
+use crate::flow_job::FlowJob;
+use crate::motion_job::MotionJob;
 use crate::replay::Replay;
 use crate::values::{Answer, Thrown};
 

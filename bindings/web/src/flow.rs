@@ -1,39 +1,14 @@
 //! Dense flow.
 
 use js_sys::Uint8Array;
-use macroblock::{Engine, Flow, FlowOptions, FlowSearch, FrameFormat, Pair, Result};
+use macroblock::{Flow, FlowOptions, Result};
 use wasm_bindgen::prelude::*;
 
 use crate::backend::Backend;
-use crate::luma::{Frames, Sources};
+use crate::flow_job::FlowJob;
+use crate::luma::Sources;
 use crate::properties::{PRESETS, Properties, set};
 use crate::values::{Answer, floats, object};
-
-pub(crate) struct FlowJob {
-    request: (FrameFormat, FlowOptions),
-    frames: Frames,
-    search: FlowSearch,
-    flow: Flow,
-}
-
-impl FlowJob {
-    fn open(engine: &Engine, request: (FrameFormat, FlowOptions)) -> Result<Self> {
-        Ok(Self {
-            search: engine.flow_search(request.0, &request.1, 1)?,
-            frames: Frames::new(engine, request.0)?,
-            flow: Flow::default(),
-            request,
-        })
-    }
-
-    fn start(&mut self, sources: &Sources) -> Result<()> {
-        self.frames.upload(sources)?;
-        match &self.frames {
-            Frames::Bytes(planes, _) => self.search.run(planes, &[Pair::new(0, 1, 0)]),
-            Frames::Deep(planes, _) => self.search.run(planes, &[Pair::new(0, 1, 0)]),
-        }
-    }
-}
 
 fn read_options(options: &JsValue) -> Result<FlowOptions> {
     let given = Properties::of(options, "the options", &["preset", "both"])?;

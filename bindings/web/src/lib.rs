@@ -8,8 +8,10 @@
 mod backend;
 mod decode;
 mod flow;
+mod flow_job;
 mod luma;
 mod motion;
+mod motion_job;
 mod properties;
 mod replay;
 mod values;

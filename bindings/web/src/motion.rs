@@ -2,23 +2,16 @@
 
 use js_sys::{Float32Array, Int16Array, Int32Array, Uint32Array};
 use macroblock::{
-    DevicePlanes, Element, Engine, Error, FrameFormat, Metric, MotionField, MotionOptions,
-    MotionSearch, Pair, PlaneBuf, Result, Search, Subpel, Subsampling,
+    DevicePlanes, Element, Error, FrameFormat, Metric, MotionField, MotionOptions, PlaneBuf,
+    Result, Search, Subpel,
 };
 use wasm_bindgen::prelude::*;
 
 use crate::backend::Backend;
-use crate::luma::{Frames, Sources};
+use crate::luma::Sources;
+use crate::motion_job::{MotionJob, Request, Residual};
 use crate::properties::{PRESETS, Properties, set};
 use crate::values::{Answer, floats, object};
-
-/// What decides whether a [`MotionJob`] can be used again.
-#[derive(PartialEq)]
-struct Request {
-    format: FrameFormat,
-    options: MotionOptions,
-    wants_residual: bool,
-}
 
 impl Request {
     fn read(format: FrameFormat, options: &JsValue) -> Result<Self> {
@@ -48,53 +41,6 @@ impl Request {
         let options = set(options, given.region("region")?, MotionOptions::with_region);
         options.validate()?;
         Ok(Self { format, options, wants_residual: given.flag("residual")? })
-    }
-}
-
-enum Residual {
-    Bytes(DevicePlanes<i16>),
-    Deep(DevicePlanes<i32>),
-}
-
-pub(crate) struct MotionJob {
-    request: Request,
-    frames: Frames,
-    search: MotionSearch,
-    residual: Option<Residual>,
-}
-
-impl MotionJob {
-    fn open(engine: &Engine, request: Request) -> Result<Self> {
-        let (format, width, height) =
-            (request.format, request.format.width(), request.format.height());
-        let residual = request.wants_residual.then(|| match format.bit_depth() {
-            8 => engine.device_planes(width, height, 1).map(Residual::Bytes),
-            _ => engine.device_planes(width, height, 1).map(Residual::Deep),
-        });
-        Ok(Self {
-            search: engine.motion_search(format, &request.options, 2, 1)?,
-            frames: Frames::new(engine, format)?,
-            residual: residual.transpose()?,
-            request,
-        })
-    }
-
-    fn start(&mut self, sources: &Sources) -> Result<()> {
-        let (Self { frames, search, residual, .. }, pair) = (self, [Pair::new(0, 1, 0)]);
-        frames.upload(sources)?;
-        match frames {
-            Frames::Bytes(planes, _) => search.run(planes, &pair)?,
-            Frames::Deep(planes, _) => search.run(planes, &pair)?,
-        }
-        match (&*frames, residual) {
-            (Frames::Bytes(planes, _), Some(Residual::Bytes(target))) => {
-                search.residual((planes, 0), (planes, 1), 0, Subsampling::Full, (target, 0))
-            }
-            (Frames::Deep(planes, _), Some(Residual::Deep(target))) => {
-                search.residual((planes, 0), (planes, 1), 0, Subsampling::Full, (target, 0))
-            }
-            _ => Ok(()),
-        }
     }
 }
 

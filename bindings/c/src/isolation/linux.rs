@@ -14,7 +14,7 @@ use std::{env, fs, hint, process};
 
 use macroblock::Isolation;
 
-use super::mb_answer_probe;
+use super::probe::mb_answer_probe;
 
 const SHELL: &str = "/bin/sh";
 /// `$0` is the library. `LD_PRELOAD` is split at spaces and colons, so such a name is opened first.

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod linux;
+mod probe;
 
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -9,7 +10,6 @@ use std::path::{self, Path, PathBuf};
 use macroblock::{Isolation, Result};
 
 use crate::arguments::invalid;
-use crate::status::guard;
 
 /// The caller's `probe_program`, by a name that holds in any working folder. One that cannot be
 /// started is refused, since it would leave the drivers untried.
@@ -35,14 +35,4 @@ pub(crate) fn isolation(
         #[cfg(not(target_os = "linux"))]
         None => Ok(None),
     }
-}
-
-/// For a program that is its own `probe_program`: call this first in main. In a child that an engine
-/// has started, it tries a driver and ends the process. Anywhere else it does nothing.
-#[unsafe(no_mangle)]
-pub extern "C" fn mb_answer_probe() {
-    guard(|| {
-        Isolation::answer_probe();
-        Ok(())
-    });
 }
