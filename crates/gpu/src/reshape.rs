@@ -41,7 +41,8 @@ const CONSTANTS: &[(&str, i64)] = &[
     ("PLACE_Y", 14),
     ("PLACE_WIDTH", 15),
     ("PLACE_HEIGHT", 16),
-    // Of the results of both passes: at the place's corner, and then the step for each x and each y.
+    // Each has three words: the column or row of the passes' results that lies at the place's
+    // corner, and how it changes with x and with y.
     ("COLUMN", 17),
     ("ROW", 20),
     // The upright rows of the window, and the bytes from one to the next and along one.

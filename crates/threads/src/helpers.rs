@@ -10,7 +10,7 @@ use crate::board::{Board, lock_awake};
 
 /// More threads than this add no bandwidth.
 const MOST_THREADS: usize = 12;
-/// While copies come at least this often, a thread that has helped stays awake for the second time.
+/// While copies come at least this often, a thread that has helped stays awake for [`LINGER`].
 const FREQUENT: Duration = Duration::from_millis(2);
 const LINGER: Duration = Duration::from_micros(400);
 

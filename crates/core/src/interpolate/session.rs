@@ -95,7 +95,6 @@ pub struct Drawing<'a> {
 }
 
 /// The kernels and working memory for one plan. Each method fails only if the device does.
-#[allow(clippy::missing_errors_doc)]
 pub trait InterpolationSession: Send {
     /// Makes the small copies of both sides of each link.
     fn shrink(&mut self, _: Checked, luma: &dyn Planes, batch: Batch<'_>) -> Result<()>;

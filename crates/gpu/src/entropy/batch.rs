@@ -7,15 +7,16 @@
 //! a block.
 
 use std::mem;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use macroblock_core::picture::{CodedFrame, CodedScan, MAX_COMPONENTS, SampledMcus};
+use macroblock_core::picture::{CodedFrame, CodedScan, MAX_COMPONENTS, Reshape, SampledMcus};
 
 use super::job::{Spread, Tuning};
 use super::kernels::{PART_FIELDS, PIECE_WORDS, STATUS_WORDS};
 use super::shape::ScanShape;
 use super::tables;
 use super::unstuff::unstuff;
+use crate::lock::lock;
 use crate::picture::SampleLayout;
 use crate::scratch::recycled;
 
@@ -193,6 +194,11 @@ impl<'a> Batch<'a> {
         Some(offset)
     }
 
+    /// The frames that are to be reshaped, each with its plan.
+    pub(super) fn reshaped(&self) -> impl Iterator<Item = (&BatchFrame<'a>, &Reshape)> + Clone {
+        self.frames.iter().filter_map(|frame| Some((frame, frame.coded.reshape.as_ref()?)))
+    }
+
     fn first_table(&self) -> usize {
         self.parts + PART_WORDS * MAX_COMPONENTS * self.frames.len()
     }
@@ -222,7 +228,7 @@ impl<'a> Batch<'a> {
             jobs.push(Mutex::new((scan, own)));
         }
         spread(jobs.len(), &|job| {
-            let (scan, own) = &mut *jobs[job].lock().unwrap_or_else(PoisonError::into_inner);
+            let (scan, own) = &mut *lock(&jobs[job]);
             let (segments, bits) = own.split_at_mut(scan.segment_words());
             let (segments, bits) = (segments.as_chunks_mut().0, bytemuck::cast_slice_mut(bits));
             scan.pieces = unstuff(scan.coded.data, bits, segments, piece_shift).unwrap_or(0);

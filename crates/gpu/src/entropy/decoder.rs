@@ -129,7 +129,8 @@ fn assign_batches(
     }
 }
 
-/// Bounds on a frame's bytes of input, state, samples, output and of each buffer for reshaping, unless it is too large.
+/// Bounds on a frame's bytes of input, state, samples and output, and in each buffer for reshaping.
+/// There are none for a frame that is too large.
 fn demand(job: &Job<'_, '_>, frame: &CodedFrame<'_>) -> Option<[usize; 5]> {
     let (picture, layout, limit) =
         (&frame.picture, frame.picture.layout(), job.gpu.limits().binding_bytes);

@@ -46,7 +46,7 @@ pub enum Verdict {
 /// How the work is cut up. Nothing here changes a result.
 #[derive(Clone, Debug)]
 pub struct Tuning {
-    /// A piece has from 2 to the first to 2 to the second bits; the range is within 5 to 13.
+    /// The least and the most that the logarithm of a piece's bits may be. Both are from 5 to 13.
     pub piece_shifts: (usize, usize),
     /// Pieces are as long as leaves a batch this many.
     pub batch_pieces: usize,

@@ -84,15 +84,11 @@ impl BatchMemory {
             judge(job, batch, downloads.flags.bytes()?);
         }
         refuse_lossy(job, batch, downloads.flags.bytes()?)?;
-        let reshaped = batch
-            .frames
-            .iter()
-            .filter_map(|frame| Some((frame.index, frame.coded.reshape.as_ref()?)));
-        for (number, (index, plan)) in reshaped.enumerate() {
-            if job.verdicts[index] == Verdict::Decoded
+        for (number, (frame, plan)) in batch.reshaped().enumerate() {
+            if job.verdicts[frame.index] == Verdict::Decoded
                 && !downloads.roughness.is_smooth(number, plan)?
             {
-                job.verdicts[index] = Verdict::Rough;
+                job.verdicts[frame.index] = Verdict::Rough;
             }
         }
         let Some(pictures) = &mut downloads.pictures else { return Ok(()) };
@@ -137,18 +133,12 @@ impl BatchMemory {
             Target::Components(_) => Some(samples),
             Target::Planes(..) => None,
         };
-        let reshaped = || {
-            batch
-                .frames
-                .iter()
-                .filter_map(|frame| Some((frame.coded, frame.coded.reshape.as_ref()?)))
-        };
-        let sources = reshaped().scan(0, |start, (CodedFrame { picture, .. }, plan)| {
-            let source = source_of(picture, plan, *start);
-            *start += pixel_bytes(picture);
+        let sources = batch.reshaped().scan(0, |start, (frame, plan)| {
+            let source = source_of(&frame.coded.picture, plan, *start);
+            *start += pixel_bytes(&frame.coded.picture);
             Some(source)
         });
-        let waiting_bytes = reshaped().map(|(frame, _)| pixel_bytes(&frame.picture)).sum();
+        let waiting_bytes = batch.reshaped().map(|(own, _)| pixel_bytes(&own.coded.picture)).sum();
         let reshaping = match self.reshaper.prepare(gpu, sources)? {
             Some(prepared) => Some((prepared, self.waiting.fit(gpu, waiting_bytes)?)),
             None => None,

@@ -43,11 +43,10 @@ pub fn run(
     files.truncate(args.frames.map_or(usize::MAX, |most| most.try_into().unwrap_or(usize::MAX)));
     let names = is_folder.then(|| names_in(&args.output, format, &files, source)).transpose()?;
     memory::blame(source);
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let output = if is_gray { jpeg::Output::Gray } else { jpeg::Output::Rgb };
     let job = Job {
         engine: everywhere.open()?,
-        threads: everywhere.threads.filter(|&count| count > 0).map_or_else(cores, usize::from),
+        threads: everywhere.thread_count(),
         options: args.jpeg_options(everywhere.strict)?.with_output(output),
         files: &files,
         progress: Progress::counting("pictures", Some(files.len() as u64)),
