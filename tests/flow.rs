@@ -122,7 +122,7 @@ fn every_preset_follows_large_motion_and_its_edges() {
 #[test]
 fn confident_vectors_are_right_and_right_ones_are_mostly_confident() {
     let flow = Scene::flow(&FlowOptions::new());
-    let judged = Scene::errors(&flow).into_iter().zip(flow.confidence());
+    let judged = Scene::errors(&flow).into_iter().zip(flow.confidence_levels());
     let judged = judged.map(|(error, &confidence)| (error < 3.0, confidence > 127));
     let precision = share(judged.clone().filter(|pixel| pixel.1).map(|pixel| pixel.0));
     let recall = share(judged.filter(|pixel| pixel.0).map(|pixel| pixel.1));
@@ -130,7 +130,8 @@ fn confident_vectors_are_right_and_right_ones_are_mostly_confident() {
 
     let unrelated = [0.0, 7000.0].map(|left| picture(1, 1.5, |(x, y)| ground((x + left, y))));
     let flow = cpu().flow(&unrelated[0].as_plane(), &unrelated[1].as_plane(), &FlowOptions::new());
-    let confident = share(flow.unwrap().confidence().iter().map(|&confidence| confidence > 127));
+    let confident =
+        share(flow.unwrap().confidence_levels().iter().map(|&confidence| confidence > 127));
     assert!(confident < 0.1, "{confident}");
 }
 
@@ -253,7 +254,7 @@ fn warping_by_a_matrix_or_by_its_flow_gives_the_moved_picture() {
 fn chroma_is_warped_where_it_lies() {
     let format = FrameFormat::new(32, 16, 10).unwrap();
     // A mirror about the picture's middle maps centred chroma onto itself, and moves left chroma.
-    for (siting, third) in [(Siting::Centre, 13 * 40), (Siting::Left, 13 * 40 + 20)] {
+    for (siting, third) in [(Siting::Center, 13 * 40), (Siting::Left, 13 * 40 + 20)] {
         let mut layout = FrameLayout::new(format, Channels::YCbCr(Subsampling::Chroma420));
         layout.siting = siting;
         let [mut frame, mut mirrored] = [layout; 2].map(|layout| Frame::new(layout).unwrap());

@@ -71,6 +71,7 @@ impl Analyzer {
     ///
     /// # Errors
     /// As for [`push`](Self::push).
+    #[doc(hidden)]
     pub fn push_swapping(&mut self, frame: &mut Frame) -> Result<Findings> {
         let found = self.push(frame)?;
         self.pairs.as_mut().map_or(Ok(()), |pairs| pairs.keep(frame)).map(|()| found)

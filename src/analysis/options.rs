@@ -58,6 +58,7 @@ impl AnalysisOptions {
     /// For pairs from the middle of a video: the [levels](super::CutDetector::levels) that it has
     /// used before. They are all that camera motion and activity take from the distant past.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_levels(self, levels: (u16, u16)) -> Self {
         Self { levels: Some(levels), ..self }
     }

@@ -23,7 +23,7 @@ impl Painter {
         check_size((current.width(), current.height()), size)?;
         self.check_scale()?;
         let shift = current.format()?.bit_depth() - 8;
-        let sampled = flow.pixels().zip(flow.confidence()).step_by(SAMPLED);
+        let sampled = flow.pixels().zip(flow.confidence_levels()).step_by(SAMPLED);
         let trusted = sampled.filter(|&(_, &confidence)| f32::from(confidence) >= 255.0 * TRUSTED);
         let speeds = trusted.map(|([x, y], _)| x.hypot(y)).filter(|&speed| speed >= MOVING);
         let scale = self.scale(speeds, 2.0, 1.0);

@@ -52,7 +52,7 @@ impl Engine {
 impl Filter {
     /// Video [like](WriteOptions::like) that of `reader`, at the filter's rate and speed.
     pub fn write_options(&self, reader: &Reader) -> WriteOptions {
-        WriteOptions::like(reader).with_frame_rate(self.frame_rate()).with_slowdown(self.slowdown())
+        WriteOptions::like(reader).with_frame_rate(self.frame_rate()).with_slow(self.slow())
     }
 
     /// Filters all that is left of `reader` into `writer`, which the caller then finishes.

@@ -1,6 +1,6 @@
 //! RGB frames are filtered as YCbCr.
 
-use crate::frame::{Channels, Colour, FrameLayout};
+use crate::frame::{Channels, Color, FrameLayout};
 use crate::{Frame, FrameFormat, Result, Subsampling};
 
 /// With this many more bits, the way to YCbCr and back changes no sample.
@@ -18,7 +18,7 @@ impl Detour {
         let depth = MOST_BITS.min(rgb.format.bit_depth() + SPARE_BITS);
         let format = FrameFormat::new(rgb.format.width(), rgb.format.height(), depth)?;
         let channels = Channels::YCbCr(Subsampling::Full);
-        let layout = rgb.with_format(format).with_channels(channels).with_colour(Colour::JPEG);
+        let layout = rgb.with_format(format).with_channels(channels).with_color(Color::JPEG);
         Ok(Self { input: Frame::new(layout)?, output: Frame::new(layout)? })
     }
 

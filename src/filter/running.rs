@@ -115,7 +115,7 @@ impl Filter {
     }
 
     /// How many times as long the output lasts as the input.
-    pub fn slowdown(&self) -> f64 {
+    pub fn slow(&self) -> f64 {
         self.timing().slowdown
     }
 

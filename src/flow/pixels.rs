@@ -10,6 +10,7 @@ impl Engine {
     ///
     /// # Errors
     /// `pixels` does not have one element for each vector.
+    #[doc(hidden)]
     pub fn flow_pixels_into(&self, flow: &Flow, pixels: &mut [[f32; 2]]) -> Result<()> {
         const PIECE: usize = COPY_PIECE_BYTES / size_of::<f32>();
         let (given, wanted) = (pixels.len(), flow.vectors().len());

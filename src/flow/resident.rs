@@ -116,8 +116,8 @@ impl FlowSearch {
         &self.vectors
     }
 
-    /// See [`Flow::confidence`].
-    pub fn confidence(&self) -> &DevicePlanes<u8> {
+    /// See [`Flow::confidence_levels`].
+    pub fn confidence_levels(&self) -> &DevicePlanes<u8> {
         &self.confidence
     }
 

@@ -1,6 +1,6 @@
 //! Pictures as frames, at their own depth, and those of other formats than JPEG.
 
-use macroblock_core::frame::{Channels, Colour, Frame, FrameLayout, PixelOrder, Range, Turn};
+use macroblock_core::frame::{Channels, Color, Frame, FrameLayout, PixelOrder, Range, Turn};
 use macroblock_core::idct::Scale;
 use macroblock_core::picture::{ColorSpace, Framing, Reshape};
 use macroblock_core::{Error, ErrorKind, FrameFormat, Plane, PlaneBuf, PlaneMut, Result, Sample};
@@ -60,18 +60,18 @@ fn plans(frame: &Frame, framing: &Framing, channels: usize) -> Result<(Option<Re
 fn plain_layout(frame: &Frame, output: Output) -> FrameLayout {
     let is_gray = output == Output::Gray || frame.layout().channels == Channels::Gray;
     let mut layout = if is_gray { frame.layout().luma() } else { frame.layout().rgb() };
-    layout.colour.range = Range::Full;
+    layout.color.range = Range::Full;
     layout
 }
 
 fn frame_of<T: Sample>(pixels: &Plane<'_, T>, output: Output) -> Result<Frame> {
     if output != Output::Gray {
         let mut frame = Frame::from_pixels(pixels, PixelOrder::Rgb)?;
-        frame.set_layout(frame.layout().with_colour(Colour::JPEG).rgb())?;
+        frame.set_layout(frame.layout().with_color(Color::JPEG).rgb())?;
         return Ok(frame);
     }
     let mut frame =
-        Frame::new(FrameLayout::new(pixels.format()?, Channels::Gray).with_colour(Colour::JPEG))?;
+        Frame::new(FrameLayout::new(pixels.format()?, Channels::Gray).with_color(Color::JPEG))?;
     frame.plane_mut(0)?.copy_from(pixels)?;
     Ok(frame)
 }

@@ -54,7 +54,7 @@ impl Engine {
             let message = "device planes take pixels, not a picture's raw planes";
             return Err(Error::invalid(message));
         }
-        options.check()?;
+        options.validate()?;
         let slots: Vec<_> = (first_slot..=last).collect();
         let target = (&mut *planes.planes, &slots[..]);
         let mut reports = vec![None; pictures.len()];

@@ -99,13 +99,13 @@ impl Engine {
     /// Opens a [`JpegStream`]. Its page has an example.
     ///
     /// # Errors
-    /// The delay plus 2 is past [`limits::MAX_SLOTS`], or `options` fail their [check](DecodeOptions::check).
+    /// The delay plus 2 is past [`limits::MAX_SLOTS`], or `options` fail their [check](DecodeOptions::validate).
     pub fn jpeg_stream(
         &self,
         options: &DecodeOptions,
         stream: &JpegStreamOptions,
     ) -> Result<JpegStream> {
-        options.check()?;
+        options.validate()?;
         let others = self.shared.threads.count() - 1;
         let delay = stream.delay.unwrap_or(others + EXTRA_DELAY.min(2 * others));
         limits::check_slots(delay.saturating_add(2))?;

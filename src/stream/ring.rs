@@ -13,7 +13,7 @@ use super::options::Direction;
 use crate::device_planes::upload;
 
 /// Where a [`Frame`] stood in its video.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct FrameDetails {
     /// See [`Frame::number`].
@@ -22,11 +22,14 @@ pub struct FrameDetails {
     pub time: f64,
     /// See [`Frame::damaged`].
     pub damaged: bool,
+    /// Whether a reader took it for the second view of a stereo photo.
+    #[doc(hidden)]
+    pub is_other_view: bool,
 }
 
 impl FrameDetails {
     pub(super) fn of(frame: &Frame) -> Self {
-        Self { number: frame.number, time: frame.time, damaged: frame.damaged }
+        Self { number: frame.number, time: frame.time, damaged: frame.damaged, ..Self::default() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Decodes the JPEG pictures of a video, several at once, and makes frames of them.
 
 use super::{ReadOptions, Samples};
-use crate::frame::{Channels, Colour, FrameLayout, Orientation, Ratio};
+use crate::frame::{Channels, Color, FrameLayout, Orientation, Ratio};
 use crate::jpeg::{
     ColorSpace, DecodeOptions, Encoded, EncodedBuf, Header, Image, JpegStream, JpegStreamOptions,
     Output,
@@ -54,7 +54,7 @@ impl Decoder {
         let options = self.options.clone().with_output(output);
         let (width, height) = header.plane_sizes(&options).and(header.output_size(&options))?;
         let format = FrameFormat::new(width, height, header.bit_depth())?;
-        let layout = FrameLayout::new(format, channels).with_colour(Colour::JPEG);
+        let layout = FrameLayout::new(format, channels).with_color(Color::JPEG);
         Ok((if channels == Channels::Rgb { layout.rgb() } else { layout }, output))
     }
 

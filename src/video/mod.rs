@@ -44,13 +44,19 @@ mod write_options;
 mod writer;
 
 pub use damage::Damage;
+#[doc(hidden)]
 pub use numbered::Numbered;
+#[doc(hidden)]
 pub use output::Output;
 pub use pairs::{FramePair, PairedFrame, Pairs};
+#[doc(hidden)]
 pub use rate::parse_frame_rate;
 pub use read_options::{ReadOptions, Samples};
-pub use reader::{Details, Picture, Reader};
+#[doc(hidden)]
+pub use reader::Picture;
+pub use reader::Reader;
 pub use source::Source;
+#[doc(hidden)]
 pub use url::printable_url;
 pub use write_options::WriteOptions;
 pub use writer::Writer;

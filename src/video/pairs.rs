@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::item::placeholder;
 use super::reader::Pushed;
-use super::{Details, Reader, Samples};
+use super::{Reader, Samples};
+use crate::FrameDetails;
 use crate::{
     DeviceInfo, DeviceType, Error, Frame, FrameFormat, Plane, Result, Sample, Stream, StreamOptions,
 };
@@ -53,7 +54,7 @@ pub struct FramePair<'a, R> {
 #[non_exhaustive]
 pub struct PairedFrame<'a> {
     /// Its number, time and damage.
-    pub details: Details,
+    pub details: FrameDetails,
     /// All of it, unless the reader gives [luma alone](Samples::Luma). A clone may be kept, or go
     /// to another thread.
     pub frame: Option<&'a Arc<Frame>>,
@@ -65,7 +66,7 @@ impl<'a> PairedFrame<'a> {
     /// Its luma, which is not copied.
     ///
     /// # Errors
-    /// `T` is not the frame's type of sample, or the pairs come [without](Pairs::without_luma) it.
+    /// `T` is not the frame's type of sample.
     pub fn luma<T: Sample>(&self) -> Result<Plane<'a, T>> {
         let (bytes, depth) = self.luma.ok_or_else(|| Error::invalid("the pairs have no luma"))?;
         bytes.cast()?.with_bit_depth(depth)
@@ -144,6 +145,7 @@ impl<R: 'static> Pairs<'_, R> {
     /// Gives pairs whose [`luma`](PairedFrame::luma) is not looked at, so that none of it has to
     /// come back from a device.
     #[must_use]
+    #[doc(hidden)]
     pub fn without_luma(self) -> Self {
         Self { wants_luma: false, ..self }
     }
@@ -204,6 +206,7 @@ impl<R: 'static> Pairs<'_, R> {
 
     /// Takes the result of the latest pair without a copy, as for another thread. The memory of
     /// `spare`, which may be an earlier result, serves for the next one.
+    #[doc(hidden)]
     pub fn take_result(&mut self, spare: R) -> R {
         std::mem::replace(self.stream.latest_mut(), spare)
     }

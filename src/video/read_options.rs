@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::recording::Recording;
-use crate::frame::{Channels, Colour, FrameLayout, Orientation};
+use crate::frame::{Channels, Color, FrameLayout, Orientation};
 use crate::jpeg::DecodeOptions;
 use crate::{Error, Result, Subsampling};
 
@@ -33,8 +33,8 @@ impl Samples {
             (Self::Rgb, _) => layout.rgb(),
             (Self::YCbCr, Channels::Rgb) => {
                 let mut layout = layout.with_channels(Channels::YCbCr(Subsampling::Full));
-                layout.colour.range = Colour::JPEG.range;
-                layout.colour.matrix = Colour::JPEG.matrix;
+                layout.color.range = Color::JPEG.range;
+                layout.color.matrix = Color::JPEG.matrix;
                 layout
             }
             _ => layout,

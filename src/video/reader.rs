@@ -17,21 +17,7 @@ use super::source::{Place, name_of};
 use super::{About, Damage, ReadOptions, Samples, Source, invalid_data};
 use crate::frame::{Channels, FrameLayout, Ratio};
 use crate::jpeg::{Image, Output};
-use crate::{DeviceInfo, Engine, Error, Frame, Result};
-
-/// Where a picture stands in its video.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Details {
-    /// See [`Frame::number`].
-    pub number: u64,
-    /// See [`Frame::time`].
-    pub time: f64,
-    /// See [`Frame::damaged`].
-    pub damaged: bool,
-    /// Whether it is the second view of a stereo photo.
-    pub is_other_view: bool,
-}
+use crate::{DeviceInfo, Engine, Error, Frame, FrameDetails, Result};
 
 /// A picture in the form that costs the least.
 #[derive(Clone, Copy, Debug)]
@@ -62,13 +48,13 @@ pub struct Reader {
     tally: Tally,
     layout: FrameLayout,
     /// The latest picture is in `frame`, in the decoder's image, or in both.
-    details: Details,
+    details: FrameDetails,
     frame: Frame,
     is_in_frame: bool,
     is_in_image: bool,
     spare: Option<Frame>,
     /// The first picture, from when opening has read it until it is given out.
-    first: Option<Details>,
+    first: Option<FrameDetails>,
     /// The frames that were lost before it, and that it stands in for.
     owed: u64,
     given: u64,
@@ -107,7 +93,7 @@ impl Reader {
             jpeg: Decoder::new(engine, options),
             tally: Tally::new(source.to_string(), options.strict),
             layout: *frame.layout(),
-            details: Details::default(),
+            details: FrameDetails::default(),
             frame,
             is_in_frame: false,
             is_in_image: false,
@@ -191,6 +177,7 @@ impl Reader {
 
     /// The same where it is no guess: for Y4M files, images and most Motion-JPEG files, which may be
     /// read through for it. Lost frames make it too high, and a start or an end may put it off by one.
+    #[doc(hidden)]
     pub fn counted_frames(&self) -> Option<u64> {
         match &self.source.place {
             _ if self.facts.is_counted => self.expected_frames(),
@@ -230,6 +217,7 @@ impl Reader {
     }
 
     /// The device that decodes the input's JPEG pictures, if it has any.
+    #[doc(hidden)]
     pub fn jpeg_device(&self) -> Option<DeviceInfo> {
         self.jpeg.device()
     }
@@ -261,7 +249,8 @@ impl Reader {
     ///
     /// # Errors
     /// As for `next_frame`.
-    pub fn next_picture(&mut self) -> Result<Option<(Details, Picture<'_>)>> {
+    #[doc(hidden)]
+    pub fn next_picture(&mut self) -> Result<Option<(FrameDetails, Picture<'_>)>> {
         if !self.advance(None).map_err(|error| self.named(error))? {
             return Ok(None);
         }
@@ -296,7 +285,7 @@ impl Reader {
             self.frame.convert_into(&mut converted)?;
             self.spare = Some(std::mem::replace(&mut self.frame, converted));
         }
-        let Details { number, time, damaged, .. } = self.details;
+        let FrameDetails { number, time, damaged, .. } = self.details;
         (self.frame.number, self.frame.time, self.frame.damaged) = (number, time, damaged);
         Ok(())
     }
@@ -357,7 +346,7 @@ fn has_samples_of(a: &FrameLayout, b: &FrameLayout) -> bool {
     let has_matrix = matches!(a.channels, Channels::YCbCr(_));
     a.has_planes_of(b)
         && a.is_full_range() == b.is_full_range()
-        && (!has_matrix || a.colour.matrix == b.colour.matrix)
+        && (!has_matrix || a.color.matrix == b.color.matrix)
 }
 
 impl Iterator for Reader {

@@ -117,6 +117,7 @@ impl Source {
     }
 
     /// Whether it reads standard input.
+    #[doc(hidden)]
     pub fn is_standard_input(&self) -> bool {
         self.files().any(|path| is_standard_stream(&path))
     }

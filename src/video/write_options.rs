@@ -54,7 +54,7 @@ impl WriteOptions {
     /// Makes the audio, subtitles and chapters last `factor` times as long, from 1/1000 to 1000.
     /// Audio keeps its pitch. The frames must come with `factor` times their times in the input.
     #[must_use]
-    pub fn with_slowdown(self, factor: f64) -> Self {
+    pub fn with_slow(self, factor: f64) -> Self {
         Self { slowdown: factor, ..self }
     }
 

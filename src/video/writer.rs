@@ -130,6 +130,7 @@ impl Writer {
     }
 
     /// Writes Y4M to `output`, whatever its name.
+    #[doc(hidden)]
     pub fn y4m(output: Output, options: &WriteOptions) -> Self {
         let (path, options) = (output.name().into(), options.clone());
         Self { path, options, state: State::Waiting(output, Video::Y4m), written: 0 }
@@ -197,6 +198,7 @@ impl Writer {
     ///
     /// # Errors
     /// As for [`finish`](Self::finish).
+    #[doc(hidden)]
     pub fn close(self) -> Result<Option<Output>> {
         match self.state {
             State::Failed => Err(self.has_failed()),

@@ -45,7 +45,7 @@ fn a_mixed_batch_holds_each_picture_in_its_place() {
         }
     }
     let plain = TensorOptions::new(decode);
-    let normalised = plain.clone().with_channels_first(true).with_normalisation(&MEAN, &DEVIATION);
+    let normalised = plain.clone().with_channels_first(true).with_normalization(&MEAN, &DEVIATION);
     for engine in engines() {
         let (pictures, device) = (|| pictures.iter().copied(), engine.device());
         let tensor = engine.decode_tensor::<u8>(pictures(), &plain).unwrap();
@@ -142,18 +142,18 @@ fn a_wrong_request_is_refused_whole() {
         "30 16000x16000",
     );
     refused(
-        CPU.decode_tensor::<u8>(&files, &sized(4).with_normalisation(&[0.5], &[0.5])).unwrap_err(),
+        CPU.decode_tensor::<u8>(&files, &sized(4).with_normalization(&[0.5], &[0.5])).unwrap_err(),
         wrong,
         "f32",
     );
     refused(
-        CPU.decode_tensor::<f32>(&files, &sized(4).with_normalisation(&[0.5; 2], &[0.5]))
+        CPU.decode_tensor::<f32>(&files, &sized(4).with_normalization(&[0.5; 2], &[0.5]))
             .unwrap_err(),
         wrong,
         "1 or 3",
     );
     refused(
-        CPU.decode_tensor::<f32>(&files, &sized(4).with_normalisation(&[0.5], &[0.0])).unwrap_err(),
+        CPU.decode_tensor::<f32>(&files, &sized(4).with_normalization(&[0.5], &[0.0])).unwrap_err(),
         wrong,
         "not 0",
     );

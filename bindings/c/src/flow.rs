@@ -47,7 +47,7 @@ unsafe impl Options for mb_flow_options {
 pub enum mb_flow_array {
     /// Two floats u and v, as in OpenCV: the pixel at (x, y) is found at (x + u, y + v).
     Vectors = 0,
-    /// A uint8_t: how well the frames support the vector, from 0 to 255.
+    /// A float: how well the frames support the vector, from 0 to 1.
     Confidence = 1,
     /// A uint8_t: 255 if the other frame does not show the pixel, else 0. It needs `both_directions`.
     Occlusion = 2,
@@ -115,17 +115,21 @@ pub extern "C" fn mb_flow_read(
         if flow.vectors().is_empty() {
             return Err(invalid("no call has filled the flow"));
         }
-        let bytes = match variant!(array, mb_flow_array: Vectors, Confidence, Occlusion)? {
+        match variant!(array, mb_flow_array: Vectors, Confidence, Occlusion)? {
             mb_flow_array::Vectors => {
                 let pixels = |units| f32::from(units) / Flow::UNITS as f32;
-                return write_rows(output, shape, flow.vectors(), |vector| vector.map(pixels));
+                write_rows(output, shape, flow.vectors(), |vector| vector.map(pixels))
             }
-            mb_flow_array::Confidence => flow.confidence(),
+            mb_flow_array::Confidence => {
+                write_rows(output, shape, flow.confidence_levels(), |&level| {
+                    f32::from(level) / 255.0
+                })
+            }
             mb_flow_array::Occlusion => {
-                flow.occlusion().ok_or_else(|| invalid("occlusion needs `both_directions`"))?
+                let missing = || invalid("occlusion needs `both_directions`");
+                write_rows(output, shape, flow.occlusion().ok_or_else(missing)?, |&byte| byte)
             }
-        };
-        write_rows(output, shape, bytes, |&byte| byte)
+        }
     })
 }
 

@@ -27,7 +27,7 @@ pub struct mb_coefficients {
 pub(crate) fn scale_of(divisor: u32) -> Result<Scale> {
     let scales = [Scale::Full, Scale::Half, Scale::Quarter, Scale::Eighth];
     let found = scales.into_iter().find(|scale| scale.divisor() == divisor as usize);
-    found.ok_or_else(|| invalid(format!("`scale` is 1, 2, 4 or 8, not {divisor}")))
+    found.ok_or_else(|| invalid(format!("`scale_divisor` is 1, 2, 4 or 8, not {divisor}")))
 }
 
 /// Checks both arguments, and lends them to `transform`.
@@ -50,17 +50,17 @@ fn with_planes<T: Element>(
     transform(&Coefficients::from_plane(blocks, &quant_table)?, &mut output)
 }
 
-/// Dequantises and transforms blocks to uint8_t samples, as a JPEG decoder does. `scale` is 1, or 2,
-/// 4 or 8 for an output whose sides are divided by that and rounded up, as `djpeg -scale` does.
+/// Dequantises and transforms blocks to uint8_t samples, as a JPEG decoder does. The output's sides
+/// are divided by `scale_divisor`, which is 1, 2, 4 or 8, and rounded up, as `djpeg -scale` does.
 #[unsafe(no_mangle)]
 pub extern "C" fn mb_engine_idct(
     engine: Option<&mb_engine>,
     input: Option<&mb_coefficients>,
-    scale: u32,
+    scale_divisor: u32,
     output: Option<&mb_buffer>,
 ) -> mb_status {
     guard(|| {
-        let (engine, scale) = (&given(engine, "engine")?.0, scale_of(scale)?);
+        let (engine, scale) = (&given(engine, "engine")?.0, scale_of(scale_divisor)?);
         with_planes(input, scale, output, |input, output| match scale {
             Scale::Full => engine.idct(input, output),
             _ => engine.idct_scaled(input, scale, output),

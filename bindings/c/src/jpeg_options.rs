@@ -68,7 +68,7 @@ pub struct mb_decode_options {
     orientation: u32,
     /// 1, 2, 4 or 8 divides the size first, with the bytes of `djpeg -scale`. MB_DEFAULT is the full
     /// size, or the scale that suits a resize.
-    scale: i32,
+    scale_divisor: i32,
     /// Then only this rectangle is kept. The default, all zeros, keeps everything.
     crop: mb_region,
     /// Then it is resized to this, with an antialiased bicubic filter, unless both are 0.
@@ -97,7 +97,7 @@ unsafe impl Options for mb_decode_options {
         struct_size: size_of::<Self>(),
         output: mb_output::Rgb as u32,
         orientation: mb_orientation::Upright as u32,
-        scale: MB_DEFAULT,
+        scale_divisor: MB_DEFAULT,
         crop: mb_region::NONE,
         resize_width: 0,
         resize_height: 0,
@@ -124,7 +124,7 @@ pub(crate) unsafe fn decode_options(options: *const mb_decode_options) -> Result
         .with_fit(variant!(own.fit, mb_fit => Fit: Stretch, Crop, Pad)?)
         .with_entropy(variant!(own.entropy, mb_entropy => Entropy: Auto, Host, Device)?)
         .with_strict(own.strict);
-    if let Some(divisor) = number(own.scale, "scale")? {
+    if let Some(divisor) = number(own.scale_divisor, "scale_divisor")? {
         options = options.with_scale(scale_of(divisor)?);
     }
     if let Some(crop) = own.crop.get() {
@@ -142,7 +142,7 @@ pub(crate) unsafe fn decode_options(options: *const mb_decode_options) -> Result
     if let Some(bytes) = number(own.max_frame_bytes, "max_frame_bytes")? {
         options = options.with_max_frame_bytes(bytes as usize);
     }
-    options.check().map(|()| options)
+    options.validate().map(|()| options)
 }
 
 /// Fills `options`, whose size is `size`, with the defaults.

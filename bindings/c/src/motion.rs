@@ -78,7 +78,7 @@ pub struct mb_motion_options {
     /// Only the blocks that touch it are searched for. The default, all zeros, is the whole frame.
     region: mb_region,
     /// Whether to search the other way too, and measure how far the two disagree.
-    consistency_check: bool,
+    consistency: bool,
     /// Not in use.
     reserved: [bool; 7],
 }
@@ -97,7 +97,7 @@ unsafe impl Options for mb_motion_options {
         metric: mb_metric::Sad as u32,
         lambda: MB_DEFAULT,
         region: mb_region::NONE,
-        consistency_check: false,
+        consistency: false,
         reserved: [false; 7],
     };
 }
@@ -119,7 +119,7 @@ pub(crate) unsafe fn motion_options(options: *const mb_motion_options) -> Result
         .with_preset(preset(own.preset)?)
         .with_block(BlockSize::new(own.block_width as usize, own.block_height as usize)?)
         .with_metric(variant!(own.metric, mb_metric => Metric: Sad, Satd)?)
-        .with_consistency_check(own.consistency_check);
+        .with_consistency_check(own.consistency);
     options = subpel.into_iter().fold(options, MotionOptions::with_subpel);
     options = number(own.range, "range")?.into_iter().fold(options, MotionOptions::with_range);
     options = number(own.lambda, "lambda")?.into_iter().fold(options, MotionOptions::with_lambda);

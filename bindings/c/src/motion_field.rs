@@ -23,8 +23,8 @@ pub struct mb_field_info {
     block_width: u32,
     block_height: u32,
     /// The top left corner of the first block, in pixels. It is 0, 0 unless a region was set.
-    x: u32,
-    y: u32,
+    origin_x: u32,
+    origin_y: u32,
     /// The standard deviation of the noise in one frame, in the units of its samples.
     noise: f32,
 }
@@ -44,7 +44,7 @@ pub enum mb_field_array {
     Texture = 4,
     /// A float from 0 to 1. Above 0.5, about nine vectors in ten are right.
     Confidence = 5,
-    /// A float: |x| + |y| of the vector plus the reverse one, in pixels. It needs `consistency_check`.
+    /// A float: |x| + |y| of the vector plus the reverse one, in pixels. It needs `consistency`.
     Inconsistency = 6,
 }
 
@@ -81,8 +81,8 @@ pub extern "C" fn mb_field_get_info(
             rows: grid.rows as u32,
             block_width: grid.block.width() as u32,
             block_height: grid.block.height() as u32,
-            x: x as u32,
-            y: y as u32,
+            origin_x: x as u32,
+            origin_y: y as u32,
             noise: field.noise(),
         });
         Ok(())
@@ -114,7 +114,7 @@ pub extern "C" fn mb_field_read(
                 write_rows(output, shape, &confidence, |&value| value)
             }
             Inconsistency => {
-                let missing = || invalid("the search had no `consistency_check`");
+                let missing = || invalid("the search had no `consistency`");
                 let quarters = field.inconsistencies().ok_or_else(missing)?;
                 write_rows(output, shape, quarters, |&quarters| quarters as f32 / 4.0)
             }

@@ -102,7 +102,7 @@ static void predictors_move_the_window(void) {
     mb_field_info info;
     OK(mb_engine_estimate_motion(engine, &later, &earlier, &options, NULL, 0, field));
     OK(mb_field_get_info(field, &info));
-    EXPECT(info.x == 32 && info.y == 16 && info.columns == 2 && info.rows == 2);
+    EXPECT(info.origin_x == 32 && info.origin_y == 16 && info.columns == 2 && info.rows == 2);
     EXPECT(info.block_width == 16 && info.block_height == 8);
     mb_field_free(field);
     free_planes(earlier, later);
@@ -264,7 +264,7 @@ static void bad_planes_are_refused(void) {
     OK(mb_engine_flow(engine, &good, &good, NULL, flow));
     INVALID(mb_field_read(field, MB_FIELD_ARRAY_COST, &short_one), "has 139 bytes");
     INVALID(mb_flow_read(flow, MB_FLOW_ARRAY_CONFIDENCE, &enough), "has 140 bytes");
-    INVALID(mb_field_read(field, MB_FIELD_ARRAY_INCONSISTENCY, &enough), "consistency_check");
+    INVALID(mb_field_read(field, MB_FIELD_ARRAY_INCONSISTENCY, &enough), "consistency");
     INVALID(mb_field_read(field, 99, &enough), "99 is no mb_field_array");
     INVALID(mb_field_read(field, MB_FIELD_ARRAY_COST, NULL), "`output` is null");
     INVALID(mb_field_get_info(field, NULL), "`info` is null");

@@ -44,7 +44,7 @@ static mb_motion_options motion_options(void) {
     options.range = number("--range");
     options.subpel = number("--subpel");
     options.lambda = number("--lambda");
-    options.consistency_check = flag("--consistency");
+    options.consistency = flag("--consistency");
     two_numbers("--block", &options.block_width, &options.block_height);
     rectangle("--region", &options.region);
     return options;
@@ -62,7 +62,7 @@ static mb_decode_options decode_options(bool is_gray) {
     options.orientation = choice("--orientation", "upright stored ", options.orientation);
     options.fit = choice("--fit", "stretch crop pad ", options.fit);
     options.entropy = choice("--entropy", "auto host device ", options.entropy);
-    if (flag("--scale")) options.scale = atoi(flag("--scale") + strlen("1/"));
+    if (flag("--scale")) options.scale_divisor = atoi(flag("--scale") + strlen("1/"));
     rectangle("--crop", &options.crop);
     two_numbers("--resize", &options.resize_width, &options.resize_height);
     return options;
@@ -79,7 +79,7 @@ static void write_field(const mb_field *field) {
 
 static void write_flow(const mb_flow *flow, mb_plane frame) {
     uint32_t array = choice("--array", "flow confidence ", MB_FLOW_ARRAY_VECTORS);
-    mb_buffer output = padded(frame.width * (array == MB_FLOW_ARRAY_VECTORS ? 8 : 1), frame.height);
+    mb_buffer output = padded(frame.width * (array == MB_FLOW_ARRAY_VECTORS ? 8 : 4), frame.height);
     OK(mb_flow_read(flow, array, &output));
     finish(output, stdout);
 }

@@ -63,7 +63,7 @@ impl FlowArrays {
             buffers.confidence = bytemuck::try_zeroed_vec(area).map_err(no_room)?;
         }
         open.engine.flow_pixels_into(flow, &mut buffers.pixels)?;
-        buffers.confidence.copy_from_slice(flow.confidence());
+        buffers.confidence.copy_from_slice(flow.confidence_levels());
         let mask =
             |mask: &[u8]| Array(mask.iter().map(|&it| it != 0).collect(), vec![height, width]);
         Ok(Self {

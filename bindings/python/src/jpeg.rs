@@ -181,7 +181,7 @@ impl Batch {
             keywords.dtype(&[("uint8", false), ("float32", true)])?.unwrap_or(is_normalised);
         if is_normalised {
             let (mean, deviation) = (mean.unwrap_or(vec![0.0]), deviation.unwrap_or(vec![1.0]));
-            options = options.with_normalisation(&mean, &deviation);
+            options = options.with_normalization(&mean, &deviation);
         }
         let crops = each(&mut keywords, "crops", files.len())?;
         let flips = each(&mut keywords, "flips", files.len())?;

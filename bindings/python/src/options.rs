@@ -70,7 +70,7 @@ pub fn motion(keywords: &mut Keywords<'_>, usual: Search) -> PyResult<MotionOpti
 
 pub fn flow(keywords: &mut Keywords<'_>) -> PyResult<FlowOptions> {
     let options = FlowOptions::new().with_preset(preset(keywords)?);
-    keywords.set(options, "both", FlowOptions::with_both_directions)
+    keywords.set(options, "both_directions", FlowOptions::with_both_directions)
 }
 
 /// The flow that goes with an analysis: `True`, or the name of a preset.
@@ -104,7 +104,7 @@ pub fn framing(keywords: &mut Keywords<'_>, mut options: DecodeOptions) -> PyRes
         (None, Some(_)) => return Err(PyValueError::new_err("fit needs a size")),
         (None, None) => {}
     }
-    options.check().or_raise(keywords.py).map(|()| options)
+    options.validate().or_raise(keywords.py).map(|()| options)
 }
 
 pub fn decode(keywords: &mut Keywords<'_>) -> PyResult<DecodeOptions> {
@@ -134,9 +134,9 @@ pub fn interpolate(keywords: &mut Keywords<'_>) -> PyResult<InterpolateOptions> 
     let options = InterpolateOptions::new().with_preset(preset(keywords)?);
     let options = match (keywords.take("fps")?, keywords.take("factor")?, keywords.take("slow")?) {
         (None, None, None) => options,
-        (Some(rate), None, None) => options.with_frame_rate(rate),
+        (Some(rate), None, None) => options.with_fps(rate),
         (None, Some(factor), None) => options.with_factor(factor),
-        (None, None, Some(factor)) => options.with_slowdown(factor),
+        (None, None, Some(factor)) => options.with_slow(factor),
         _ => return Err(PyValueError::new_err("give only one of fps, factor and slow")),
     };
     options.validate().or_raise(keywords.py).map(|()| options)

@@ -125,7 +125,7 @@ where
     }
     let mut layout = frame.layout().luma();
     layout.format = FrameFormat::new(width, height, 8 * size_of::<T>() as u32)?;
-    layout.colour.range = Range::Full;
+    layout.color.range = Range::Full;
     luma::<T>(&frame.converted(layout)?)
 }
 

@@ -109,7 +109,11 @@ def test_results_go_to_other_libraries_with_no_copy(frames, photos):
         (lambda: mb.motion(GRAY, GRAY, region=(40, 0, 20, 8)), ValueError, "region"),
         (lambda: mb.motion(GRAY, GRAY, predictors=np.zeros((3, 2, 2))), ValueError, r"\(2, 3, 2\)"),
         (lambda: mb.predict(GRAY[1:], mb.motion(GRAY, GRAY)), ValueError, r"\(31, 48\).*48x32"),
-        (lambda: mb.Field.from_vectors(np.zeros((1, 3, 2)), (48, 32)), ValueError, r"\(2, 3, 2\)"),
+        (
+            lambda: mb.MotionField.from_vectors(np.zeros((1, 3, 2)), (48, 32)),
+            ValueError,
+            r"\(2, 3, 2\)",
+        ),
         (lambda: mb.warp(GRAY, np.zeros((4, 4, 2))), ValueError, r"\(32, 48\).*\(4, 4, 2\)"),
         (lambda: mb.warp(GRAY, np.full((32, 48, 2), np.nan)), ValueError, "NaN"),
         (lambda: mb.idct(np.zeros((8, 8)), [1] * 64), TypeError, "float64.*integers"),

@@ -124,7 +124,7 @@ def test_everything_pickles(frames):
         assert_same(twin.confidence, field.confidence)
         assert_same(twin.inconsistency, field.inconsistency)
         assert_same(twin.picture(), field.picture())
-    flow = again(mb.flow)(*frames[:2], both=True)
+    flow = again(mb.flow)(*frames[:2], both_directions=True)
     assert_same(again(flow).reverse.confidence, flow.reverse.confidence)
     pair = next(mb.analyze(frames, flow="fast"))
     assert again(pair).camera == pair.camera

@@ -134,7 +134,8 @@ def test_a_killed_worker_loses_and_repeats_nothing(mbr, videos, tmp_path, monkey
 
 
 def test_flow_on_the_second_node(mbr, videos, tmp_path):
-    paths, options = [videos / "short.MP4", videos / "bad.mp4"], {"preset": "fast", "both": True}
+    paths = [videos / "short.MP4", videos / "bad.mp4"]
+    options = {"preset": "fast", "both_directions": True}
     there = {"resources": {"second": 1}}
     rows = stored(mbr.flow(paths, piece_frames=10, remote_args=there, **options), tmp_path)
     assert [row["flow"].size for row in rows if row["error"]] == [0]

@@ -84,15 +84,16 @@ def test_compensation(tmp_path, frames):
     residual = mb.residual(later, earlier, field)
     assert_same(residual, np.load(tmp_path / "x.npz")["y"][0])
     assert_same(later.astype(np.int16) - mb.predict(earlier, field), residual)
-    own = mb.Field.from_vectors(np.full_like(field.vectors, (2, 0)), field.size)
+    own = mb.MotionField.from_vectors(np.full_like(field.vectors, (2, 0)), field.size)
     assert_same(mb.predict(frames[0], own)[:, :-2], frames[1][:, :-2])
     field.vectors[:] = 0
     assert_same(mb.predict(earlier, field), earlier)
 
 
 def test_flow(tmp_path, frames, pair):
-    cli("flow", *pair, "--both", "--preset", "accurate", "-o", tmp_path / "x.npz")
-    expected, flow = np.load(tmp_path / "x.npz"), mb.flow(*frames[:2], both=True, preset="accurate")
+    cli("flow", *pair, "--both-directions", "--preset", "accurate", "-o", tmp_path / "x.npz")
+    expected = np.load(tmp_path / "x.npz")
+    flow = mb.flow(*frames[:2], both_directions=True, preset="accurate")
     for prefix, found in (("", flow), ("reverse_", flow.reverse)):
         assert_same(found, expected[prefix + "flow"][0])
         assert_same(found.confidence, expected[prefix + "confidence"][0])
@@ -113,7 +114,7 @@ def test_warp(frames):
     assert_same(moved[:, 2:], frames[0][:, 2:])
     part = mb.warp(frames[0], [[1, 0, 5], [0, 1, 7]], size=(30, 20))
     assert_same(part, frames[0][7:27, 5:35])
-    assert mb.Camera(3, -2, 0, 1, 1).matrix((64, 48)).tolist() == [[1, 0, 3], [0, 1, -2]]
+    assert mb.CameraMotion(3, -2, 0, 1, 1).matrix((64, 48)).tolist() == [[1, 0, 3], [0, 1, -2]]
 
 
 @pytest.mark.parametrize("style", ["arrows", "color", "cost", "residual"])

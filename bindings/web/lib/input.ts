@@ -1,7 +1,7 @@
 // Takes a copy of each input before a call returns, so that the caller may then change or close it.
 
 import { invalid, MacroblockError } from "./error.js";
-import type { Frame, JpegFile, PixelFormat, Pixels } from "./types.js";
+import type { Color, Frame, JpegFile, Pixels } from "./types.js";
 
 /** What the module takes. It checks the numbers. */
 export interface Samples extends Pixels {
@@ -10,7 +10,7 @@ export interface Samples extends Pixels {
   readonly orientation?: number;
 }
 
-const FORMAT_BY_SAMPLES: Partial<Record<number, PixelFormat>> = { 1: "gray", 3: "rgb", 4: "rgba" };
+const COLOR_BY_SAMPLES: Partial<Record<number, Color>> = { 1: "gray", 3: "rgb", 4: "rgba" };
 
 /** For each quarter turn clockwise, the Exif orientation without and with a flip after it. */
 const ORIENTATIONS = [
@@ -40,23 +40,26 @@ function typeOf(value: unknown): string {
 
 export async function copyFrame(frame: Frame): Promise<Samples> {
   if (typeOf(frame) === "VideoFrame") return copyVideoFrame(frame as VideoFrame);
-  const { data, width, height, format, stride, bitDepth } = Object(frame) as Pixels;
+  const { data, width, height, color, stride, bitDepth } = Object(frame) as Pixels;
   const type = typeOf(data);
   if (!["Uint8Array", "Uint8ClampedArray", "Uint16Array"].includes(type)) {
     throw invalid(
       "a frame is an ImageData, a VideoFrame, or { data, width, height } with a Uint8Array or Uint16Array",
     );
   }
-  const implied = stride === undefined ? FORMAT_BY_SAMPLES[data.length / (width * height)] : "gray";
-  if ((format ?? implied) === undefined) {
+  if (color === undefined && stride !== undefined && stride >= 3 * width) {
+    throw invalid(`a stride of ${stride} has room for ${width} colour pixels; give \`color\``);
+  }
+  const implied = stride === undefined ? COLOR_BY_SAMPLES[data.length / (width * height)] : "gray";
+  if ((color ?? implied) === undefined) {
     throw invalid(
-      `${data.length} samples are not ${width}x${height} gray, rgb or rgba pixels; give \`format\` or \`stride\``,
+      `${data.length} samples are not ${width}x${height} gray, rgb or rgba pixels; give \`color\` or \`stride\``,
     );
   }
   const buffer = borrow(data.byteLength);
   const copy = type === "Uint16Array" ? new Uint16Array(buffer) : new Uint8Array(buffer);
   copy.set(data);
-  return { data: copy, width, height, format: format ?? implied, stride, bitDepth };
+  return { data: copy, width, height, color: color ?? implied, stride, bitDepth };
 }
 
 async function copyVideoFrame(original: VideoFrame): Promise<Samples> {
@@ -76,7 +79,7 @@ async function copyVideoFrame(original: VideoFrame): Promise<Samples> {
       data: new Samples(buffer, offset, (stride * height) / bytes),
       width,
       height,
-      format: stored.startsWith("RGB") ? "rgba" : stored.startsWith("BGR") ? "bgra" : "gray",
+      color: stored.startsWith("RGB") ? "rgba" : stored.startsWith("BGR") ? "bgra" : "gray",
       stride: stride / bytes,
       bitDepth,
       orientation: ORIENTATIONS[rotation / 90][Number(flip)],

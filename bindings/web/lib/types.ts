@@ -1,13 +1,16 @@
 /** How the samples of a pixel lie side by side. Alpha is ignored. */
-export type PixelFormat = "gray" | "rgb" | "bgr" | "rgba" | "bgra";
+export type Color = "gray" | "rgb" | "bgr" | "rgba" | "bgra";
 
 /** A frame in a typed array, row after row from the top. An `ImageData` is one. */
 export interface Pixels {
   readonly data: Uint8Array | Uint8ClampedArray | Uint16Array;
   readonly width: number;
   readonly height: number;
-  /** By default `gray`, `rgb` or `rgba`, whichever fills `data` exactly; with a `stride`, `gray`. */
-  readonly format?: PixelFormat;
+  /**
+   * By default `gray`, `rgb` or `rgba`, whichever fills `data` exactly. With a `stride` the default
+   * is `gray`, and there is none if a row has room for colour.
+   */
+  readonly color?: Color;
   /** Elements of `data` from the start of one row to that of the next. */
   readonly stride?: number;
   /** The bits in use in a `Uint16Array`, from 9 to the default of 16. */
@@ -83,7 +86,7 @@ export interface FlowOptions {
   /** The default is `balanced`. */
   preset?: Preset;
   /** Also gives the reverse flow, and the occlusion of both frames. */
-  both?: boolean;
+  bothDirections?: boolean;
 }
 
 /** The motion of a frame's pixels. Arrays hold them row after row. */
@@ -92,15 +95,15 @@ export interface Flow extends Size {
   vectors: Float32Array<ArrayBuffer>;
   /** From 0 to 1. */
   confidence: Float32Array<ArrayBuffer>;
-  /** With `both`: 255 for the pixels that the other frame does not show. */
+  /** With `bothDirections`: 255 for the pixels that the other frame does not show. */
   occlusion?: Uint8Array<ArrayBuffer>;
-  /** With `both`: from the second frame to the first. */
+  /** With `bothDirections`: from the second frame to the first. */
   reverse?: Flow;
 }
 
 export interface DecodeOptions {
   /** The default is `rgba`, which suits `new ImageData(data, width, height)`. */
-  format?: Exclude<PixelFormat, "bgra">;
+  color?: Exclude<Color, "bgra">;
   /** By default the picture is turned as its Exif orientation says. */
   orientation?: "upright" | "stored";
   /** Scaling comes first, then `crop`, then `resize`. */
@@ -118,7 +121,7 @@ export interface DecodeOptions {
 /** A decoded picture. It is also a {@link Frame}. */
 export interface Picture extends Size {
   data: Uint8ClampedArray<ArrayBuffer>;
-  format: Exclude<PixelFormat, "bgra">;
+  color: Exclude<Color, "bgra">;
   /** The damage that the picture was decoded in spite of. */
   warnings: string[];
   /** Whether some pixels are lost or guessed. */

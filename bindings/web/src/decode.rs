@@ -11,7 +11,7 @@ use crate::backend::Backend;
 use crate::properties::{Properties, set};
 use crate::values::{Answer, object};
 
-const FORMATS: &[(&str, Output)] =
+const COLORS: &[(&str, Output)] =
     &[("rgba", Output::Rgba), ("rgb", Output::Rgb), ("bgr", Output::Bgr), ("gray", Output::Gray)];
 const SCALES: &[(&str, Scale)] =
     &[("1", Scale::Full), ("0.5", Scale::Half), ("0.25", Scale::Quarter), ("0.125", Scale::Eighth)];
@@ -20,9 +20,9 @@ const ORIENTATIONS: &[(&str, Orientation)] =
 const FITS: &[(&str, Fit)] = &[("stretch", Fit::Stretch), ("crop", Fit::Crop), ("pad", Fit::Pad)];
 
 fn read_options(options: &JsValue) -> Result<DecodeOptions> {
-    let known = ["format", "orientation", "scale", "crop", "resize", "fit", "strict", "maxPixels"];
+    let known = ["color", "orientation", "scale", "crop", "resize", "fit", "strict", "maxPixels"];
     let given = Properties::of(options, "the options", &known)?;
-    let output = given.choice("format", FORMATS)?.unwrap_or(Output::Rgba);
+    let output = given.choice("color", COLORS)?.unwrap_or(Output::Rgba);
     let (orientation, most) =
         (given.choice("orientation", ORIENTATIONS)?, given.whole("maxPixels")?);
     let options = DecodeOptions::new().with_output(output).with_strict(given.flag("strict")?);
@@ -50,13 +50,13 @@ impl Backend {
         let mut bytes = zeroed(file.length() as usize)?;
         file.copy_to(&mut bytes);
         let image = self.engine.decode_jpeg(&bytes, &options)?;
-        let format = FORMATS.iter().find(|format| format.1 == image.output());
+        let format = COLORS.iter().find(|format| format.1 == image.output());
         let warnings = image.warnings().iter().map(|warning| JsValue::from(warning.to_string()));
         Ok(object([
             ("data", Uint8ClampedArray::from(image.data()).into()),
             ("width", image.width().into()),
             ("height", image.height().into()),
-            ("format", format.map(|format| format.0).into()),
+            ("color", format.map(|format| format.0).into()),
             ("warnings", Array::from_iter(warnings).into()),
             ("damaged", image.warnings().changes_pixels().into()),
         ]))

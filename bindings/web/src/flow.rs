@@ -11,8 +11,8 @@ use crate::properties::{PRESETS, Properties, set};
 use crate::values::{Answer, floats, object};
 
 fn read_options(options: &JsValue) -> Result<FlowOptions> {
-    let given = Properties::of(options, "the options", &["preset", "both"])?;
-    let options = FlowOptions::new().with_both_directions(given.flag("both")?);
+    let given = Properties::of(options, "the options", &["preset", "bothDirections"])?;
+    let options = FlowOptions::new().with_both_directions(given.flag("bothDirections")?);
     Ok(set(options, given.choice("preset", PRESETS)?, FlowOptions::with_preset))
 }
 
@@ -21,7 +21,7 @@ fn describe(flow: &Flow) -> Result<JsValue> {
         ("width", flow.width().into()),
         ("height", flow.height().into()),
         ("vectors", floats(flow.pixels())?),
-        ("confidence", floats(flow.confidence().iter().map(|&level| [f32::from(level) / 255.0]))?),
+        ("confidence", floats(flow.confidences().map(|confidence| [confidence]))?),
         ("occlusion", flow.occlusion().map(Uint8Array::from).into()),
         ("reverse", flow.reverse().map(describe).transpose()?.unwrap_or_default()),
     ]))

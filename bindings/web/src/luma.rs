@@ -8,7 +8,7 @@ use wasm_bindgen::{JsCast, JsValue};
 
 use crate::properties::Properties;
 
-const FORMATS: &[(&str, Option<PixelOrder>)] = &[
+const COLORS: &[(&str, Option<PixelOrder>)] = &[
     ("gray", None),
     ("rgb", Some(PixelOrder::Rgb)),
     ("bgr", Some(PixelOrder::Bgr)),
@@ -28,7 +28,7 @@ struct Source {
 
 impl Source {
     fn read(frame: &JsValue) -> Result<Self> {
-        let known = ["data", "width", "height", "stride", "format", "bitDepth", "orientation"];
+        let known = ["data", "width", "height", "stride", "color", "bitDepth", "orientation"];
         let frame = Properties::of(frame, "a frame", &known)?;
         let data = frame.get("data").unwrap_or_default();
         let is_deep = data.has_type::<Uint16Array>();
@@ -43,7 +43,7 @@ impl Source {
             data,
             stored,
             stride: frame.whole("stride")?.map(|stride| stride as usize),
-            order: frame.choice("format", FORMATS)?.flatten(),
+            order: frame.choice("color", COLORS)?.flatten(),
             turn: Turn::from_exif(exif as u16).unwrap_or_default(),
         })
     }

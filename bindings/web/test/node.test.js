@@ -61,13 +61,13 @@ test("the conformance cases pass", async () => {
 });
 
 test("strided and reordered pixels give the same field", async () => {
-  const spread = ({ data, width, height }, samples, stride, format) => {
+  const spread = ({ data, width, height }, samples, stride, color) => {
     const wide = new Uint8ClampedArray(stride * height).fill(77);
     data.forEach((level, at) => {
       const start = Math.floor(at / width) * stride + (at % width) * samples;
       wide.fill(level, start, start + Math.min(samples, 3));
     });
-    return { data: wide, width, height, stride, format };
+    return { data: wide, width, height, stride, color };
   };
   assert.deepEqual(
     await motion(spread(after, 1, 101), spread(before, 4, 400, "bgra")),
@@ -86,7 +86,7 @@ test("calls may overlap, and their inputs may change once they have returned", a
 });
 
 test("a picture is RGBA by default, is a frame, and reports its damage", async () => {
-  const [picture, rgb] = [await decode(new Blob([jpeg])), await decode(jpeg, { format: "rgb" })];
+  const [picture, rgb] = [await decode(new Blob([jpeg])), await decode(jpeg, { color: "rgb" })];
   assert.deepEqual(
     picture.data.filter((_, at) => at % 4 < 3),
     rgb.data,
@@ -99,7 +99,7 @@ test("a picture is RGBA by default, is a frame, and reports its damage", async (
 });
 
 test("bad input is an error that names the cause, and the engine goes on", async () => {
-  const gray = (changes) => ({ ...after, format: "gray", ...changes });
+  const gray = (changes) => ({ ...after, color: "gray", ...changes });
   const tiny = { data: new Uint8Array(4), width: 2, height: 2 };
   const cases = [
     [() => motion(after, tiny), "InvalidArgument", /96x64.*2x2/],

@@ -76,7 +76,7 @@ function flowJob({ frames, files }, options, flags) {
   cli("flow", ...files, ...flags.split(" ").filter(Boolean), "-o", "flow.npz");
   const arrays = archive("flow.npz");
   const expected = { vectors: arrays.flow, confidence: arrays.confidence };
-  if (options.both) {
+  if (options.bothDirections) {
     Object.assign(expected, {
       occlusion: arrays.occlusion.map((isSet) => 255 * isSet),
       "reverse.vectors": arrays.reverse_flow,
@@ -94,7 +94,7 @@ function flowJob({ frames, files }, options, flags) {
 function decodeJob(path, options, flags, hostOnly) {
   cli("decode", path, ...flags.split(" ").filter(Boolean), "-o", "picture.npy");
   const expected = { data: dataOf(readFileSync(join(scratch, "picture.npy"))) };
-  const inputs = [new Uint8Array(readFileSync(path)), { format: "rgb", ...options }];
+  const inputs = [new Uint8Array(readFileSync(path)), { color: "rgb", ...options }];
   return { name: `decode ${path} ${flags}`, call: "decode", inputs, expected, hostOnly };
 }
 
@@ -129,10 +129,10 @@ export async function makeJobs() {
       "--search exhaustive --block 16x8 --range 5 --subpel 2 --metric satd --region 21,10,99,70",
     ),
     flowJob(rgb, {}, ""),
-    flowJob(deep, { preset: "fast", both: true }, "--preset fast --both"),
+    flowJob(deep, { preset: "fast", bothDirections: true }, "--preset fast --both-directions"),
     decodeJob(photo, {}, ""),
     decodeJob(turned, {}, ""),
-    decodeJob(turned, { format: "gray", orientation: "stored" }, "--gray --orientation stored"),
+    decodeJob(turned, { color: "gray", orientation: "stored" }, "--gray --orientation stored"),
     decodeJob(photo, { scale: 0.5, crop }, "--scale 1/2 --crop 21,10,99,70"),
     decodeJob(photo, { resize: { width: 64, height: 64 }, fit: "pad" }, "--resize 64x64 --fit pad"),
     ...["422", "444", "cmyk"].map((name) => decodeJob(`${SAMPLES}${name}.jpg`, {}, "")),

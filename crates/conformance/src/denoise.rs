@@ -115,12 +115,12 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
         noise: None,
         strength: 256,
     };
-    let (colour, lone) = (
+    let (color, lone) = (
         Spec { channels: Channels::YCbCr(Chroma420), ..base },
         Spec { radius: 0, frames: 1, ..base },
     );
     cases.push(Spec { size: (27, 9), ..base }.case(Tier::SelfTest));
-    cases.push(Spec { size: (1, 1), preset: Fast, ..colour }.case(Tier::Tiny));
+    cases.push(Spec { size: (1, 1), preset: Fast, ..color }.case(Tier::Tiny));
     cases.push(
         Spec { size: (11, 9), bit_depth: 16, preset: Fast, motion: 32_000, ..base }
             .case(Tier::Tiny),
@@ -143,7 +143,7 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     add(Spec { content: Rain, frames: 10, preset: Fast, ..base });
     add(Spec { content: Rain, frames: 10, preset: Fast, ..lone });
     add(Spec { content: Overflowing, bit_depth: 9, ..base });
-    add(Spec { noise: Some(3000), strength: 300, ..colour });
+    add(Spec { noise: Some(3000), strength: 300, ..color });
     add(Spec { strength: 0, ..base });
     for side in [2, 7, 8, 9, 57, 64, 65, 121, 128, 129] {
         add(Spec { size: (side, 10), ..base });
@@ -151,5 +151,5 @@ pub(crate) fn add_cases(cases: &mut Vec<Case>) {
     }
     add(Spec { size: (1031, 1), ..lone });
     add(Spec { size: (200, 120), content: Scene, motion: 8, ..base });
-    cases.push(Spec { size: (1920, 1080), preset: Fast, ..colour }.case(Tier::Large));
+    cases.push(Spec { size: (1920, 1080), preset: Fast, ..color }.case(Tier::Large));
 }

@@ -33,7 +33,7 @@ fn any_framing(random: &mut Random, size: (usize, usize), longest: i32) -> Frami
         is_flipped: random.pick(&[false, true]),
         storage: Storage {
             is_planar: random.pick(&[false, true]),
-            normalisation: random.pick(&[None, None, Some(floats)]),
+            normalization: random.pick(&[None, None, Some(floats)]),
         },
     }
 }

@@ -107,12 +107,12 @@ impl<'a> Header<'a> {
     /// The width and height in pixels that `options` decode the picture to.
     ///
     /// # Errors
-    /// The options fail their [check](DecodeOptions::check), or the rectangle is not inside the
+    /// The options fail their [check](DecodeOptions::validate), or the rectangle is not inside the
     /// picture.
     pub fn output_size(&self, options: &DecodeOptions) -> Result<(usize, usize)> {
         let options = self.view.over(options);
         let ((width, height), turn) = self.scaled(options.framing(), &options);
-        options.check().and_then(|()| options.framing().output_size(turn.size(width, height)))
+        options.validate().and_then(|()| options.framing().output_size(turn.size(width, height)))
     }
 
     /// The steps to the pixels that `options` ask for, from no smaller scale than `least` unless

@@ -139,6 +139,7 @@ impl DecodeOptions {
     }
 
     /// Whether pictures are scaled, cropped or resized.
+    #[doc(hidden)]
     pub fn changes_size(&self) -> bool {
         !self.framing.is_whole() || self.framing.scale.is_some_and(|scale| scale != Scale::Full)
     }
@@ -148,7 +149,7 @@ impl DecodeOptions {
     /// # Errors
     /// The rectangle is empty, the size is empty or past the [limits], or either is asked of
     /// [`Output::Planes`], as a scale is.
-    pub fn check(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<()> {
         if self.output == Output::Planes && (self.changes_size() || self.framing.is_flipped) {
             return Err(Error::invalid("raw planes cannot be scaled, cropped, resized or flipped"));
         }

@@ -44,6 +44,7 @@ impl CutDetector {
     }
 
     /// The darkest and the brightest level so far, scaled to 16 bits. Thresholds follow them.
+    #[doc(hidden)]
     pub fn levels(&self) -> Option<(u16, u16)> {
         self.latest.as_ref().map(|latest| latest.range)
     }

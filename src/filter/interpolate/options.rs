@@ -11,8 +11,8 @@ use crate::{Engine, Error, Preset, Result};
 ///
 /// New frames are made along the motion between the clip's own, from the frames' times. An output
 /// that falls on one of the clip's frames has its very samples. The last call of
-/// [`with_frame_rate`](Self::with_frame_rate), [`with_factor`](Self::with_factor) and
-/// [`with_slowdown`](Self::with_slowdown) counts.
+/// [`with_fps`](Self::with_fps), [`with_factor`](Self::with_factor) and
+/// [`with_slow`](Self::with_slow) counts.
 ///
 /// ```
 /// use macroblock::filter::InterpolateOptions;
@@ -21,7 +21,7 @@ use crate::{Engine, Error, Preset, Result};
 ///
 /// let layout = FrameLayout::new(FrameFormat::new(64, 48, 8)?, Channels::Gray);
 /// let [from, to] = [24, 60].map(|rate| Ratio::new(rate, 1).unwrap());
-/// let options = InterpolateOptions::new().with_frame_rate(to);
+/// let options = InterpolateOptions::new().with_fps(to);
 /// let mut filter = Engine::new().filter(layout, from, options, &StreamOptions::new())?;
 /// let mut made = 0;
 /// for _ in 0..4 {
@@ -66,7 +66,7 @@ impl InterpolateOptions {
 
     /// Makes exactly so many frames a second, evenly spaced from the first frame on.
     #[must_use]
-    pub fn with_frame_rate(self, rate: Ratio) -> Self {
+    pub fn with_fps(self, rate: Ratio) -> Self {
         Self { change: Change::Rate(rate), ..self }
     }
 
@@ -80,7 +80,7 @@ impl InterpolateOptions {
     /// Makes the clip last `factor` times as long, at its own frame rate. A whole number keeps every
     /// frame of the input.
     #[must_use]
-    pub fn with_slowdown(self, factor: f64) -> Self {
+    pub fn with_slow(self, factor: f64) -> Self {
         Self { change: Change::Slowdown(factor), ..self }
     }
 

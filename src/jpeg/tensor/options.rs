@@ -25,7 +25,7 @@ impl TensorValue for f32 {}
 pub struct TensorOptions {
     decode: DecodeOptions,
     channels_first: bool,
-    normalisation: Option<(Vec<f32>, Vec<f32>)>,
+    normalization: Option<(Vec<f32>, Vec<f32>)>,
 }
 
 impl TensorOptions {
@@ -41,21 +41,21 @@ impl TensorOptions {
         Self { channels_first, ..self }
     }
 
-    /// Makes each `f32` value `(level / 255 - mean) / deviation`, where it would be `level / 255`.
+    /// Makes each `f32` value `(level / 255 - mean) / std`, where it would be `level / 255`.
     /// Each list has a number for each channel of the output, or one for all.
     #[must_use]
-    pub fn with_normalisation(self, mean: &[f32], deviation: &[f32]) -> Self {
-        Self { normalisation: Some((mean.to_vec(), deviation.to_vec())), ..self }
+    pub fn with_normalization(self, mean: &[f32], std: &[f32]) -> Self {
+        Self { normalization: Some((mean.to_vec(), std.to_vec())), ..self }
     }
 
     /// Checks the options for values of type `T`.
     pub(super) fn plan<T: TensorValue>(&self) -> Result<Plan> {
-        self.decode.check()?;
+        self.decode.validate()?;
         let format = self.decode.output().pixel_format();
         let channels =
             format.ok_or_else(|| Error::invalid("a tensor holds pixels, not raw planes"))?.bytes();
         let mut bits = [[0.0_f32, 1.0].map(f32::to_bits); 4];
-        if let Some((mean, deviation)) = &self.normalisation {
+        if let Some((mean, deviation)) = &self.normalization {
             if size_of::<T>() == 1 {
                 return Err(Error::invalid("a mean and a deviation need a tensor of f32"));
             } else if ![mean, deviation].iter().all(|list| [1, channels].contains(&list.len())) {
@@ -73,8 +73,8 @@ impl TensorOptions {
                 [mean, deviation].map(|list| list[channel % list.len()].to_bits())
             });
         }
-        let normalisation = (size_of::<T>() > 1).then_some(bits);
-        let storage = Storage { is_planar: self.channels_first, normalisation };
+        let normalization = (size_of::<T>() > 1).then_some(bits);
+        let storage = Storage { is_planar: self.channels_first, normalization };
         Ok(Plan { decode: self.decode.clone().with_storage(storage), channels })
     }
 }

@@ -103,7 +103,7 @@ impl Codec {
         if layout.channels == Channels::Rgb && !name.is_some_and(|name| RGB_CODECS.contains(&name))
         {
             layout.channels = Channels::YCbCr(Full);
-            (layout.colour.range, layout.colour.matrix) = (Range::Limited, Matrix::BT709);
+            (layout.color.range, layout.color.matrix) = (Range::Limited, Matrix::BT709);
         }
         if has_factor {
             layout = with_common_chroma(layout);
@@ -111,7 +111,7 @@ impl Codec {
         // Where nothing can mark full range, players would cut off the shadows and highlights.
         let marks_range = has_factor || name == Some("mjpeg") || RANGE_ENDINGS.contains(&ending);
         if !marks_range && matches!(layout.channels, Channels::YCbCr(_)) && layout.is_full_range() {
-            layout.colour.range = Range::Limited;
+            layout.color.range = Range::Limited;
         }
         let depths = known.map_or(&[][..], |known| known.depths);
         let held = depths.iter().find(|&&held| held >= depth).or(depths.last()).unwrap_or(&depth);
@@ -141,7 +141,7 @@ fn with_common_chroma(layout: FrameLayout) -> FrameLayout {
     let is_whole = width.is_multiple_of(1 << across) && height.is_multiple_of(1 << down);
     let mut common = layout.with_channels(Channels::YCbCr(if is_whole { wanted } else { Full }));
     if layout.channels == Channels::Gray {
-        (common.colour.range, common.siting) = (layout.luma().colour.range, Siting::Left);
+        (common.color.range, common.siting) = (layout.luma().color.range, Siting::Left);
     }
     common
 }

@@ -245,9 +245,9 @@ fn first_layout(report: &FrameReport) -> Result<(PixelFormat, FrameLayout)> {
         return Err(Error::new(ErrorKind::Unsupported, message));
     };
     let format = FrameFormat::new(report.size.0, report.size.1, pixels.depth)?;
-    let mut layout = FrameLayout::new(format, pixels.channels).with_colour(report.colour);
+    let mut layout = FrameLayout::new(format, pixels.channels).with_color(report.color);
     if pixels.is_full_range() {
-        layout.colour.range = Range::Full;
+        layout.color.range = Range::Full;
     }
     // FFmpeg tells the siting from version 6.1. Nearly all video has it on the left.
     layout.siting = report.siting.unwrap_or(Siting::Left);

@@ -27,8 +27,8 @@ fn list(id: u32, elements: &[Vec<u8>]) -> Vec<u8> {
 
 /// All that comes before the frames.
 pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, rate: Ratio) -> Vec<u8> {
-    let matrix = if layout.channels == Channels::Rgb { 0 } else { layout.colour.matrix.0 };
-    let range = match layout.colour.range {
+    let matrix = if layout.channels == Channels::Rgb { 0 } else { layout.color.matrix.0 };
+    let range = match layout.color.range {
         _ if layout.is_full_range() => 2,
         Range::Limited => 1,
         _ => 0,
@@ -38,19 +38,19 @@ pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, rate: Ratio) -> 
         Siting::TopLeft => (1, 1),
         _ => (2, 2),
     };
-    let colour = [
-        number(0x55B1, matrix.into()),                    // MatrixCoefficients
-        number(0x55B7, across),                           // ChromaSitingHorz
-        number(0x55B8, down),                             // ChromaSitingVert
-        number(0x55B9, range),                            // Range
-        number(0x55BA, layout.colour.transfer.0.into()),  // TransferCharacteristics
-        number(0x55BB, layout.colour.primaries.0.into()), // Primaries
+    let color = [
+        number(0x55B1, matrix.into()),                   // MatrixCoefficients
+        number(0x55B7, across),                          // ChromaSitingHorz
+        number(0x55B8, down),                            // ChromaSitingVert
+        number(0x55B9, range),                           // Range
+        number(0x55BA, layout.color.transfer.0.into()),  // TransferCharacteristics
+        number(0x55BB, layout.color.primaries.0.into()), // Primaries
     ];
     let video = [
         number(0xB0, layout.format.width() as u64),  // PixelWidth
         number(0xBA, layout.format.height() as u64), // PixelHeight
         bytes(0x2E_B524, &pixels.fourcc()),          // UncompressedFourCC
-        list(0x55B0, &colour),
+        list(0x55B0, &color),
     ];
     let track = [
         number(0xD7, 1),                                         // TrackNumber

@@ -8,7 +8,7 @@ use std::sync::mpsc::Sender;
 
 use super::log::{Complaints, Line, Listing, each_line, quotable};
 use super::pixels;
-use crate::frame::{Colour, Interlacing, Range, Ratio, Siting};
+use crate::frame::{Color, Interlacing, Range, Ratio, Siting};
 use crate::video::url::Url;
 
 /// Decoders that mark each frame in which they have concealed an error.
@@ -44,7 +44,7 @@ pub(super) struct FrameReport {
     pub aspect: Option<Ratio>,
     pub interlacing: Interlacing,
     pub siting: Option<Siting>,
-    pub colour: Colour,
+    pub color: Color,
     pub time: Option<f64>,
     pub rate: Option<Ratio>,
     pub signs: Signs,
@@ -177,22 +177,21 @@ impl Parser {
             };
             frame.siting = match line.value(" cl:") {
                 Some("left") => Some(Siting::Left),
-                Some("center") => Some(Siting::Centre),
+                Some("center") => Some(Siting::Center),
                 Some("topleft") => Some(Siting::TopLeft),
                 _ => None,
             };
             self.is_describing = true;
         }
-        frame.colour.range = match line.value("color_range:") {
+        frame.color.range = match line.value("color_range:") {
             Some(word) if word.starts_with("tv") => Range::Limited,
             Some(word) if word.starts_with("pc") => Range::Full,
-            _ => frame.colour.range,
+            _ => frame.color.range,
         };
-        let colour = &mut frame.colour;
-        colour.matrix = line.value("color_space:").map_or(colour.matrix, pixels::matrix);
-        colour.primaries =
-            line.value("color_primaries:").map_or(colour.primaries, pixels::primaries);
-        colour.transfer = pixels::transfer(line.value("color_trc:")?);
+        let color = &mut frame.color;
+        color.matrix = line.value("color_space:").map_or(color.matrix, pixels::matrix);
+        color.primaries = line.value("color_primaries:").map_or(color.primaries, pixels::primaries);
+        color.transfer = pixels::transfer(line.value("color_trc:")?);
         if !std::mem::take(&mut self.is_describing) {
             return None;
         }

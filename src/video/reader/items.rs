@@ -1,12 +1,12 @@
 //! From the items of an input to its pictures, and from there to a stream.
 
-use super::{Details, Reader};
+use super::Reader;
 use crate::frame::Channels;
 use crate::jpeg::{Entropy, Output, Warnings};
 use crate::video::feed::Supply;
 use crate::video::item::{Content, Item, Queued, Room};
 use crate::video::{Samples, loses_one_picture};
-use crate::{ElementType, Error, Frame, PlaneMut, Result, Stream};
+use crate::{ElementType, Error, Frame, FrameDetails, PlaneMut, Result, Stream};
 
 /// A frame or a batch of JPEG pictures is read during the work on earlier ones, up to so many bytes.
 const AHEAD_JPEGS: usize = 32;
@@ -15,16 +15,16 @@ const AHEAD_BYTES: usize = 16 << 20;
 /// A frame that has gone to a stream.
 #[derive(Clone, Copy)]
 pub(in crate::video) struct Pushed {
-    pub details: Details,
+    pub details: FrameDetails,
     /// It is still compressed, so its damage is not known yet.
     pub is_compressed: bool,
     is_cut_off: bool,
 }
 
 impl Item {
-    fn details(&self) -> Details {
+    fn details(&self) -> FrameDetails {
         let Self { number, time, is_other_view, .. } = *self;
-        Details { number, time, damaged: false, is_other_view }
+        FrameDetails { number, time, damaged: false, is_other_view }
     }
 }
 

@@ -10,7 +10,7 @@ Every backend gives the same bytes. The functions here are the methods of one `E
 chooses its devices by itself. `macroblock.ray` spreads the work over many machines.
 """
 
-from ._camera import Camera, CameraPath, camera_path
+from ._camera import CameraMotion, CameraPath, camera_path
 from ._devices import Device, DeviceInfo, Devices, MissedDriver
 from ._engine import Engine, default_engine
 from ._errors import (
@@ -24,7 +24,7 @@ from ._errors import (
     UnavailableError,
     UnsupportedError,
 )
-from ._field import Field, Partitions
+from ._field import MotionField, Partitions
 from ._flow import Flow
 from ._jpeg import read_coefficients
 from ._native import VERSION
@@ -40,7 +40,7 @@ from ._options import (
     StabilizeOptions,
 )
 from ._picture import Picture
-from ._results import Batch, Component, Damage, FlowPair, Heatmap, MotionPair, Pair, Shot
+from ._results import Batch, Component, Damage, Heatmap, PairAnalysis, PairFlow, PairMotion, Shot
 from ._stream import Stream, Video
 
 __version__: str = VERSION
@@ -69,7 +69,7 @@ __all__ = [
     "AnalysisOptions",
     "Batch",
     "BatchOptions",
-    "Camera",
+    "CameraMotion",
     "CameraPath",
     "Component",
     "Damage",
@@ -83,19 +83,19 @@ __all__ = [
     "Engine",
     "Error",
     "FallbackWarning",
-    "Field",
     "Flow",
     "FlowOptions",
-    "FlowPair",
     "Heatmap",
     "InterpolateOptions",
     "InvalidDataError",
     "LimitError",
     "MacroblockWarning",
     "MissedDriver",
+    "MotionField",
     "MotionOptions",
-    "MotionPair",
-    "Pair",
+    "PairAnalysis",
+    "PairFlow",
+    "PairMotion",
     "Partitions",
     "Picture",
     "Shot",

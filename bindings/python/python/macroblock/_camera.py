@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Camera(NamedTuple):
+class CameraMotion(NamedTuple):
     """How the picture moved: turned and scaled about its centre, and then shifted."""
 
     dx: float
@@ -38,12 +38,12 @@ class Camera(NamedTuple):
 class CameraPath(NamedTuple):
     """The motion of a whole shot."""
 
-    travel: Camera
+    travel: CameraMotion
     shake: float
     """The mean change of speed from one frame to the next, in pixels."""
 
 
-def camera_path(cameras: Iterable[Camera]) -> CameraPath:
+def camera_path(cameras: Iterable[CameraMotion]) -> CameraPath:
     """Adds up the motion of neighbouring pairs."""
     travel, shake = _native.camera_path(list(cameras))
-    return CameraPath(Camera(*travel), shake)
+    return CameraPath(CameraMotion(*travel), shake)

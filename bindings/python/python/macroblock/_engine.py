@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from . import _native
 from ._arrays import AnyArray, Path, as_array, as_vectors, is_path
-from ._camera import Camera
+from ._camera import CameraMotion
 from ._devices import DeviceInfo, Devices, list_devices
-from ._field import Field, Partitions, native_field
+from ._field import MotionField, Partitions, native_field
 from ._flow import Flow, flow_of
 from ._jpeg import File, as_file, transform
 from ._progress import Progress, counter, tell_total
-from ._results import Batch, Damage, FlowPair, MotionPair, Pair, Shot
+from ._results import Batch, Damage, PairFlow, PairMotion, PairAnalysis, Shot
 from ._stream import Source, Stream, Video, open_streams, write
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Engine:
         *,
         predictors: AnyArray | None = None,
         **options: Unpack[keywords.MotionOptions],
-    ) -> Field:
+    ) -> MotionField:
         """Finds where each block of `current` lies in `reference`, on their luma.
 
         block: 4, 8, 16 (the default), 32 or 64, or (width, height).
@@ -113,7 +113,7 @@ class Engine:
         predictors: [rows, columns, 2] pixels to start from.
         """
         start = None if predictors is None else as_vectors(predictors, "predictors")
-        return Field(_native.motion(self._native, current, reference, start, options))
+        return MotionField(_native.motion(self._native, current, reference, start, options))
 
     def partitions(
         self,
@@ -126,13 +126,13 @@ class Engine:
         """As `motion`, exhaustively for every 16x16, 16x8, 8x16 and 8x8 partition at once."""
         start = None if predictors is None else as_vectors(predictors, "predictors")
         fields = _native.partitions(self._native, current, reference, start, options)
-        return Partitions(*map(Field, fields))
+        return Partitions(*map(MotionField, fields))
 
-    def predict(self, reference: AnyArray, field: Field) -> NDArray[Any]:
+    def predict(self, reference: AnyArray, field: MotionField) -> NDArray[Any]:
         """Predicts the current frame by moving each block of `reference`, in every channel."""
         return _native.compensate(self._native, native_field(field), reference, None)
 
-    def residual(self, current: AnyArray, reference: AnyArray, field: Field) -> NDArray[Any]:
+    def residual(self, current: AnyArray, reference: AnyArray, field: MotionField) -> NDArray[Any]:
         """`current` less what `predict` gives: int16 for uint8, and int32 for uint16."""
         current = as_array(current, "current")
         return _native.compensate(self._native, native_field(field), reference, current)
@@ -143,7 +143,7 @@ class Engine:
         """Finds where each pixel of `first` lies in `second`: float32 [height, width, 2].
 
         preset: "fast", "balanced" or "accurate".
-        both: also find the result's `reverse`, and the `occlusion` of both.
+        both_directions: also find the result's `reverse`, and the `occlusion` of both.
         """
         return flow_of(_native.flow(self._native, first, second, options))
 
@@ -261,12 +261,12 @@ class Engine:
         *,
         progress: Progress = None,
         **options: Unpack[keywords.MotionStreamOptions],
-    ) -> Stream[MotionPair]:
+    ) -> Stream[PairMotion]:
         """The `motion` of each frame against the one before, or with `direction="forward"` after."""
 
-        def wrap(item: Any) -> MotionPair:
+        def wrap(item: Any) -> PairMotion:
             (frame, reference, time, damaged), field = item
-            return MotionPair(frame, reference, time, damaged, Field(field, reference > frame))
+            return PairMotion(frame, reference, time, damaged, MotionField(field, reference > frame))
 
         return Stream(self._native, "motion_stream", source, wrap, progress, options)
 
@@ -276,12 +276,12 @@ class Engine:
         *,
         progress: Progress = None,
         **options: Unpack[keywords.FlowStreamOptions],
-    ) -> Stream[FlowPair]:
+    ) -> Stream[PairFlow]:
         """The `flow` from each frame to the next, or with `direction="backward"` to the last."""
 
-        def wrap(item: Any) -> FlowPair:
+        def wrap(item: Any) -> PairFlow:
             (frame, reference, time, damaged), flow = item
-            return FlowPair(frame, reference, time, damaged, flow_of(flow, reference < frame))
+            return PairFlow(frame, reference, time, damaged, flow_of(flow, reference < frame))
 
         return Stream(self._native, "flow_stream", source, wrap, progress, options)
 
@@ -291,7 +291,7 @@ class Engine:
         *,
         progress: Progress = None,
         **options: Unpack[keywords.AnalysisOptions],
-    ) -> Stream[Pair]:
+    ) -> Stream[PairAnalysis]:
         """The cut, camera motion, activity and block motion of every frame but the first.
 
         It takes the keywords of `motion`, and these:
@@ -300,10 +300,10 @@ class Engine:
         heatmap: gives the stream a `heatmap` at its end.
         """
 
-        def wrap(item: Any) -> Pair:
+        def wrap(item: Any) -> PairAnalysis:
             frame, time, damaged, cut, camera, moving, boxes, field, flow = item
-            field, flow = field and Field(field), flow and flow_of(flow)
-            return Pair(frame, time, damaged, cut, Camera(*camera), moving, boxes, field, flow)
+            field, flow = field and MotionField(field), flow and flow_of(flow)
+            return PairAnalysis(frame, time, damaged, cut, CameraMotion(*camera), moving, boxes, field, flow)
 
         return Stream(self._native, "analyze", source, wrap, progress, options)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import AnyArray, as_vectors
-from ._camera import Camera
+from ._camera import CameraMotion
 from ._picture import Picture, backdrop, painter
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MEASURES = {"cost": 0, "zero_cost": 1, "texture": 2}
 
 
-class Field:
+class MotionField:
     """A vector and its measures for each block of a frame, as in the command's .npz file.
 
     A notebook shows it as arrows. `predict` and the pictures follow changes to `vectors`.
@@ -41,19 +41,19 @@ class Field:
     """With `consistency=True`: by how many pixels the reverse search disagrees."""
 
     def __init__(self, native: _native.Field, is_forward: bool = False) -> None:
-        """Not for users: see `macroblock.motion` and `Field.from_vectors`."""
+        """Not for users: see `macroblock.motion` and `MotionField.from_vectors`."""
         self._native = native
         self._is_forward = is_forward
 
     @staticmethod
     def from_vectors(
         vectors: AnyArray, size: Sequence[int], block: int | Sequence[int] = 16, bit_depth: int = 8
-    ) -> Field:
+    ) -> MotionField:
         """A field of your own vectors, for frames of (width, height). Its measures are 0."""
         grid, (width, height) = as_vectors(vectors, "vectors"), size
         zeros = np.zeros(grid.shape[:2], np.uint32)
         geometry = ((width, height, bit_depth), block, (0, 0), False)
-        field = Field(_native.Field(geometry, grid, [zeros] * 3))
+        field = MotionField(_native.Field(geometry, grid, [zeros] * 3))
         wanted = (-(-height // field.block[1]), -(-width // field.block[0]), 2)
         if grid.shape != wanted:
             raise ValueError(f"vectors has shape {grid.shape}, but must be {wanted}")
@@ -71,11 +71,11 @@ class Field:
                 quarters = self._native.measure(3)
                 value = None if quarters is None else quarters.astype(np.float32) / 4
             else:
-                raise AttributeError(f"a Field has no attribute {name!r}")
+                raise AttributeError(f"a MotionField has no attribute {name!r}")
             return self.__dict__.setdefault(name, value)
 
     def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *Field.__annotations__})
+        return sorted({*super().__dir__(), *MotionField.__annotations__})
 
     @property
     def size(self) -> tuple[int, int]:
@@ -103,7 +103,7 @@ class Field:
         reference: AnyArray | None = None,
         *,
         color: Literal["rgb", "bgr"] = "rgb",
-    ) -> Camera:
+    ) -> CameraMotion:
         """The largest rigid motion from the reference to the current frame.
 
         With the two frames, it is checked and refined on their pixels.
@@ -111,7 +111,7 @@ class Field:
         if color not in ("rgb", "bgr"):
             raise ValueError(f"color must be one of rgb, bgr, not {color!r}")
         images = None if current is None and reference is None else (current, reference)
-        return Camera(*_native.camera(self._edited(), images, color == "bgr"))
+        return CameraMotion(*_native.camera(self._edited(), images, color == "bgr"))
 
     def picture(
         self,
@@ -138,7 +138,7 @@ class Field:
 
     def __repr__(self) -> str:
         (rows, columns), (width, height) = self.cost.shape, self.block
-        return f"<Field of {rows} rows and {columns} columns of {width}x{height} blocks>"
+        return f"<MotionField of {rows} rows and {columns} columns of {width}x{height} blocks>"
 
     def _parts(self) -> tuple[Any, NDArray[np.float32], list[NDArray[np.uint32]]]:
         measures = (self._native.measure(index) for index in range(4))
@@ -153,22 +153,24 @@ class Field:
         return _restore, (self._parts(), self._is_forward)
 
 
-def _restore(parts: Any, is_forward: bool) -> Field:
-    return Field(_native.Field(*parts), is_forward)
+def _restore(parts: Any, is_forward: bool) -> MotionField:
+    return MotionField(_native.Field(*parts), is_forward)
 
 
 def native_field(field: object) -> _native.Field:
-    """The native form of an argument that must be a `Field`."""
-    if not isinstance(field, Field):
+    """The native form of an argument that must be a `MotionField`."""
+    if not isinstance(field, MotionField):
         kind = type(field).__name__
-        raise TypeError(f"field is a {kind}, but must be a Field: see Field.from_vectors")
+        raise TypeError(
+            f"field is a {kind}, but must be a MotionField: see MotionField.from_vectors"
+        )
     return field._edited()
 
 
 class Partitions(NamedTuple):
     """The best vector of every H.264 partition of every 16x16 macroblock, down to 8x8."""
 
-    p16x16: Field
-    p16x8: Field
-    p8x16: Field
-    p8x8: Field
+    p16x16: MotionField
+    p16x8: MotionField
+    p8x16: MotionField
+    p8x8: MotionField

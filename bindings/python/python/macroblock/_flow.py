@@ -26,9 +26,9 @@ class Flow(Shown):
     """
 
     occlusion: NDArray[np.bool_] | None = None
-    """With `both=True`: the pixels that the other frame does not show."""
+    """With `both_directions=True`: the pixels that the other frame does not show."""
     reverse: Flow | None = None
-    """With `both=True`: the flow from the other frame to this one."""
+    """With `both_directions=True`: the flow from the other frame to this one."""
     _levels: NDArray[np.uint8] | None = None
     _confidence: NDArray[np.float32] | None = None
     _direction: Direction = "forward"

@@ -57,7 +57,7 @@ class FlowOptions(ImageOptions, total=False):
     """The keywords of dense flow. See `Engine.flow`."""
 
     preset: Preset | None
-    both: bool
+    both_directions: bool
 
 
 class MotionStreamOptions(MotionOptions, ClipOptions, total=False):

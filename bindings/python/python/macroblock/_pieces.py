@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ._engine import Engine
 from ._errors import DamageWarning, Error
-from ._results import FlowPair, Pair
+from ._results import PairFlow, PairAnalysis
 from ._stream import Stream
 
 # More frames than the cut detector looks back.
@@ -67,10 +67,10 @@ def split(engine: Engine, path: str, length: int, options: Mapping[str, Any]) ->
     return pieces
 
 
-def analyze(engine: Engine, piece: Piece, options: Mapping[str, Any]) -> Iterator[Pair]:
+def analyze(engine: Engine, piece: Piece, options: Mapping[str, Any]) -> Iterator[PairAnalysis]:
     """The pairs of `Engine.analyze` that belong to `piece`."""
 
-    def is_expected(pair: Pair) -> bool:
+    def is_expected(pair: PairAnalysis) -> bool:
         is_on_time = pair.frame != piece.first or pair.time == piece.first_times[1]
         return is_on_time and pair.cut == (pair.frame in piece.cuts)
 
@@ -78,13 +78,13 @@ def analyze(engine: Engine, piece: Piece, options: Mapping[str, Any]) -> Iterato
     return _read(engine.analyze, piece, options, seek, lambda pair: pair.frame, is_expected)
 
 
-def flow(engine: Engine, piece: Piece, options: Mapping[str, Any]) -> Iterator[FlowPair]:
+def flow(engine: Engine, piece: Piece, options: Mapping[str, Any]) -> Iterator[PairFlow]:
     """The pairs of `Engine.flow_stream` that belong to `piece`."""
 
-    def later(pair: FlowPair) -> int:
+    def later(pair: PairFlow) -> int:
         return max(pair.frame, pair.reference)
 
-    def is_expected(pair: FlowPair) -> bool:
+    def is_expected(pair: PairFlow) -> bool:
         is_backward = pair.frame > pair.reference
         return later(pair) != piece.first or pair.time == piece.first_times[is_backward]
 

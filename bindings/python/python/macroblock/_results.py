@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ._camera import Camera
-from ._field import Field
+from ._camera import CameraMotion
+from ._field import MotionField
 from ._flow import Flow
 from ._picture import Picture
 
@@ -34,7 +34,7 @@ class Component(NamedTuple):
     quantiser: NDArray[np.uint16]
 
 
-class Pair(NamedTuple):
+class PairAnalysis(NamedTuple):
     """What happened between a frame and the one before it."""
 
     frame: int
@@ -45,18 +45,18 @@ class Pair(NamedTuple):
     """Whether it is damaged. It is then passed over, and the next follows the last good one."""
     cut: bool
     """Whether it starts a new shot. There is then no camera motion and no activity."""
-    camera: Camera
+    camera: CameraMotion
     moving: float
     """The share of the picture that moves by itself."""
     boxes: list[tuple[int, int, int, int]]
     """(x, y, width, height) around each thing that moves, the largest first."""
-    field: Field | None
+    field: MotionField | None
     """The later frame's blocks, matched in the earlier. A frame that is passed over has none."""
     flow: Flow | None
     """With `flow=True`: from the earlier frame to the later."""
 
 
-class MotionPair(NamedTuple):
+class PairMotion(NamedTuple):
     """The block motion of two neighbouring frames."""
 
     frame: int
@@ -67,11 +67,11 @@ class MotionPair(NamedTuple):
     """That of `frame`, in seconds from the first."""
     damaged: bool
     """Whether either frame is damaged."""
-    field: Field
+    field: MotionField
 
 
-class FlowPair(NamedTuple):
-    """The dense flow of two neighbouring frames. The first four are as in `MotionPair`."""
+class PairFlow(NamedTuple):
+    """The dense flow of two neighbouring frames. The first four are as in `PairMotion`."""
 
     frame: int
     reference: int

@@ -94,9 +94,9 @@ def flow(
 ) -> Dataset:
     """A row for each pair of frames, with the values of `macroblock.flow_stream`.
 
-    The columns are path, frame, reference, time, damaged, flow, confidence and error. `both=True`
-    adds occlusion, reverse_flow, reverse_confidence and reverse_occlusion. In a row with an error
-    the arrays are empty. The arguments are those of `analyze`.
+    The columns are path, frame, reference, time, damaged, flow, confidence and error.
+    `both_directions=True` adds occlusion, reverse_flow, reverse_confidence and reverse_occlusion.
+    In a row with an error the arrays are empty. The arguments are those of `analyze`.
     """
     cluster = _Cluster(engine, remote_args)
     _check(cluster.checker.flow_stream, options, ())
@@ -208,7 +208,7 @@ def _analysis_tables(engine: Engine, piece: Piece, options: Any) -> Iterator[Any
 
 def _flow_tables(engine: Engine, piece: Piece, options: Any) -> Iterator[Any]:
     empty = {"flow": np.zeros((0, 0, 2), np.float32), "confidence": np.zeros((0, 0), np.float32)}
-    if options.get("both"):
+    if options.get("both_directions"):
         empty["occlusion"] = np.zeros((0, 0), np.bool_)
         empty |= {f"reverse_{name}": array for name, array in empty.items()}
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use macroblock::video::Details;
+use macroblock::FrameDetails;
 use macroblock::{Direction, Frame, Result, Sample, Stream};
 
 use super::{Item, Stage, item};
@@ -12,7 +12,7 @@ use crate::image::{Image, by_sample};
 /// either is damaged.
 pub type Label = (u64, u64, f64, bool);
 
-pub fn label(direction: Direction, earlier: Details, later: Details) -> Label {
+pub fn label(direction: Direction, earlier: FrameDetails, later: FrameDetails) -> Label {
     let (current, reference) =
         if direction == Direction::Forward { (earlier, later) } else { (later, earlier) };
     (current.number, reference.number, current.time, earlier.damaged || later.damaged)
@@ -24,7 +24,7 @@ pub struct Pairs<R, F> {
     direction: Direction,
     convert: F,
     /// The frames from the earlier one of the oldest pair on.
-    frames: VecDeque<Details>,
+    frames: VecDeque<FrameDetails>,
 }
 
 impl<R: 'static, T, F: Fn(&R) -> Result<T>> Pairs<R, F> {
@@ -33,7 +33,7 @@ impl<R: 'static, T, F: Fn(&R) -> Result<T>> Pairs<R, F> {
     }
 
     fn note(&mut self, number: u64, time: f64, damaged: bool) {
-        let mut details = Details::default();
+        let mut details = FrameDetails::default();
         (details.number, details.time, details.damaged) = (number, time, damaged);
         self.frames.push_back(details);
     }

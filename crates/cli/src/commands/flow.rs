@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use macroblock::draw::{PaintOptions, Painter};
-use macroblock::video::{Details, FramePair, PairedFrame, Pairs, Samples};
-use macroblock::{DeviceInfo, FlowOptions, PairFlow};
+use macroblock::video::{FramePair, PairedFrame, Pairs, Samples};
+use macroblock::{DeviceInfo, FlowOptions, FrameDetails, PairFlow};
 
 use crate::clip::{Clip, ClipArgs};
 use crate::console::Progress;
@@ -21,7 +21,7 @@ const EXAMPLES: &str = "\
 Examples:
   macroblock flow first.png second.png -o flow.flo
   macroblock flow clip.mp4 -o flow.npz
-  macroblock flow clip.mp4 --preset accurate --both -o flow.npz
+  macroblock flow clip.mp4 --preset accurate --both-directions -o flow.npz
   macroblock flow clip.mp4 -o flow/%04d.flo
   macroblock flow clip.mp4 -o - --format y4m | ffplay -";
 
@@ -45,7 +45,7 @@ pub struct Args {
     direction: Direction,
     /// Also write the reverse flow, and which pixels are hidden in the other frame (.npz)
     #[arg(long)]
-    both: bool,
+    both_directions: bool,
     /// The rim of a picture's colour wheel, in pixels [default: follows the clip]
     #[arg(long, value_name = "N", value_parser = legend_scale)]
     scale: Option<f32>,
@@ -84,8 +84,10 @@ impl Args {
         if self.scale.is_some() && !format.is_picture() {
             return Err(Failure::usage("--scale is for pictures: write .png or .y4m"));
         }
-        if self.both && format != Format::Npz {
-            return Err(Failure::usage("--both gives two flows and two masks a pair: write .npz"));
+        if self.both_directions && format != Format::Npz {
+            return Err(Failure::usage(
+                "--both-directions gives two flows and two masks a pair: write .npz",
+            ));
         }
         Ok(format)
     }
@@ -99,7 +101,7 @@ impl Args {
         progress: &Progress,
     ) -> Outcome<DeviceInfo> {
         let options = FlowOptions::new().with_preset(self.preset.into());
-        let options = options.with_both_directions(self.both);
+        let options = options.with_both_directions(self.both_directions);
         let writes_behind = threads > 1 && !clip.reader.is_live();
         let mut pairs = clip.reader.pairs(|format, pacing| {
             let pacing = pacing.clone().with_direction(self.direction.into());
@@ -148,7 +150,7 @@ impl Args {
         progress: &Progress,
         writes_behind: bool,
     ) -> Outcome<u64> {
-        type Written = (PairFlow, [Details; 2]);
+        type Written = (PairFlow, [FrameDetails; 2]);
         let mut write = |(result, frames): &Written| export.write_numbers(&result.flow, *frames);
         let mut produce = |pass_on: &mut dyn FnMut(Written) -> Outcome<Option<Written>>| {
             let (mut count, mut spare) = (0, PairFlow::default());

@@ -36,9 +36,9 @@ pub struct Args {
 
 pub fn run(args: &Args, everywhere: &EngineArgs) -> Outcome {
     let options = InterpolateOptions::new().with_preset(args.preset.into());
-    let options = set(options, args.fps, InterpolateOptions::with_frame_rate);
+    let options = set(options, args.fps, InterpolateOptions::with_fps);
     let options = set(options, args.factor, InterpolateOptions::with_factor);
-    let options = set(options, args.slow, InterpolateOptions::with_slowdown);
+    let options = set(options, args.slow, InterpolateOptions::with_slow);
     options.validate().map_err(Failure::usage)?;
     args.filter.run(options, everywhere)
 }

@@ -6,8 +6,8 @@ use macroblock::draw::Painter;
 use macroblock::formats::flo;
 use macroblock::formats::numpy::Archive;
 use macroblock::frame::FrameLayout;
-use macroblock::video::{Details, PairedFrame};
-use macroblock::{ElementType, Flow, Result};
+use macroblock::video::PairedFrame;
+use macroblock::{ElementType, Flow, FrameDetails, Result};
 
 use super::painted_frame;
 use crate::failure::{About, Failure, Outcome};
@@ -33,7 +33,7 @@ impl FlowExport {
     }
 
     /// Writes the numbers of the flow from the first of the `frames` to the second.
-    pub fn write_numbers(&mut self, flow: &Flow, frames: [Details; 2]) -> Outcome {
+    pub fn write_numbers(&mut self, flow: &Flow, frames: [FrameDetails; 2]) -> Outcome {
         match &mut self.target {
             Target::Npz(archive, output) => write_npz(flow, frames, archive).about(output.name()),
             Target::Flo(files) => files.write(frames[0].number, |file| Ok(write_flo(flow, file)?)),
@@ -43,7 +43,11 @@ impl FlowExport {
     }
 }
 
-fn write_npz(flow: &Flow, [current, reference]: [Details; 2], archive: &mut Archive) -> Result<()> {
+fn write_npz(
+    flow: &Flow,
+    [current, reference]: [FrameDetails; 2],
+    archive: &mut Archive,
+) -> Result<()> {
     let (width, height) = (flow.width(), flow.height());
     let directions = [("", flow)].into_iter().chain(flow.reverse().map(|flow| ("reverse_", flow)));
     for (prefix, flow) in directions {
@@ -51,7 +55,7 @@ fn write_npz(flow: &Flow, [current, reference]: [Details; 2], archive: &mut Arch
         let components = flow.vectors().as_flattened();
         archive.append_converted(&name("flow"), &[height, width, 2], components, pixels)?;
         let share = |level| f32::from(level) / 255.0;
-        archive.append_converted(&name("confidence"), shape, flow.confidence(), share)?;
+        archive.append_converted(&name("confidence"), shape, flow.confidence_levels(), share)?;
         if let Some(mask) = flow.occlusion() {
             archive.append_converted(&name("occlusion"), shape, mask, |level| level != 0)?;
         }

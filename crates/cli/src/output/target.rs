@@ -9,7 +9,7 @@ use macroblock::Frame;
 use macroblock::Subsampling::{Chroma420, Full};
 use macroblock::formats::numpy::Archive;
 use macroblock::formats::still;
-use macroblock::frame::{Channels, Colour, Matrix, Range};
+use macroblock::frame::{Channels, Color, Matrix, Range};
 use macroblock::video::{Output, Reader, Source, Writer};
 
 use super::{Files, VideoArgs};
@@ -99,7 +99,7 @@ impl Target {
             let (chroma, matrix) =
                 if is_y4m { (Full, Matrix::BT601) } else { (Chroma420, Matrix::BT709) };
             let layout = frame.layout().with_channels(Channels::YCbCr(chroma));
-            frame = frame.converted(layout.with_colour(Colour::new(Range::Limited, matrix)))?;
+            frame = frame.converted(layout.with_color(Color::new(Range::Limited, matrix)))?;
         }
         if let Some(before) = latest {
             let steps = frame.number.saturating_sub(before.number);

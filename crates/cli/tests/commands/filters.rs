@@ -71,9 +71,9 @@ fn every_layout_is_kept_and_short_clips_work() {
 
 #[test]
 fn rgb_images_stay_rgb_and_keep_their_colours() {
-    for (greatest, colour) in [(255, &[200_u8, 30, 90][..]), (65_535, &[200, 1, 30, 2, 90, 3])] {
+    for (greatest, color) in [(255, &[200_u8, 30, 90][..]), (65_535, &[200, 1, 30, 2, 90, 3])] {
         let folder = Folder::new();
-        let image = [format!("P6\n24 16\n{greatest}\n").into_bytes(), colour.repeat(24 * 16)];
+        let image = [format!("P6\n24 16\n{greatest}\n").into_bytes(), color.repeat(24 * 16)];
         (0..3).for_each(|number| folder.write(&format!("{number}.ppm"), image.concat()));
         let expected = &frames(&folder, "%d.ppm")[0];
         for &(command, factor) in FILTERS {

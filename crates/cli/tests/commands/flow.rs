@@ -31,8 +31,10 @@ fn an_npz_holds_forward_flow_with_its_frames_and_times() {
 #[test]
 fn both_directions_agree_with_a_backward_run() {
     let folder = Folder::with_clip();
-    let (both, backward) =
-        (flow(&folder, "clip.y4m --both"), flow(&folder, "clip.y4m --direction backward"));
+    let (both, backward) = (
+        flow(&folder, "clip.y4m --both-directions"),
+        flow(&folder, "clip.y4m --direction backward"),
+    );
     assert_eq!(backward.0["frame"].values, [1.0, 2.0, 3.0]);
     assert_eq!(middle(&backward, "flow"), FORWARD.map(|component| -component));
     assert!(both.0["reverse_flow"].values == backward.0["flow"].values);
@@ -82,7 +84,7 @@ fn what_cannot_be_written_is_refused_and_leaves_nothing() {
     let folder = Folder::with_clip();
     folder.write("one.y4m", grey_clip(96, 64, 1));
     folder.run("flow clip.y4m -o a.csv").fails(2, &["a.csv", ".npz"]);
-    folder.run("flow clip.y4m --both -o %d.flo").fails(2, &["--both"]);
+    folder.run("flow clip.y4m --both-directions -o %d.flo").fails(2, &["--both-directions"]);
     folder.run("flow clip.y4m --scale 4 -o a.npz").fails(2, &["--scale"]);
     folder.run("flow clip.y4m -o a.flo").fails(2, &["a.flo", "%04d"]);
     folder.run("flow one.y4m -o a.npz").fails(1, &["one.y4m", "only one frame"]);

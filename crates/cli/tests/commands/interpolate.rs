@@ -100,7 +100,7 @@ fn uneven_times_are_followed() {
     let rate = Ratio::new(10, 1).unwrap();
     let options = InterpolateOptions::new();
     for (options, count) in
-        [(options.clone(), 14), (options.with_frame_rate(Ratio::new(30, 1).unwrap()), 21)]
+        [(options.clone(), 14), (options.with_fps(Ratio::new(30, 1).unwrap()), 21)]
     {
         let mut filter =
             Engine::new().filter(layout, rate, options, &StreamOptions::new()).unwrap();

@@ -224,7 +224,7 @@ fn a_slowdown_stretches_the_soundtrack_and_keeps_its_pitch() {
         return;
     }
     let reader = Reader::open(folder.path("in.mkv")).unwrap();
-    let options = WriteOptions::like(&reader).with_slowdown(3.0);
+    let options = WriteOptions::like(&reader).with_slow(3.0);
     let mut writer = Writer::create(folder.path("out.mkv"), &options).unwrap();
     for mut frame in reader.map(Result::unwrap) {
         frame.time *= 3.0;

@@ -76,9 +76,14 @@ impl Flow {
         bytemuck::cast_slice(&self.vectors)
     }
 
-    /// How well the frames support each vector, from 0 to 255. It is low where a pixel is hidden,
+    /// How well the frames support each vector, from 0 to 1. It is low where a pixel is hidden,
     /// leaves the frame or has no texture near it: the vector there is inferred from others.
-    pub fn confidence(&self) -> &[u8] {
+    pub fn confidences(&self) -> impl ExactSizeIterator<Item = f32> + Clone {
+        self.confidence.iter().map(|&level| f32::from(level) / 255.0)
+    }
+
+    /// The [confidences](Self::confidences) as they are stored, in which 255 stands for 1.
+    pub fn confidence_levels(&self) -> &[u8] {
         &self.confidence
     }
 

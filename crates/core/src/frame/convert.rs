@@ -150,11 +150,11 @@ impl Frame {
     /// The same picture in another layout. See [`convert_into`](Self::convert_into).
     ///
     /// ```
-    /// use macroblock_core::frame::{Channels, Colour, Frame, FrameLayout, Matrix, Range};
+    /// use macroblock_core::frame::{Channels, Color, Frame, FrameLayout, Matrix, Range};
     /// use macroblock_core::{FrameFormat, motion::Subsampling};
     ///
     /// let video = FrameLayout::new(FrameFormat::new(2, 2, 8)?, Channels::YCbCr(Subsampling::Chroma420));
-    /// let mut frame = Frame::new(video.with_colour(Colour::new(Range::Limited, Matrix::BT709)))?;
+    /// let mut frame = Frame::new(video.with_color(Color::new(Range::Limited, Matrix::BT709)))?;
     /// for (mut plane, level) in frame.planes_mut::<u8>()?.zip([133, 63, 52]) {
     ///     plane.data_mut().fill(level);
     /// }
@@ -250,7 +250,7 @@ fn mix_planes<S: Sample, T: Sample>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frame::{Colour, Matrix, Range, Siting};
+    use crate::frame::{Color, Matrix, Range, Siting};
 
     fn layout(size: (usize, usize), depth: u32, channels: Channels) -> FrameLayout {
         FrameLayout::new(FrameFormat::new(size.0, size.1, depth).unwrap(), channels)
@@ -280,7 +280,7 @@ mod tests {
             (Range::Full, Matrix::BT709, [217, 395, 1023]),
             (Range::Full, Matrix::YCGCO, [256, 256, 1023]),
         ] {
-            let frame = red.converted(video.with_colour(Colour::new(range, matrix))).unwrap();
+            let frame = red.converted(video.with_color(Color::new(range, matrix))).unwrap();
             assert_eq!(first_pixel::<u16>(&frame), expected, "{range:?} {matrix:?}");
         }
     }
@@ -292,7 +292,7 @@ mod tests {
         let deep = layout((40, 25), 16, Channels::YCbCr(Subsampling::Full));
         for matrix in [1, 2, 4, 5, 7, 8, 9, 10].map(Matrix) {
             for range in [Range::Limited, Range::Full] {
-                let there = rgb.converted(deep.with_colour(Colour::new(range, matrix))).unwrap();
+                let there = rgb.converted(deep.with_color(Color::new(range, matrix))).unwrap();
                 assert!(there.converted(*rgb.layout()).unwrap() == rgb, "{range:?} {matrix:?}");
             }
         }
@@ -329,7 +329,7 @@ mod tests {
         let mut from = layout((6, 1), 8, Channels::YCbCr(Subsampling::Chroma422));
         let to = from.with_channels(Channels::YCbCr(Subsampling::Full));
         for (siting, expected) in
-            [(Siting::Centre, [0, 10, 30, 50, 70, 80]), (Siting::Left, [0, 20, 40, 60, 80, 80])]
+            [(Siting::Center, [0, 10, 30, 50, 70, 80]), (Siting::Left, [0, 20, 40, 60, 80, 80])]
         {
             from.siting = siting;
             let frame = filled(from, |_, at| 40 * at as u8).converted(to).unwrap();

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Colour, Matrix, Range};
+use super::{Color, Matrix, Range};
 use crate::FrameFormat;
 use crate::motion::Subsampling;
 
@@ -36,7 +36,7 @@ impl Channels {
 pub enum Siting {
     /// In their middle, as in JPEG.
     #[default]
-    Centre,
+    Center,
     /// In the first column, between the rows: MPEG-2, H.264 and most other video.
     Left,
     /// On the first sample: BT.2020 and DV.
@@ -49,7 +49,7 @@ impl Siting {
         let (across, down) = plane.shifts();
         let middle = |shift: u32| f64::from((1 << shift) - 1) / 2.0;
         match self {
-            Self::Centre => [middle(across), middle(down)],
+            Self::Center => [middle(across), middle(down)],
             Self::Left => [0.0, middle(down)],
             Self::TopLeft => [0.0; 2],
         }
@@ -117,7 +117,7 @@ pub struct FrameLayout {
     /// Where subsampled chroma lies.
     pub siting: Siting,
     /// Which colours the samples stand for.
-    pub colour: Colour,
+    pub color: Color,
     /// A pixel's width over its height, or `None` if the file does not say.
     pub aspect: Option<Ratio>,
     /// Whether the rows are two fields.
@@ -131,7 +131,7 @@ impl FrameLayout {
             format,
             channels,
             siting: Siting::default(),
-            colour: Colour::default(),
+            color: Color::default(),
             aspect: Some(Ratio::ONE),
             interlacing: Interlacing::default(),
         }
@@ -151,22 +151,22 @@ impl FrameLayout {
 
     /// The same, with another colour description.
     #[must_use]
-    pub fn with_colour(self, colour: Colour) -> Self {
-        Self { colour, ..self }
+    pub fn with_color(self, color: Color) -> Self {
+        Self { color, ..self }
     }
 
     /// The same picture in full-range red, green and blue.
     #[must_use]
     pub fn rgb(self) -> Self {
-        let colour = Colour { range: Range::Full, matrix: Matrix::UNSPECIFIED, ..self.colour };
-        Self { channels: Channels::Rgb, siting: Siting::Centre, colour, ..self }
+        let color = Color { range: Range::Full, matrix: Matrix::UNSPECIFIED, ..self.color };
+        Self { channels: Channels::Rgb, siting: Siting::Center, color, ..self }
     }
 
     /// The picture's luma alone, in the range that it has.
     #[must_use]
     pub fn luma(self) -> Self {
         let range = if self.is_full_range() { Range::Full } else { Range::Limited };
-        Self { channels: Channels::Gray, colour: Colour { range, ..self.colour }, ..self }
+        Self { channels: Channels::Gray, color: Color { range, ..self.color }, ..self }
     }
 
     /// The width and height of each plane.
@@ -176,13 +176,14 @@ impl FrameLayout {
     }
 
     /// Whether the planes of `other` have the same sizes, depth and roles.
+    #[doc(hidden)]
     pub fn has_planes_of(&self, other: &Self) -> bool {
         (self.format, self.channels) == (other.format, other.channels)
     }
 
     /// Whether samples span their whole range, by the colour description or else by custom.
     pub fn is_full_range(&self) -> bool {
-        match self.colour.range {
+        match self.color.range {
             Range::Unspecified => !matches!(self.channels, Channels::YCbCr(_)),
             range => range == Range::Full,
         }

@@ -82,7 +82,7 @@ pub(super) fn levels(layout: &FrameLayout, plane: usize) -> (i64, i64) {
 }
 
 fn from_rgb(layout: &FrameLayout) -> Square {
-    match (layout.channels, layout.colour.matrix) {
+    match (layout.channels, layout.color.matrix) {
         (Channels::Rgb, _) => IDENTITY,
         (Channels::Gray, _) => by_weights(0.299, 0.114),
         (_, Matrix::BT709) => by_weights(0.2126, 0.0722),

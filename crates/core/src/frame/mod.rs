@@ -1,6 +1,6 @@
 //! Pictures that know what their samples mean.
 
-mod colour;
+mod color;
 mod convert;
 mod layout;
 mod matrix;
@@ -11,7 +11,7 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-pub use self::colour::{Colour, Matrix, Primaries, Range, Transfer};
+pub use self::color::{Color, Matrix, Primaries, Range, Transfer};
 pub use self::convert::PixelOrder;
 pub use self::layout::{Channels, FrameLayout, Interlacing, Ratio, Siting};
 pub use self::turn::{Orientation, Turn};

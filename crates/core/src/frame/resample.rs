@@ -31,7 +31,7 @@ impl SampleGrid {
         };
         let (across, down) = plane.shifts();
         Self([
-            side(layout.format.width(), across, layout.siting != Siting::Centre),
+            side(layout.format.width(), across, layout.siting != Siting::Center),
             side(layout.format.height(), down, layout.siting == Siting::TopLeft),
         ])
     }

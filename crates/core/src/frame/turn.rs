@@ -48,6 +48,7 @@ impl Turn {
 
     /// The nearest turn to a QuickTime display matrix, which shows the stored point (x, y) at
     /// (a x + c y, b x + d y).
+    #[doc(hidden)]
     pub fn from_matrix([a, b, c, d]: [i32; 4]) -> Self {
         let size = |first: i32, second: i32| i64::from(first).abs() + i64::from(second).abs();
         let transposes = size(b, c) > size(a, d);
@@ -165,8 +166,8 @@ impl FrameLayout {
             same => same,
         };
         let siting = match self.siting {
-            _ if turn.mirrors => Siting::Centre,
-            Siting::Left if turn.transposes => Siting::Centre,
+            _ if turn.mirrors => Siting::Center,
+            Siting::Left if turn.transposes => Siting::Center,
             Siting::TopLeft if turn.flips => Siting::Left,
             same => same,
         };
@@ -174,7 +175,7 @@ impl FrameLayout {
             // The limits are the same for both sides.
             format: FrameFormat::new(width, height, self.format.bit_depth()).unwrap_or(self.format),
             aspect: if turn.transposes { self.aspect.map(Ratio::inverse) } else { self.aspect },
-            colour: self.colour,
+            color: self.color,
             channels,
             siting,
             interlacing,

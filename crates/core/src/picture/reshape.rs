@@ -16,13 +16,13 @@ pub struct Storage {
     /// Whether all rows of the first channel come first, then those of the second, and so on.
     pub is_planar: bool,
     /// For floats: the bits of each channel's mean and deviation.
-    pub normalisation: Option<[[u32; 2]; 4]>,
+    pub normalization: Option<[[u32; 2]; 4]>,
 }
 
 impl Storage {
     /// Bytes in one value.
     pub fn value_bytes(&self) -> usize {
-        if self.normalisation.is_some() { 4 } else { 1 }
+        if self.normalization.is_some() { 4 } else { 1 }
     }
 
     /// The width in bytes and the height of the plane that holds a picture.
@@ -33,7 +33,7 @@ impl Storage {
 
     /// The float for each level of a channel. Backends look it up, since they round differently.
     pub fn floats(&self, channel: usize) -> Option<[f32; 256]> {
-        let [mean, deviation] = self.normalisation?[channel].map(f32::from_bits);
+        let [mean, deviation] = self.normalization?[channel].map(f32::from_bits);
         Some(std::array::from_fn(|level| (level as f32 / 255.0 - mean) / deviation))
     }
 }

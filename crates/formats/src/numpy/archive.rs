@@ -84,6 +84,7 @@ impl Archive {
     ///
     /// # Errors
     /// As for [`append`](Self::append).
+    #[doc(hidden)]
     pub fn append_converted<S: Copy, V: Value>(
         &mut self,
         name: &str,
@@ -101,6 +102,7 @@ impl Archive {
     ///
     /// # Errors
     /// Writing fails.
+    #[doc(hidden)]
     pub fn constant(&mut self, name: &str, values: &[usize]) -> Result<()> {
         if self.arrays.iter().any(|array| array.name == name) {
             return Ok(());

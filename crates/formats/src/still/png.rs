@@ -33,17 +33,17 @@ pub(super) fn read(data: &[u8], frame: &mut Frame) -> Result<Turn> {
     let (width, height) = decoder.read_header_info().map_err(describe)?.size();
     limits::check_frame_size(width as usize, height as usize)?;
     let mut reader = decoder.read_info().map_err(describe)?;
-    let (colour, depth) = reader.output_color_type();
+    let (color, depth) = reader.output_color_type();
     let format = FrameFormat::new(width as usize, height as usize, depth as u32)?;
-    let (channels, info) = (colour.samples(), reader.info());
+    let (channels, info) = (color.samples(), reader.info());
 
     let mut layout = layout_of(format, channels);
     if let Some(density) = info.pixel_dims {
         layout.aspect = Ratio::new(density.yppu, density.xppu);
     }
     if let Some(codes) = info.coding_independent_code_points {
-        layout.colour.primaries = Primaries(codes.color_primaries);
-        layout.colour.transfer = Transfer(codes.transfer_function);
+        layout.color.primaries = Primaries(codes.color_primaries);
+        layout.color.transfer = Transfer(codes.transfer_function);
     }
     frame.set_layout(layout)?;
     frame.icc_profile = info.icc_profile.as_deref().map(Into::into);

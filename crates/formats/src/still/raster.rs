@@ -72,7 +72,7 @@ impl<'a> Raster<'a> {
 pub(super) fn layout_of(format: FrameFormat, channels: usize) -> FrameLayout {
     let channels = if channels < 3 { Channels::Gray } else { Channels::Rgb };
     let mut layout = FrameLayout::new(format, channels);
-    layout.colour.range = Range::Full;
+    layout.color.range = Range::Full;
     layout
 }
 

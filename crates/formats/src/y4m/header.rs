@@ -20,7 +20,7 @@ const LAYOUTS: [(&str, Option<Subsampling>); 6] = [
 ];
 
 const SITINGS: [(&str, Siting); 3] =
-    [("420jpeg", Siting::Centre), ("420mpeg2", Siting::Left), ("420paldv", Siting::TopLeft)];
+    [("420jpeg", Siting::Center), ("420mpeg2", Siting::Left), ("420paldv", Siting::TopLeft)];
 
 /// What all frames of a clip share. It prints as the clip's first line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl Header {
         // Only 8-bit 4:2:0 has tags that say where its chroma lies. The rest is sited as in video.
         layout.siting = match (chroma, format.bit_depth()) {
             (None | Some(Subsampling::Full), _) | (Some(Subsampling::Chroma420), 8) => {
-                Siting::Centre
+                Siting::Center
             }
             _ => Siting::Left,
         };
@@ -53,7 +53,7 @@ impl Header {
     pub fn for_layout(mut layout: FrameLayout) -> Self {
         if layout.channels == Channels::Rgb {
             layout.channels = Channels::YCbCr(Subsampling::Full);
-            (layout.colour.range, layout.colour.matrix) = (Range::Full, Matrix::BT601);
+            (layout.color.range, layout.color.matrix) = (Range::Full, Matrix::BT601);
         }
         Self { layout, frame_rate: (25, 1) }
     }
@@ -93,7 +93,7 @@ impl Header {
     /// Says whether samples span their whole range, as in JPEG, or video's 16 to 235.
     #[must_use]
     pub fn with_full_range(mut self, full_range: bool) -> Self {
-        self.layout.colour.range = if full_range { Range::Full } else { Range::Limited };
+        self.layout.color.range = if full_range { Range::Full } else { Range::Limited };
         self
     }
 
@@ -114,7 +114,7 @@ impl Header {
 
     /// Whether the clip says that its samples span their whole range.
     pub fn full_range(&self) -> bool {
-        self.layout.colour.range == Range::Full
+        self.layout.color.range == Range::Full
     }
 
     /// The subsampling of each plane of a frame, luma first.
@@ -160,7 +160,7 @@ impl Header {
         let layout = &mut header.layout;
         layout.siting =
             SITINGS.iter().find(|tag| tag.0 == colour_tag).map_or(layout.siting, |tag| tag.1);
-        layout.colour.range = match value("XCOLORRANGE=") {
+        layout.color.range = match value("XCOLORRANGE=") {
             Some("FULL") => Range::Full,
             Some(_) => Range::Limited,
             None => Range::Unspecified,
@@ -199,7 +199,7 @@ impl fmt::Display for Header {
             ("mono", depth) => write!(f, "mono{depth}"),
             (_, depth) => write!(f, "{name}p{depth}"),
         }?;
-        match layout.colour.range {
+        match layout.color.range {
             Range::Full => f.write_str(" XCOLORRANGE=FULL"),
             Range::Limited => f.write_str(" XCOLORRANGE=LIMITED"),
             _ => Ok(()),

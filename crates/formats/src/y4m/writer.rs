@@ -39,7 +39,7 @@ impl<W: Write> Writer<W> {
     pub fn write(&mut self, frame: &Frame) -> Result<()> {
         let (own, stored) = (frame.layout(), self.stored);
         let is_unlabelled =
-            stored.colour.range == Range::Unspecified && own.channels == Channels::Gray;
+            stored.color.range == Range::Unspecified && own.channels == Channels::Gray;
         let has_range = is_unlabelled || own.is_full_range() == stored.is_full_range();
         if own.has_planes_of(&stored) && has_range {
             return put(&mut self.output, &stored, frame.bytes());

@@ -151,7 +151,7 @@ fn read(
     let (layout, mut frames) = (*reader.layout(), Vec::new());
     let format = FrameFormat::new(layout.format.width(), layout.format.height(), 8)?;
     let mut whole = layout.with_format(format).with_channels(Channels::YCbCr(Subsampling::Full));
-    whole.colour.range = layout.luma().colour.range;
+    whole.color.range = layout.luma().color.range;
     while let Some(frame) = reader.next_frame()? {
         let frame = frame.converted(whole)?;
         let planes = frame.planes::<u8>()?;

@@ -169,7 +169,7 @@ impl Args {
         let options = set(options, self.resize, |options, (width, height)| {
             options.with_resize(width, height)
         });
-        options.check().map_err(Failure::usage)?;
+        options.validate().map_err(Failure::usage)?;
         Ok(options.with_orientation(self.input.orientation()))
     }
 }

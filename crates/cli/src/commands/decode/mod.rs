@@ -8,8 +8,8 @@ use std::io::Write;
 use macroblock::formats::still;
 use macroblock::frame::{FrameLayout, PixelOrder, Range};
 use macroblock::jpeg;
-use macroblock::video::{Details, Numbered, Picture, ReadOptions, Reader, Samples, Writer};
-use macroblock::{Frame, FrameFormat, y4m};
+use macroblock::video::{Numbered, Picture, ReadOptions, Reader, Samples, Writer};
+use macroblock::{Frame, FrameDetails, FrameFormat, y4m};
 
 pub use self::args::Args;
 use self::args::Format;
@@ -104,7 +104,7 @@ fn write_array(reader: &mut Reader, gray: bool, array: &mut Array, progress: &Pr
     let (first, source) = (*reader.layout(), reader.source().clone());
     let (lost_before, mut origin) = (reader.damage().lost, None);
     let channels = if gray { 1 } else { 3 };
-    while let Some((Details { number, .. }, picture)) = reader.next_picture()? {
+    while let Some((FrameDetails { number, .. }, picture)) = reader.next_picture()? {
         check_size(number, size_of(picture)?, &first).map_err(|failure| failure.about(&source))?;
         let index = (number - *origin.get_or_insert(number.saturating_sub(lost_before))) as usize;
         let shape = [1, first.format.height(), first.format.width(), channels];
@@ -121,7 +121,7 @@ fn write_pictures(
     progress: &Progress,
 ) -> Outcome {
     let (first, source) = (*reader.layout(), reader.source().clone());
-    while let Some((Details { number, is_other_view, .. }, picture)) = reader.next_picture()? {
+    while let Some((FrameDetails { number, is_other_view, .. }, picture)) = reader.next_picture()? {
         if is_other_view && files.holds_one() {
             continue;
         }
@@ -181,6 +181,6 @@ fn write_raw(picture: Picture<'_>, gray: bool, file: &mut dyn Write) -> Outcome 
 fn full_range_luma(frame: &Frame) -> macroblock::Result<Frame> {
     let mut layout = frame.layout().luma();
     layout.format = FrameFormat::new(layout.format.width(), layout.format.height(), 8)?;
-    layout.colour.range = Range::Full;
+    layout.color.range = Range::Full;
     frame.converted(layout)
 }

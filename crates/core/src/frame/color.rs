@@ -78,7 +78,7 @@ code_points! {
 /// A frame's colour description.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Colour {
+pub struct Color {
     /// Which samples are black and white.
     pub range: Range,
     /// How YCbCr was made from RGB.
@@ -89,7 +89,7 @@ pub struct Colour {
     pub primaries: Primaries,
 }
 
-impl Colour {
+impl Color {
     /// What JPEG's YCbCr means.
     pub const JPEG: Self = Self::new(Range::Full, Matrix::BT601);
 
