@@ -20,6 +20,7 @@ pub(crate) fn check_frames<T: Sample>(
         return Err(Error::invalid(message));
     };
     for frame in [current, reference] {
+        frame.check_luma()?;
         check_size((frame.width(), frame.height()), (format.width(), format.height()))?;
     }
     Ok(format)

@@ -22,6 +22,7 @@ impl Painter {
         let size = (flow.width(), flow.height());
         check_size((current.width(), current.height()), size)?;
         self.check_scale()?;
+        current.check_luma()?;
         let shift = current.format()?.bit_depth() - 8;
         let sampled = flow.pixels().zip(flow.confidence_levels()).step_by(SAMPLED);
         let trusted = sampled.filter(|&(_, &confidence)| f32::from(confidence) >= 255.0 * TRUSTED);

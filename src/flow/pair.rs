@@ -38,7 +38,8 @@ impl Engine {
     /// ```
     ///
     /// # Errors
-    /// The frames differ in size or depth, memory ran out, or the device fails with no fallback.
+    /// The frames differ in size or depth or are not luma, memory ran out, or the device fails with
+    /// no fallback.
     pub fn flow<T: Sample>(
         &self,
         first: &Plane<'_, T>,
@@ -60,6 +61,7 @@ impl Engine {
         options: &FlowOptions,
         flow: &mut Flow,
     ) -> Result<()> {
+        first.check_luma().and(second.check_luma())?;
         let (format, other) = (first.format()?, second.format()?);
         if format != other {
             let message = format!("the first frame is {format}, but the second is {other}");

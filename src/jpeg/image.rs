@@ -129,16 +129,23 @@ impl Image {
         self.data
     }
 
-    /// The pixels, or the first of [`Output::Planes`]. The plane's width is in bytes.
+    /// The pixels, or the first of [`Output::Planes`]. The plane's width is in bytes. Calls that
+    /// want luma refuse colour pixels: decode to [`Output::Gray`] for them.
     pub fn plane(&self) -> Plane<'_> {
         self.planes().next().expect("a decoded image has a plane")
     }
 
     /// Every plane: one for each component with [`Output::Planes`], and otherwise one.
     pub fn planes(&self) -> impl Iterator<Item = Plane<'_>> {
+        let is_color = match self.output {
+            Output::Gray => false,
+            Output::Planes => matches!(self.color, ColorSpace::Rgb | ColorSpace::Cmyk),
+            _ => true,
+        };
         let mut rest = &self.data[..];
         self.sizes.iter().map_while(move |&(width, height)| {
-            Plane::new(rest.split_off(..width * height)?, width, height).ok()
+            let plane = Plane::new(rest.split_off(..width * height)?, width, height).ok()?;
+            Some(plane.with_is_color(is_color))
         })
     }
 

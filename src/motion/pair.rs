@@ -61,8 +61,8 @@ impl Engine {
     /// ```
     ///
     /// # Errors
-    /// The frames differ in size or depth, the options are not valid, or the device fails with no
-    /// fallback.
+    /// The frames differ in size or depth or are not luma, the options are not valid, or the device
+    /// fails with no fallback.
     pub fn estimate_motion<T: Sample>(
         &self,
         current: &Plane<'_, T>,
@@ -171,6 +171,7 @@ impl Engine {
         predictors: Option<&[MotionVector]>,
         mut unpack: impl FnMut(&Plan, &[u32]) -> Result<()>,
     ) -> Result<()> {
+        planes.iter().try_for_each(|plane| plane.check_luma())?;
         let (format, other) = (request.format, planes[1].format()?);
         if format != other {
             let message = format!("the current frame is {format}, but the reference is {other}");

@@ -84,14 +84,15 @@ impl<R: 'static> Stream<R> {
         self.ring.len() - self.description.window_len()
     }
 
-    /// Adds the next frame. Call [`pull`](Self::pull) after each one. A `u16` plane that was given
-    /// no depth takes the stream's.
+    /// Adds the luma of the next frame. Call [`pull`](Self::pull) after each one. A `u16` plane that
+    /// was given no depth takes the stream's.
     ///
     /// # Errors
     /// The frame does not fit the stream's format, a result is waiting to be pulled, or the device
     /// fails with no fallback.
     pub fn push<T: Sample>(&mut self, frame: &Plane<'_, T>) -> Result<()> {
         let format = self.description.format;
+        frame.check_luma()?;
         check_size((frame.width(), frame.height()), (format.width(), format.height()))?;
         format.check_depth(frame)?;
         self.check_takes_luma::<T>()?;
@@ -99,19 +100,27 @@ impl<R: 'static> Stream<R> {
         self.upload(None)
     }
 
-    /// Adds the next frame, of which a stream that measures motion takes only the luma.
+    /// Adds the next frame, of which a stream that measures motion takes only the
+    /// [luma](Frame::luma).
     ///
     /// # Errors
     /// As for [`push`](Self::push).
     pub fn push_frame(&mut self, frame: &Frame) -> Result<()> {
         let (Description { format, channels, .. }, layout) = (self.description, frame.layout());
-        let has_luma = channels == Channels::Gray && layout.channels != Channels::Rgb;
-        if layout.format != format || !(has_luma || layout.channels == channels) {
+        let takes_luma = channels == Channels::Gray;
+        if layout.format != format || !(takes_luma || layout.channels == channels) {
             let expected = layout.with_format(format).with_channels(channels);
             return Err(Error::invalid(format!("the stream takes {expected}, not {layout}")));
         }
-        for (index, plane) in frame.bytes().enumerate().take(self.ring.planes.len()) {
-            self.stage(index, &plane)?;
+        if takes_luma && layout.channels == Channels::Rgb {
+            match format.bit_depth() {
+                8 => frame.luma_into(&mut self.input_buffer::<u8>()?)?,
+                _ => frame.luma_into(&mut self.input_buffer::<u16>()?)?,
+            }
+        } else {
+            for (index, plane) in frame.bytes().enumerate().take(self.ring.planes.len()) {
+                self.stage(index, &plane)?;
+            }
         }
         self.upload(Some(FrameDetails::of(frame)))
     }

@@ -48,7 +48,9 @@ class Frame {
         }
     }
 
-    mb_plane plane() const { return {samples_.data(), samples_.size(), stride(), header_.width, header_.height, 8}; }
+    mb_plane plane() const {
+        return {samples_.data(), samples_.size(), stride(), header_.width, header_.height, 8, MB_COLOR_GRAY};
+    }
 
   private:
     size_t stride() const { return (size_t{header_.width} + 63) / 64 * 64; }

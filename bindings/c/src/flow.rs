@@ -7,9 +7,10 @@ use macroblock::{Flow, FlowOptions, Result};
 
 use crate::arguments::{create, free, given, invalid, variant};
 use crate::engine::mb_engine;
-use crate::memory::{mb_buffer, mb_plane, with_pair, write_rows};
+use crate::memory::{mb_buffer, write_rows};
 use crate::motion::{mb_preset, preset};
 use crate::options::{self, Options};
+use crate::plane::{mb_plane, with_pair};
 use crate::status::{guard, mb_status};
 
 /// For each pixel of one frame, where it lies in another.

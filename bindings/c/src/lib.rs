@@ -26,3 +26,4 @@ mod stream;
 mod arguments;
 mod memory;
 mod options;
+mod plane;

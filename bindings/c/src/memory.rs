@@ -6,27 +6,10 @@ use std::ops::Range;
 use std::slice;
 
 use bytemuck::Pod;
-use macroblock::{Element, FrameFormat, Plane, PlaneMut, Region, Result};
+use macroblock::{Element, Plane, PlaneMut, Region, Result};
 
 use crate::arguments::{given, invalid};
 use crate::status::c_text;
-
-/// The luma of a frame, in the caller's memory.
-#[repr(C)]
-pub struct mb_plane {
-    /// The top left sample.
-    data: *const c_void,
-    /// The bytes that may be read from there on. The last row needs no padding.
-    size: usize,
-    /// Bytes from the start of one row to the start of the next, or 0 for rows with no gap.
-    stride: usize,
-    /// Samples in a row.
-    width: u32,
-    /// The number of rows.
-    height: u32,
-    /// 8 for uint8_t samples, or 9 to 16 for the low bits of uint16_t ones.
-    bit_depth: u32,
-}
 
 /// The caller's memory for rows of output. The gaps between rows are left alone. It must not
 /// overlap the same call's other memory.
@@ -114,45 +97,6 @@ impl Rows {
         Plane::with_stride(bytes, self.row_bytes, self.count, self.stride)?.cast()
     }
 }
-
-/// The samples of an [`mb_plane`].
-pub(crate) enum Samples<'a> {
-    Narrow(Plane<'a, u8>),
-    Wide(Plane<'a, u16>),
-}
-
-impl<'a> Samples<'a> {
-    pub(crate) fn of(plane: Option<&'a mb_plane>, name: &str) -> Result<Self> {
-        let &mb_plane { data, size, stride, width, height, bit_depth } = given(plane, name)?;
-        let (memory, shape) = ((data, size, stride), (width as usize, height as usize));
-        FrameFormat::new(shape.0, shape.1, bit_depth)
-            .map_err(|error| error.context(format_args!("`{name}`")))?;
-        // SAFETY: The caller lends the memory for the call, and so for as long as `plane`.
-        unsafe {
-            if bit_depth == 8 {
-                return Rows::new::<u8>(name, memory, shape)?.plane().map(Self::Narrow);
-            }
-            Rows::new::<u16>(name, memory, shape)?
-                .plane()?
-                .with_bit_depth(bit_depth)
-                .map(Self::Wide)
-        }
-    }
-}
-
-/// Evaluates `$call` with two [`Samples`] as planes of one type, under the same names.
-macro_rules! with_pair {
-    ($first:ident, $second:ident, $call:expr) => {{
-        use $crate::memory::Samples::{self, Narrow, Wide};
-        let names = (stringify!($first), stringify!($second));
-        match (Samples::of($first, names.0)?, Samples::of($second, names.1)?) {
-            (Narrow($first), Narrow($second)) => $call,
-            (Wide($first), Wide($second)) => $call,
-            _ => Err($crate::arguments::invalid("the two frames differ in depth")),
-        }
-    }};
-}
-pub(crate) use with_pair;
 
 /// The addresses that a call already uses, which an output must keep clear of.
 #[derive(Default)]

@@ -6,9 +6,10 @@ use macroblock::{
 
 use crate::arguments::{given, invalid, variant};
 use crate::engine::mb_engine;
-use crate::memory::{array, mb_plane, mb_region, with_pair};
+use crate::memory::{array, mb_region};
 use crate::motion_field::mb_field;
 use crate::options::{self, MB_DEFAULT, Options, number};
+use crate::plane::{mb_plane, with_pair};
 use crate::status::{guard, mb_status};
 
 /// Where a block of the current frame is found in the reference frame.

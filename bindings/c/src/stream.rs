@@ -11,10 +11,11 @@ use crate::engine::mb_engine;
 use crate::flow::{flow_options, mb_flow, mb_flow_options};
 use crate::jpeg::{encoded, mb_jpeg};
 use crate::jpeg_options::{decode_options, mb_decode_options};
-use crate::memory::{Samples, mb_plane, write_name};
+use crate::memory::write_name;
 use crate::motion::{mb_motion_options, mb_vector, motion_options, vectors};
 use crate::motion_field::mb_field;
 use crate::options::{self, MB_DEFAULT, Options, number};
+use crate::plane::{Samples, mb_plane};
 use crate::status::{guard, guard_status, mb_status};
 
 /// Takes the frames of a clip, and gives the motion or the flow of each pair of neighbours in order.
@@ -186,8 +187,8 @@ pub extern "C" fn mb_stream_push(
 ) -> mb_status {
     guard(|| {
         either!(&mut given(stream, "stream")?.0, |stream| match Samples::of(frame, "frame")? {
-            Samples::Narrow(frame) => stream.push(&frame),
-            Samples::Wide(frame) => stream.push(&frame),
+            Samples::Narrow(frame) => stream.push(&frame.plane()),
+            Samples::Wide(frame) => stream.push(&frame.plane()),
         })
     })
 }

@@ -24,7 +24,7 @@ static mb_plane scene(int shift, uint32_t bit_depth) {
             else ((uint8_t *)row(buffer, y))[x] = (uint8_t)level;
         }
     }
-    return (mb_plane){buffer.data, buffer.size, buffer.stride, WIDTH, HEIGHT, bit_depth};
+    return (mb_plane){buffer.data, buffer.size, buffer.stride, WIDTH, HEIGHT, bit_depth, MB_COLOR_GRAY};
 }
 
 static void free_planes(mb_plane first, mb_plane second) {
@@ -224,6 +224,21 @@ static void bad_pictures_are_named(void) {
     finish(pixels, NULL);
 }
 
+static void colour_frames_give_their_luma(void) {
+    mb_plane earlier = scene(0, 8), later = scene(3, 8);
+    static uint8_t pixels[HEIGHT][WIDTH][4];
+    for (int y = 0; y < HEIGHT; y++) {
+        for (int x = 0; x < WIDTH; x++) memset(pixels[y][x], ((const uint8_t *)later.data)[y * later.stride + x], 3);
+    }
+    mb_plane colour = {pixels, sizeof pixels, 0, WIDTH, HEIGHT, 8, MB_COLOR_BGRA};
+    mb_field *field;
+    OK(mb_field_new(&field));
+    OK(mb_engine_estimate_motion(engine, &colour, &earlier, NULL, NULL, 0, field));
+    EXPECT(middle_vector(field).x == -12 && middle_vector(field).y == 0);
+    mb_field_free(field);
+    free_planes(earlier, later);
+}
+
 static void bad_planes_are_refused(void) {
     mb_plane good = scene(0, 8), deep = scene(0, 10);
     mb_field *field;
@@ -236,15 +251,17 @@ static void bad_planes_are_refused(void) {
         mb_plane plane;
         const char *text;
     } cases[] = {
-        {{NULL, good.size, good.stride, WIDTH, HEIGHT, 8}, "null data"},
-        {{good.data, good.size - 1, good.stride, WIDTH, HEIGHT, 8}, "need"},
-        {{good.data, good.size, WIDTH - 1, WIDTH, HEIGHT, 8}, "stride of 99"},
-        {{good.data, SIZE_MAX, (size_t)-WIDTH, WIDTH, HEIGHT, 8}, "negative stride"},
-        {{good.data, SIZE_MAX, SIZE_MAX / 4, WIDTH, HEIGHT, 8}, "need"},
-        {{good.data, good.size, 0, 0, HEIGHT, 8}, "no samples"},
-        {{good.data, good.size, 0, WIDTH, HEIGHT, 0}, "8 to 16 bits"},
-        {{good.data, good.size, 0, WIDTH, HEIGHT - 1, 8}, "100x69"},
-        {{(const char *)deep.data + 1, deep.size - 1, 0, WIDTH, HEIGHT, 10}, "multiples of 2"},
+        {{NULL, good.size, good.stride, WIDTH, HEIGHT, 8, MB_COLOR_GRAY}, "null data"},
+        {{good.data, good.size - 1, good.stride, WIDTH, HEIGHT, 8, MB_COLOR_GRAY}, "need"},
+        {{good.data, good.size, WIDTH - 1, WIDTH, HEIGHT, 8, MB_COLOR_GRAY}, "stride of 99"},
+        {{good.data, SIZE_MAX, (size_t)-WIDTH, WIDTH, HEIGHT, 8, MB_COLOR_GRAY}, "negative stride"},
+        {{good.data, SIZE_MAX, SIZE_MAX / 4, WIDTH, HEIGHT, 8, MB_COLOR_GRAY}, "need"},
+        {{good.data, good.size, 0, 0, HEIGHT, 8, MB_COLOR_GRAY}, "no samples"},
+        {{good.data, good.size, 0, WIDTH, HEIGHT, 0, MB_COLOR_GRAY}, "8 to 16 bits"},
+        {{good.data, good.size, 0, WIDTH, HEIGHT - 1, 8, MB_COLOR_GRAY}, "100x69"},
+        {{(const char *)deep.data + 1, deep.size - 1, 0, WIDTH, HEIGHT, 10, MB_COLOR_GRAY}, "multiples of 2"},
+        {{good.data, good.size, good.stride, WIDTH, HEIGHT, 8, 0}, "0 is no mb_color"},
+        {{good.data, good.size, good.stride, WIDTH, HEIGHT, 8, MB_COLOR_RGB}, "a row has 300"},
         {deep, ""},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -253,7 +270,7 @@ static void bad_planes_are_refused(void) {
         INVALID(mb_engine_flow(engine, &good, bad, NULL, flow), cases[i].text);
         INVALID(mb_stream_push(stream, bad), cases[i].text);
     }
-    mb_plane huge = {good.data, good.size, 0, 70000, 1, 8};
+    mb_plane huge = {good.data, good.size, 0, 70000, 1, 8, MB_COLOR_GRAY};
     FAILS(mb_engine_flow(engine, &huge, &huge, NULL, flow), MB_ERROR_LIMIT_EXCEEDED, "65536");
 
     uint32_t costs[ROWS * COLUMNS];
@@ -479,6 +496,7 @@ int main(int argc, char **argv) {
     the_idct_follows_its_formula();
     the_outputs_of_a_picture_agree();
     bad_pictures_are_named();
+    colour_frames_give_their_luma();
     bad_planes_are_refused();
     null_handles_are_refused();
     options_of_other_releases_work();

@@ -143,7 +143,7 @@ static void do_clip(const mb_engine *engine, const char *job, const char *file) 
             finish(pixels, stdout);
             continue;
         }
-        mb_plane frame = {pixels.data, pixels.size, pixels.stride, header.width, header.height, 8};
+        mb_plane frame = {pixels.data, pixels.size, pixels.stride, header.width, header.height, 8, MB_COLOR_GRAY};
         if (!flag("--calls")) {
             if (!stream) stream = open_stream(engine, is_flow, frame);
             OK(mb_stream_push(stream, &frame));

@@ -106,6 +106,7 @@ test("bad input is an error that names the cause, and the engine goes on", async
     [() => motion(null, before), "InvalidArgument", /a frame is/],
     [() => flow({ ...after, data: [1, 2] }, before), "InvalidArgument", /Uint8Array/],
     [() => flow({ ...after, width: 95 }, before), "InvalidArgument", /6144 samples/],
+    [() => flow({ ...after, stride: 288 }, before), "InvalidArgument", /`color`/],
     [() => flow(gray({ data: new Uint8Array(9) }), before), "InvalidArgument", /9/],
     [() => flow(gray({ stride: 2 ** 31 }), before), "InvalidArgument", /stride|2147483648/],
     [() => flow(gray({ width: NaN }), before), "InvalidArgument", /`width`/],

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::memory::zeroed;
-use crate::{Element, Error, FrameFormat, Result, Sample};
+use crate::{Element, ElementType, Error, FrameFormat, Result, Sample};
 
 /// Checks a layout, and returns how many elements it spans.
 fn span(len: usize, width: usize, height: usize, stride: usize) -> Result<usize> {
@@ -23,7 +23,23 @@ fn span(len: usize, width: usize, height: usize, stride: usize) -> Result<usize>
     Ok(needed)
 }
 
+/// Refuses samples that have just the length of RGB or RGBA pixels of this size.
+fn check_not_pixels<T: Element>(len: usize, width: usize, height: usize) -> Result<()> {
+    let area = width.saturating_mul(height);
+    let is_samples = matches!(T::TYPE, ElementType::U8 | ElementType::U16);
+    if is_samples && area > 0 && len.is_multiple_of(area) && matches!(len / area, 3 | 4) {
+        return Err(Error::invalid(format!(
+            "{len} samples are {} for each of {width}x{height} pixels, as in an RGB picture, but a \
+             plane has one: get the luma with `PlaneBuf::luma_of`, or pass only the first {area}",
+            len / area
+        )));
+    }
+    Ok(())
+}
+
 /// A borrowed rectangle of elements, row after row.
+///
+/// Motion is measured on a plane of luma. [`PlaneBuf::luma_of`] makes one from RGB pixels.
 ///
 /// ```
 /// # use macroblock_core::Plane;
@@ -39,14 +55,18 @@ pub struct Plane<'a, T = u8> {
     height: usize,
     stride: usize,
     bit_depth: u32,
+    /// Whether it is known to hold packed pixels or one colour of a picture, and so no luma.
+    is_color: bool,
 }
 
 impl<'a, T: Element> Plane<'a, T> {
     /// A plane with no gap between its rows.
     ///
     /// # Errors
-    /// The plane is empty, or `data` is too short.
+    /// The plane is empty, or `data` is too short. Or it has exactly three or four `u8` or `u16`
+    /// samples for each pixel, as an RGB picture has.
     pub fn new(data: &'a [T], width: usize, height: usize) -> Result<Self> {
+        check_not_pixels::<T>(data.len(), width, height)?;
         Self::with_stride(data, width, height, width)
     }
 
@@ -57,7 +77,14 @@ impl<'a, T: Element> Plane<'a, T> {
     pub fn with_stride(data: &'a [T], width: usize, height: usize, stride: usize) -> Result<Self> {
         let data = &data[..span(data.len(), width, height, stride)?];
         let stride = if height == 1 { width } else { stride };
-        Ok(Self { data, width, height, stride, bit_depth: 8 * size_of::<T>() as u32 })
+        Ok(Self {
+            data,
+            width,
+            height,
+            stride,
+            bit_depth: 8 * size_of::<T>() as u32,
+            is_color: false,
+        })
     }
 
     /// Elements in a row.
@@ -122,7 +149,26 @@ impl<'a, T: Element> Plane<'a, T> {
         }
         let part =
             Self::with_stride(&self.data[y * self.stride + x..], width, height, self.stride)?;
-        Ok(Self { bit_depth: self.bit_depth, ..part })
+        Ok(Self { bit_depth: self.bit_depth, is_color: self.is_color, ..part })
+    }
+
+    /// Says whether the plane holds packed pixels or one colour of a picture.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_is_color(self, is_color: bool) -> Self {
+        Self { is_color, ..self }
+    }
+
+    /// Refuses a plane that is known to hold no luma.
+    #[doc(hidden)]
+    pub fn check_luma(&self) -> Result<()> {
+        if self.is_color {
+            return Err(Error::invalid(
+                "the plane is part of an RGB picture, but luma is wanted: use `Frame::luma` or \
+                 `PlaneBuf::luma_of`, or decode to `Output::Gray`",
+            ));
+        }
+        Ok(())
     }
 
     /// The same memory as bytes: width and stride grow by the size of an element.
@@ -133,6 +179,7 @@ impl<'a, T: Element> Plane<'a, T> {
             height: self.height,
             stride: self.stride * size_of::<T>(),
             bit_depth: 8,
+            is_color: self.is_color,
         }
     }
 }
@@ -254,7 +301,14 @@ impl<'a, T: Element> PlaneMut<'a, T> {
     /// The same rectangle, for reading, with all of its bits in use.
     pub fn as_plane(&self) -> Plane<'_, T> {
         let (width, height, stride) = (self.width, self.height, self.stride);
-        Plane { data: self.data, width, height, stride, bit_depth: 8 * size_of::<T>() as u32 }
+        Plane {
+            data: self.data,
+            width,
+            height,
+            stride,
+            bit_depth: 8 * size_of::<T>() as u32,
+            is_color: false,
+        }
     }
 
     /// The same rectangle, borrowed for a shorter time.
@@ -316,12 +370,20 @@ impl<T> fmt::Debug for PlaneMut<'_, T> {
 }
 
 /// A plane that owns its elements, with no gap between rows.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Eq)]
 pub struct PlaneBuf<T = u8> {
     data: Vec<T>,
     width: usize,
     height: usize,
     bit_depth: u32,
+    /// As in a [`Plane`].
+    pub(crate) is_color: bool,
+}
+
+impl<T: PartialEq> PartialEq for PlaneBuf<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.width, self.bit_depth, &self.data) == (other.width, other.bit_depth, &other.data)
+    }
 }
 
 impl<T: Element> PlaneBuf<T> {
@@ -336,10 +398,11 @@ impl<T: Element> PlaneBuf<T> {
     /// Takes the first `width * height` elements of `data`.
     ///
     /// # Errors
-    /// The plane is empty, or `data` is too short.
+    /// As for [`Plane::new`].
     pub fn from_vec(mut data: Vec<T>, width: usize, height: usize) -> Result<Self> {
+        check_not_pixels::<T>(data.len(), width, height)?;
         data.truncate(span(data.len(), width, height, width)?);
-        Ok(Self { data, width, height, bit_depth: 8 * size_of::<T>() as u32 })
+        Ok(Self { data, width, height, bit_depth: 8 * size_of::<T>() as u32, is_color: false })
     }
 
     /// A plane whose element at (x, y) is `element(x, y)`.
@@ -385,8 +448,8 @@ impl<T: Element> PlaneBuf<T> {
 
     /// Borrows the plane for reading.
     pub fn as_plane(&self) -> Plane<'_, T> {
-        let Self { width, height, bit_depth, .. } = *self;
-        Plane { data: &self.data, width, height, stride: width, bit_depth }
+        let Self { width, height, bit_depth, is_color, .. } = *self;
+        Plane { data: &self.data, width, height, stride: width, bit_depth, is_color }
     }
 
     /// Borrows the plane for writing.

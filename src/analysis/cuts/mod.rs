@@ -35,8 +35,9 @@ impl CutDetector {
     /// Whether the next frame's luma starts a new shot. Leave out frames that are damaged.
     ///
     /// # Errors
-    /// The plane is larger than a frame may be.
+    /// The plane is not luma, or is larger than a frame may be.
     pub fn push<T: Sample>(&mut self, luma: &Plane<'_, T>) -> Result<bool> {
+        luma.check_luma()?;
         let mut now = Sketch::whole_frame(&Threads::new(1), luma)?;
         self.latest.iter().for_each(|last| now.follow(last));
         self.latest = Some(now.clone());

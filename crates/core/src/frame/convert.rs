@@ -78,6 +78,34 @@ impl PixelOrder {
     }
 }
 
+impl<T: Sample> PlaneBuf<T> {
+    /// The full-range BT.601 luma of packed pixels, as JPEG computes it. For rows with gaps between
+    /// them, there is [`PixelOrder::luma_into`].
+    ///
+    /// ```
+    /// use macroblock_core::{PlaneBuf, frame::PixelOrder};
+    ///
+    /// let luma = PlaneBuf::<u8>::luma_of(&[255, 0, 0, 9, 9, 9], 2, 1, PixelOrder::Rgb)?;
+    /// assert_eq!(luma.data(), [76, 9]);
+    /// # Ok::<(), macroblock_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The picture is empty, `pixels` does not have exactly its length, or memory ran out.
+    pub fn luma_of(pixels: &[T], width: usize, height: usize, order: PixelOrder) -> Result<Self> {
+        let row = width.saturating_mul(order.samples());
+        if pixels.len() != row.saturating_mul(height) {
+            return Err(Error::invalid(format!(
+                "{} samples are not {width}x{height} pixels of {}",
+                pixels.len(),
+                order.samples()
+            )));
+        }
+        let (pixels, mut luma) = (Plane::new(pixels, row, height)?, Self::new(width, height)?);
+        order.luma_into(&pixels, &mut luma.as_plane_mut()).map(|()| luma)
+    }
+}
+
 #[inline]
 fn luma_of<T: Sample>(rgb: [T; 3]) -> T {
     let term = |at: usize| JPEG_WEIGHTS[0][at] as u32 * rgb[at].into() as u32;
@@ -125,10 +153,22 @@ impl Frame {
             let pixels = pixels.data_mut().chunks_exact_mut(order.samples());
             pixels.zip(plane.data()).for_each(|(pixel, &sample)| pixel[offset] = sample);
         }
+        pixels.is_color = true;
         Ok(pixels)
     }
 
-    /// Fills `luma` with the frame's luma as it is stored, or for RGB with its BT.601 luma.
+    /// A copy of the frame's luma as it is stored, or for RGB its BT.601 luma, at the frame's depth.
+    ///
+    /// # Errors
+    /// `T` is not the frame's type of sample, or memory ran out.
+    pub fn luma<T: Sample>(&self) -> Result<PlaneBuf<T>> {
+        let format = self.format();
+        let mut luma = PlaneBuf::new(format.width(), format.height())?;
+        self.luma_into(&mut luma.as_plane_mut())?;
+        luma.with_bit_depth(format.bit_depth())
+    }
+
+    /// Like [`luma`](Self::luma), into the caller's plane.
     ///
     /// # Errors
     /// `luma` has another size, or `T` is not the frame's type of sample.

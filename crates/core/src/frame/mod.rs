@@ -53,7 +53,11 @@ impl Samples {
     fn new(layout: &FrameLayout) -> Result<Self> {
         fn planes<T: Sample>(layout: &FrameLayout) -> Result<Vec<PlaneBuf<T>>> {
             let depth = layout.format.bit_depth();
-            let plane = |(width, height)| PlaneBuf::new(width, height)?.with_bit_depth(depth);
+            let plane = |(width, height)| {
+                let mut plane = PlaneBuf::new(width, height)?;
+                plane.is_color = layout.channels == Channels::Rgb;
+                plane.with_bit_depth(depth)
+            };
             layout.plane_sizes().map(plane).collect()
         }
         Ok(match layout.format.element() {
@@ -139,7 +143,7 @@ impl Frame {
         Ok(planes.into_iter().flatten().map(PlaneBuf::as_plane_mut))
     }
 
-    /// One plane.
+    /// One plane. The first is luma unless the frame is RGB, for which there is [`luma`](Self::luma).
     ///
     /// # Errors
     /// There is no such plane, or as for [`planes`](Self::planes).

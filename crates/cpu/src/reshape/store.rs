@@ -63,7 +63,7 @@ impl Store {
                 let data = &mut canvas.data_mut()[start..];
                 let mut target = PlaneMut::with_stride(data, size.0 * channels, size.1, stride)?;
                 plan.turn.apply(
-                    &Plane::new(&self.band, width * channels, count)?,
+                    &Plane::with_stride(&self.band, width * channels, count, width * channels)?,
                     channels,
                     &mut target,
                 )?;
