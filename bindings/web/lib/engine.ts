@@ -50,7 +50,7 @@ export class Engine {
     return this.#enqueue(async () => placementOf(await this.#open()));
   }
 
-  /** Finds where each block of `current` lies in `reference`. */
+  /** Finds where each block of `current` lies in `reference`. See {@link MotionOptions}. */
   async motion(
     current: Frame,
     reference: Frame,
@@ -70,7 +70,7 @@ export class Engine {
     });
   }
 
-  /** Finds where each pixel of `first` lies in `second`. */
+  /** Finds where each pixel of `first` lies in `second`. See {@link FlowOptions}. */
   async flow(first: Frame, second: Frame, options: FlowOptions = {}): Promise<Flow & Placement> {
     const own = structuredClone(options);
     return this.#runOnPair(["flow"], [first, second], (device, samples) => {
@@ -79,7 +79,7 @@ export class Engine {
     });
   }
 
-  /** Decodes a JPEG file, to the bytes of libjpeg-turbo. */
+  /** Decodes a JPEG file, to the bytes of libjpeg-turbo. See {@link DecodeOptions}. */
   async decode(file: JpegFile, options: DecodeOptions = {}): Promise<Picture & Placement> {
     const own = structuredClone(options);
     return this.#run(["entropy", "entropy-reshape"], copyFile(file), (device, bytes) =>

@@ -23,7 +23,7 @@ export type * from "./types.js";
 
 const shared = new Engine();
 
-/** Finds where each block of `current` lies in `reference`. */
+/** Finds where each block of `current` lies in `reference`. See {@link MotionOptions}. */
 export function motion(
   current: Frame,
   reference: Frame,
@@ -32,7 +32,7 @@ export function motion(
   return shared.motion(current, reference, options);
 }
 
-/** Finds where each pixel of `first` lies in `second`. */
+/** Finds where each pixel of `first` lies in `second`. See {@link FlowOptions}. */
 export function flow(
   first: Frame,
   second: Frame,
@@ -41,7 +41,7 @@ export function flow(
   return shared.flow(first, second, options);
 }
 
-/** Decodes a JPEG file, to the bytes of libjpeg-turbo. */
+/** Decodes a JPEG file, to the bytes of libjpeg-turbo. See {@link DecodeOptions}. */
 export function decode(file: JpegFile, options?: DecodeOptions): Promise<Picture & Placement> {
   return shared.decode(file, options);
 }

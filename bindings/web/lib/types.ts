@@ -108,7 +108,9 @@ export interface DecodeOptions {
   orientation?: "upright" | "stored";
   /** Scaling comes first, then `crop`, then `resize`. */
   scale?: 1 | 0.5 | 0.25 | 0.125;
+  /** Keeps only this rectangle of the upright picture. */
   crop?: Rectangle;
+  /** Resizes with an antialiased bicubic filter. */
   resize?: Size;
   /** What `resize` does to a picture of another shape. The default is `stretch`. */
   fit?: "stretch" | "crop" | "pad";

@@ -18,7 +18,7 @@ from ._field import MotionField, Partitions, native_field
 from ._flow import Flow, flow_of
 from ._jpeg import File, as_file, transform
 from ._progress import Progress, counter, tell_total
-from ._results import Batch, Damage, PairFlow, PairMotion, PairAnalysis, Shot
+from ._results import Batch, Damage, PairAnalysis, PairFlow, PairMotion, Shot
 from ._stream import Source, Stream, Video, open_streams, write
 
 if TYPE_CHECKING:
@@ -196,7 +196,8 @@ class Engine:
         fit: "stretch", "crop" or "pad", for a picture of another shape than `size`.
         dtype: uint16 keeps all of a deeper picture, scaled to 16 bits.
         orientation: "stored" ignores Exif. strict: damage is an error, and not a warning.
-        entropy, max_pixels, max_scans, max_frame_bytes: as the command's flags.
+        entropy: "auto", "host" or "device", for where Huffman codes are decoded.
+        max_pixels, max_scans, max_frame_bytes: refuse a picture past these.
         """
         return _native.decode(self._native, as_file(file), options)
 
@@ -213,6 +214,7 @@ class Engine:
         It takes the keywords of `decode`, and these:
 
         dtype: float32 gives (level / 255 - mean) / std, and is implied by either of them.
+        mean, std: a number, or one for each channel.
         channels_first: [pictures, channels, height, width].
         crops, flips: a rectangle, and whether left and right change places, for each picture.
         """
@@ -249,7 +251,9 @@ class Engine:
     ) -> None:
         """Writes images as .y4m, as numbered pictures such as %04d.png, or through ffmpeg.
 
-        `codec` and `quality` change the visually lossless default.
+        frame_rate: frames a second, 25 by default.
+        codec: one of ffmpeg's encoders, such as "libx265" or "ffv1".
+        quality: its constant rate factor. Less is better, and the default is visually lossless.
         """
         if is_path(images) or (isinstance(images, (list, tuple)) and any(map(is_path, images))):
             raise TypeError("images must be arrays, and not paths: the output comes second")
@@ -262,11 +266,16 @@ class Engine:
         progress: Progress = None,
         **options: Unpack[keywords.MotionStreamOptions],
     ) -> Stream[PairMotion]:
-        """The `motion` of each frame against the one before, or with `direction="forward"` after."""
+        """The `motion` of each frame against the one before, or with `direction="forward"` after.
+
+        It takes the keywords of `motion` but `predictors`, and those of a source: see `Engine`.
+        """
 
         def wrap(item: Any) -> PairMotion:
             (frame, reference, time, damaged), field = item
-            return PairMotion(frame, reference, time, damaged, MotionField(field, reference > frame))
+            return PairMotion(
+                frame, reference, time, damaged, MotionField(field, reference > frame)
+            )
 
         return Stream(self._native, "motion_stream", source, wrap, progress, options)
 
@@ -277,7 +286,10 @@ class Engine:
         progress: Progress = None,
         **options: Unpack[keywords.FlowStreamOptions],
     ) -> Stream[PairFlow]:
-        """The `flow` from each frame to the next, or with `direction="backward"` to the last."""
+        """The `flow` from each frame to the next, or with `direction="backward"` to the last.
+
+        It takes the keywords of `flow`, and those of a source: see `Engine`.
+        """
 
         def wrap(item: Any) -> PairFlow:
             (frame, reference, time, damaged), flow = item
@@ -303,7 +315,9 @@ class Engine:
         def wrap(item: Any) -> PairAnalysis:
             frame, time, damaged, cut, camera, moving, boxes, field, flow = item
             field, flow = field and MotionField(field), flow and flow_of(flow)
-            return PairAnalysis(frame, time, damaged, cut, CameraMotion(*camera), moving, boxes, field, flow)
+            return PairAnalysis(
+                frame, time, damaged, cut, CameraMotion(*camera), moving, boxes, field, flow
+            )
 
         return Stream(self._native, "analyze", source, wrap, progress, options)
 
@@ -387,7 +401,11 @@ class Engine:
     ) -> Video | Damage:
         """Makes frames between the frames. `output` is as for `denoise`.
 
-        Give one of `factor` (2) for the rate, `fps` for an exact rate, and `slow` for the length.
+        Give one of the first three.
+
+        factor: multiply the frame rate by this, 2 by default.
+        fps: make exactly so many frames a second, such as 60 or 59.94.
+        slow: make the clip last so many times as long, at its own rate.
         preset: "fast", "balanced" or "accurate".
         """
         return self._filter("interpolate", source, output, progress, options)

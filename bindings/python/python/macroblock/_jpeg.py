@@ -39,7 +39,10 @@ def as_file(given: Any) -> str | bytes:
 
 
 def read_coefficients(file: File, **options: Unpack[JpegLimits]) -> list[Component]:
-    """The quantised coefficients of each component of a JPEG file, as they are stored."""
+    """The quantised coefficients of each component of a JPEG file, as they are stored.
+
+    It takes `strict`, `max_pixels`, `max_scans` and `max_frame_bytes`, as `decode` does.
+    """
     return [Component(*each) for each in _native.read_coefficients(as_file(file), options)]
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from ._engine import Engine
 from ._errors import DamageWarning, Error
-from ._results import PairFlow, PairAnalysis
+from ._results import PairAnalysis, PairFlow
 from ._stream import Stream
 
 # More frames than the cut detector looks back.
