@@ -1,10 +1,8 @@
-//! Block motion estimation, the 8x8 IDCT and JPEG decoding, with the same bytes from CPU and GPU.
+//! Finds the motion in video and does the jobs that rest on it: optical flow, shots, camera motion,
+//! denoising, interpolation and stabilisation. It also has the 8x8 IDCT and a JPEG decoder. OpenCL,
+//! wgpu, SIMD and scalar backends give the same bytes, and work falls back from one that fails.
 //!
-//! Everything starts from an [`Engine`], at one of three levels:
-//!
-//! 1. One blocking call on borrowed planes, such as [`Engine::estimate_motion`].
-//! 2. A [`MotionStream`]: push frames, pull fields in order.
-//! 3. [`DevicePlanes`] and a [`MotionSearch`], which stay on the device between steps.
+//! Everything starts from an [`Engine`]. Make one and keep it: it holds the threads and the devices.
 //!
 //! ```
 //! use macroblock::{Engine, MotionOptions, MotionVector, PlaneBuf};
@@ -19,9 +17,48 @@
 //! # Ok::<(), macroblock::Error>(())
 //! ```
 //!
-//! Dense flow has the same three: [`Engine::flow`], a [`FlowStream`] and a [`FlowSearch`].
-//! [`analysis`] finds camera motion and scene cuts in the fields, [`draw`] paints them, and [`y4m`]
-//! reads and writes uncompressed video. [`filter`] does whole jobs on a video.
+//! # Jobs
+//!
+//! Most come at three levels: one blocking call, a stream that takes frames and gives results in
+//! order, and [`DevicePlanes`], which stay on the device between steps.
+//!
+//! | Job | One call | A clip | On the device |
+//! |---|---|---|---|
+//! | Block motion | [`Engine::estimate_motion`] | [`MotionStream`] | [`MotionSearch`] |
+//! | Compensation | [`Engine::predict`], [`Engine::residual`] | | [`MotionSearch`] |
+//! | Dense flow | [`Engine::flow`] | [`FlowStream`] | [`FlowSearch`] |
+//! | Warping | [`Engine::warp`], [`Engine::warp_frame`] | | [`Engine::warp_resident`] |
+//! | Shots, camera motion, activity | | [`analysis`] | |
+//! | Denoising, interpolation, stabilisation | `Engine::filter_file` | [`filter`] | |
+//! | The IDCT | [`Engine::idct`] | | [`DevicePlanes::idct`] |
+//! | JPEG | `Engine::decode_jpeg`, `Engine::decode_tensor` | `jpeg::JpegStream` | `Engine::decode_jpeg_resident` |
+//!
+//! [`draw`] paints fields and flow, and [`y4m`] reads and writes uncompressed video.
+//!
+//! # Pictures
+//!
+//! A [`Plane`] borrows samples of 8 to 16 bits, and a [`PlaneBuf`] owns them. A [`Frame`] is planes
+//! with their colour, number and time. Motion is measured on luma, and calls refuse a plane that they
+//! can tell is RGB. [`PlaneBuf::luma_of`] gives the luma of packed pixels, and [`Frame::luma`] that
+//! of any frame.
+//!
+//! # Directions and units
+//!
+//! x is to the right and y is down, and a size is the width and then the height. Frames are counted
+//! from 0, and times are seconds from the first frame.
+//!
+//! | Result | Leads | In |
+//! |---|---|---|
+//! | [`MotionVector`] | From a block of the current frame to its match in the reference. A stream's reference is the frame before, so vectors point against the motion | Quarter pixels, or [pixels](MotionVector::to_pixels) |
+//! | [`Flow`] | From a pixel of the first frame to its place in the second. A stream's second is the frame after | Pixels, or [32nds](Flow::vectors) |
+//! | [`Warp`] | From a pixel of the result to its place in the source | Pixels |
+//! | [`analysis::CameraMotion`] | From the reference to the current frame, as the picture moves | Pixels, and degrees clockwise |
+//!
+//! # Errors
+//!
+//! The library prints nothing, and does not panic on bad input or on a driver's error. An [`Error`]
+//! has a message for people and an [`ErrorKind`] for programs. What an engine works around is an
+//! [`Event`].
 //!
 //! # Features
 //!
@@ -32,13 +69,21 @@
 //! | `jpeg` | yes | The module `jpeg`, and the calls that decode |
 //! | `formats` | no | The module `formats`: PNG, PNM, NumPy arrays and `.flo` |
 //! | `video` | no | The module `video`: frames from and to any file, pipe, folder or URL |
+//! | `image` | no | The module `image`: pictures of the `image` crate, version 0.25 |
+//! | `ndarray` | no | The module `ndarray`: arrays of the `ndarray` crate, version 0.17 |
+//! | `serde` | no | `Serialize` and `Deserialize` for the options of motion, flow and the filters, and for [what analysis finds](analysis::Findings), less its fields of vectors |
 //! | `wgpu-31` | no | The module `wgpu_31`, for sharing a device |
+//!
+//! Serialised options have the names and values of the command's flags, as in `{"block": "16x8",
+//! "subpel": 2, "region": [0, 0, 640, 360]}` or `{"fps": [60000, 1001]}`. A missing key has its default,
+//! and an unknown one is an error. The call that takes the options checks their ranges.
 //!
 //! # Stability
 //!
-//! All that these pages show keeps working in later releases. The results of the IDCT, exhaustive
-//! search, compensation and the decoding of undamaged JPEG are fixed for good. The pyramid search
-//! gives the same field on all backends within a release, and may improve between releases.
+//! The results of the IDCT, exhaustive search, compensation and the decoding of undamaged JPEG are
+//! fixed for good. The pyramid search, flow, the filters and analysis give the same on all backends
+//! within a release, and may improve between releases. `CHANGELOG.md` has each change that breaks a
+//! program, with its upgrade step.
 
 #![forbid(unsafe_code)]
 #![warn(missing_debug_implementations, unnameable_types, clippy::missing_errors_doc)]
@@ -54,9 +99,13 @@ mod flow;
 pub mod formats;
 mod idct;
 mod idle;
+#[cfg(feature = "image")]
+pub mod image;
 #[cfg(feature = "jpeg")]
 pub mod jpeg;
 mod motion;
+#[cfg(feature = "ndarray")]
+pub mod ndarray;
 #[doc(hidden)]
 pub mod scene;
 mod select;

@@ -37,6 +37,7 @@ const BACKGROUND: f32 = 0.25;
 
 /// What moves in a frame, once the camera's motion, noise and changes of light are taken out.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Activity {
     /// The share of the picture that moves, from 0 to 1.

@@ -18,6 +18,7 @@ const LONGEST_DAMAGE: u32 = 8;
 
 /// What has become known with one frame, or at the end.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Findings {
     /// In order. Every frame but the first has one.

@@ -37,6 +37,8 @@ const DEFAULT_DELAY: usize = 7;
 /// # Ok::<(), macroblock::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub struct DenoiseOptions {
     strength: f64,
     sigma: Option<f64>,

@@ -1,4 +1,5 @@
-//! Whole jobs on video: frames go in, and better frames come out.
+//! Whole jobs on video: [denoising](DenoiseOptions), [changing the frame rate](InterpolateOptions)
+//! and [stabilisation](StabilizeOptions).
 //!
 //! A [`Job`] says what to do, and the options of each filter convert into one.
 //! [`Engine::filter`](crate::Engine::filter) opens a [`Filter`] for frames in memory. With the

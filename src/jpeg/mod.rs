@@ -6,6 +6,7 @@
 //! - Into planes on a device: [`Engine::decode_jpeg_resident`](crate::Engine::decode_jpeg_resident),
 //!   or [`MotionStream::push_jpeg`](crate::MotionStream::push_jpeg) to search them there.
 //! - Into one tensor, at one size: [`Engine::decode_tensor`](crate::Engine::decode_tensor).
+//! - Scaled, cropped or resized: any of these, with [`DecodeOptions`].
 //! - At 12 bits: [`Engine::decode_frame`](crate::Engine::decode_frame).
 //! - No pixels: [`Header::read`] and [`read_coefficients`].
 //!

@@ -46,6 +46,8 @@ pub mod motion;
 #[doc(hidden)]
 pub mod picture;
 mod plane;
+#[cfg(feature = "serde")]
+mod serialized;
 
 pub use backend::{Backend, BackendKind, DeviceInfo, DeviceType};
 pub use error::{Error, ErrorKind, Result};

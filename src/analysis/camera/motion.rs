@@ -16,6 +16,7 @@ use crate::{
 ///
 /// The default is no motion, with no confidence.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct CameraMotion {
     /// How far the centre moved to the right, in pixels.

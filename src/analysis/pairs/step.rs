@@ -16,6 +16,7 @@ use crate::{ElementType, Frame, MotionField, Region, Result, Sample};
 
 /// What happened between a frame and the one before it.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct PairAnalysis {
     /// The number of the later frame.
@@ -33,6 +34,7 @@ pub struct PairAnalysis {
     pub activity: Activity,
     /// Its block motion against the last good frame, if [that was asked
     /// for](crate::analysis::AnalysisOptions::with_fields). A frame that is passed over has none.
+    #[cfg_attr(feature = "serde", serde(skip))]
     pub field: Option<MotionField>,
 }
 

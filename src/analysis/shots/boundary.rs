@@ -9,6 +9,8 @@ use crate::analysis::sketch::Sketch;
 
 /// How a shot begins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Transition {
     /// It is the first of the video.

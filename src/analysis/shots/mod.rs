@@ -17,6 +17,7 @@ use super::sketch::Sketch;
 
 /// The frames between two boundaries. Every frame of a video is in exactly one shot.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Shot {
     /// The number of its first frame.

@@ -49,6 +49,50 @@ enum Change {
     Slowdown(f64),
 }
 
+#[cfg(feature = "serde")]
+mod serialized {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Change, InterpolateOptions, Preset, Ratio};
+
+    /// The options as the command's flags, of which the first three exclude each other.
+    #[derive(Default, Serialize, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct Flags {
+        fps: Option<Ratio>,
+        factor: Option<f64>,
+        slow: Option<f64>,
+        preset: Preset,
+    }
+
+    impl Serialize for InterpolateOptions {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut flags = Flags { preset: self.preset, ..Flags::default() };
+            match self.change {
+                Change::Rate(rate) => flags.fps = Some(rate),
+                Change::Factor(factor) => flags.factor = Some(factor),
+                Change::Slowdown(factor) => flags.slow = Some(factor),
+            }
+            flags.serialize(serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for InterpolateOptions {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let Flags { fps, factor, slow, preset } = Flags::deserialize(deserializer)?;
+            let change = match (fps, factor, slow) {
+                (None, None, None) => Change::default(),
+                (Some(rate), None, None) => Change::Rate(rate),
+                (None, Some(factor), None) => Change::Factor(factor),
+                (None, None, Some(factor)) => Change::Slowdown(factor),
+                _ => return Err(D::Error::custom("give only one of fps, factor and slow")),
+            };
+            Ok(Self { change, preset })
+        }
+    }
+}
+
 impl Default for Change {
     fn default() -> Self {
         Self::Factor(2.0)

@@ -36,6 +36,8 @@ use crate::{Engine, Error, Result};
 /// # Ok::<(), macroblock::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub struct StabilizeOptions {
     smooth: f64,
     max_zoom: f64,

@@ -4,6 +4,8 @@ use crate::motion::Preset;
 
 /// The options of dense optical flow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub struct FlowOptions {
     preset: Preset,
     both_directions: bool,

@@ -1,4 +1,8 @@
 //! Pictures that know what their samples mean.
+//!
+//! A [`Frame`] has a [`FrameLayout`]: its size, depth, [`Channels`] and [`Color`].
+//! [`Frame::from_pixels`] and [`Frame::to_pixels`] go from and to packed RGB, [`Frame::luma`] gives
+//! what motion is measured on, and [`Frame::converted`] gives any other layout.
 
 mod color;
 mod convert;

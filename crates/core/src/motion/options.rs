@@ -6,6 +6,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// How vectors are looked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Search {
     /// Coarse to fine, preferring vectors that agree with their neighbours. It reaches far, and
@@ -23,6 +25,8 @@ pub enum Search {
 
 /// How much time the pyramid search spends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Preset {
     /// Fewer passes and candidates.
@@ -60,6 +64,8 @@ impl Subpel {
 
 /// How the error of a match is measured.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Metric {
     /// The sum of absolute differences.
@@ -77,6 +83,8 @@ pub enum Metric {
 /// assert_eq!(options.range(), 16);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
 pub struct MotionOptions {
     search: Search,
     preset: Preset,
@@ -86,6 +94,7 @@ pub struct MotionOptions {
     metric: Metric,
     lambda: Option<u32>,
     region: Option<Region>,
+    #[cfg_attr(feature = "serde", serde(rename = "consistency"))]
     consistency_check: bool,
 }
 
