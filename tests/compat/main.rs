@@ -3,3 +3,5 @@
 // Later lints and deprecations are no reason to edit them.
 #[allow(deprecated, clippy::all)]
 mod v0_1;
+#[allow(deprecated, clippy::all)]
+mod v0_2;

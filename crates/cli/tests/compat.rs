@@ -4,3 +4,6 @@
 #[allow(deprecated, clippy::all)]
 #[path = "../../../tests/compat/v0_1/commands/mod.rs"]
 mod v0_1;
+#[allow(deprecated, clippy::all)]
+#[path = "../../../tests/compat/v0_2/commands/mod.rs"]
+mod v0_2;
