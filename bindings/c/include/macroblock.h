@@ -348,7 +348,7 @@ enum mb_field_array
      */
     MB_FIELD_ARRAY_CONFIDENCE = 5,
     /**
-     * A float: |x| + |y| of the vector plus the reverse one, in pixels. It needs `consistency_check`.
+     * A float: |x| + |y| of the vector plus the reverse one, in pixels. It needs `consistency`.
      */
     MB_FIELD_ARRAY_INCONSISTENCY = 6,
 };
@@ -369,7 +369,7 @@ enum mb_flow_array
      */
     MB_FLOW_ARRAY_VECTORS = 0,
     /**
-     * A uint8_t: how well the frames support the vector, from 0 to 255.
+     * A float: how well the frames support the vector, from 0 to 1.
      */
     MB_FLOW_ARRAY_CONFIDENCE = 1,
     /**
@@ -483,6 +483,30 @@ enum mb_entropy
 };
 #ifndef __cplusplus
 typedef uint32_t mb_entropy;
+#endif // __cplusplus
+
+/**
+ * The samples of a pixel, side by side. There is no default, so that RGB is never taken for luma.
+ */
+enum mb_color
+#ifdef __cplusplus
+  : uint32_t
+#endif // __cplusplus
+ {
+    /**
+     * Luma alone, which is used as it is.
+     */
+    MB_COLOR_GRAY = 1,
+    /**
+     * Motion is measured on the BT.601 luma of this and the others. Alpha is ignored.
+     */
+    MB_COLOR_RGB = 2,
+    MB_COLOR_BGR = 3,
+    MB_COLOR_RGBA = 4,
+    MB_COLOR_BGRA = 5,
+};
+#ifndef __cplusplus
+typedef uint32_t mb_color;
 #endif // __cplusplus
 
 /**
@@ -718,7 +742,7 @@ typedef struct {
     /**
      * Whether to search the other way too, and measure how far the two disagree.
      */
-    bool consistency_check;
+    bool consistency;
     /**
      * Not in use.
      */
@@ -726,7 +750,7 @@ typedef struct {
 } mb_motion_options;
 
 /**
- * The luma of a frame, in the caller's memory.
+ * A frame in the caller's memory.
  */
 typedef struct {
     /**
@@ -742,7 +766,7 @@ typedef struct {
      */
     size_t stride;
     /**
-     * Samples in a row.
+     * Pixels in a row.
      */
     uint32_t width;
     /**
@@ -753,6 +777,10 @@ typedef struct {
      * 8 for uint8_t samples, or 9 to 16 for the low bits of uint16_t ones.
      */
     uint32_t bit_depth;
+    /**
+     * An mb_color.
+     */
+    uint32_t color;
 } mb_plane;
 
 /**
@@ -786,8 +814,8 @@ typedef struct {
     /**
      * The top left corner of the first block, in pixels. It is 0, 0 unless a region was set.
      */
-    uint32_t x;
-    uint32_t y;
+    uint32_t origin_x;
+    uint32_t origin_y;
     /**
      * The standard deviation of the noise in one frame, in the units of its samples.
      */
@@ -903,7 +931,7 @@ typedef struct {
      * 1, 2, 4 or 8 divides the size first, with the bytes of `djpeg -scale`. MB_DEFAULT is the full
      * size, or the scale that suits a resize.
      */
-    int32_t scale;
+    int32_t scale_divisor;
     /**
      * Then only this rectangle is kept. The default, all zeros, keeps everything.
      */
@@ -1177,12 +1205,12 @@ mb_status mb_flow_read(const mb_flow *flow, uint32_t array, const mb_buffer *out
 const mb_flow *mb_flow_reverse(const mb_flow *flow);
 
 /**
- * Dequantises and transforms blocks to uint8_t samples, as a JPEG decoder does. `scale` is 1, or 2,
- * 4 or 8 for an output whose sides are divided by that and rounded up, as `djpeg -scale` does.
+ * Dequantises and transforms blocks to uint8_t samples, as a JPEG decoder does. The output's sides
+ * are divided by `scale_divisor`, which is 1, 2, 4 or 8, and rounded up, as `djpeg -scale` does.
  */
 mb_status mb_engine_idct(const mb_engine *engine,
                          const mb_coefficients *input,
-                         uint32_t scale,
+                         uint32_t scale_divisor,
                          const mb_buffer *output);
 
 /**
