@@ -32,7 +32,7 @@
 
 /* Generated from bindings/c/src. `scripts/test-c --update` writes it again. */
 #define MACROBLOCK_MAJOR 0
-#define MACROBLOCK_MINOR 1
+#define MACROBLOCK_MINOR 2
 #define MACROBLOCK_PATCH 0
 
 
@@ -1059,7 +1059,7 @@ extern "C" {
 const char *mb_last_error(void);
 
 /**
- * The version of the library that is running, such as "0.1.0". It is lent for good.
+ * The version of the library that is running, such as "0.2.0". It is lent for good.
  */
 const char *mb_version(void);
 

@@ -96,7 +96,7 @@ pub extern "C" fn mb_last_error() -> *const c_char {
     MESSAGE.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
-/// The version of the library that is running, such as "0.1.0". It is lent for good.
+/// The version of the library that is running, such as "0.2.0". It is lent for good.
 #[unsafe(no_mangle)]
 pub extern "C" fn mb_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
