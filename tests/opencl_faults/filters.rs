@@ -65,7 +65,9 @@ fn a_lost_device_hands_its_filter_to_the_next() -> Result<()> {
 #[test]
 fn the_trial_of_a_gpu_changes_no_frame() -> Result<()> {
     let test = "filters::the_trial_of_a_gpu_changes_no_frame";
+    let Some(alpha) = Alpha::on_machine(test, &[("Alpha", &[])]) else { return Ok(()) };
     let Some((engine, _)) = engine_on_machine(test, &[]) else { return Ok(()) };
+    let launches = alpha.launches();
     // No GPU is tried for much smaller frames.
     let layout =
         FrameLayout::new(FrameFormat::new(512, 320, 8)?, Channels::YCbCr(Subsampling::Full));
@@ -73,7 +75,8 @@ fn the_trial_of_a_gpu_changes_no_frame() -> Result<()> {
     let found = stabilized_while(&engine, layout, |time| {
         assert!(time < MOST_FRAMES as i32, "no trial came to an end");
         let is_trying = is_trying_a_gpu();
-        was_tried |= is_trying;
+        // A trial may begin and end between two looks.
+        was_tried |= alpha.launches() > launches;
         frames_since += usize::from(was_tried && !is_trying);
         thread::sleep(Duration::from_millis(if is_trying { 500 } else { 0 }));
         frames_since < 5
