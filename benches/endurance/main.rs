@@ -1,20 +1,23 @@
-//! Streams 100,000 frames and then shares the engine among sixteen threads, on each backend, and
-//! prints what the process holds along the way. It fails if that grows. Linux only.
+//! Runs long streams and filters, and then shares the engine among sixteen threads, on each backend.
+//! It prints what the process holds along the way, and fails if that grows. Linux only.
 //!
 //! `cargo bench --bench endurance [-- BACKEND...]`
 
-#[path = "../tests/resources/workloads.rs"]
+mod filters;
+#[path = "../../tests/resources/workloads.rs"]
 mod workloads;
 
 use macroblock::{BackendKind, Engine};
 use macroblock_testkit::{Counting, Usage, kilobytes, skip};
 
+use crate::filters::Filters;
 use crate::workloads::{Clip, Streams};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
 const FRAMES: usize = 100_000;
+const FILTERED_FRAMES: usize = 20_000;
 const ROUNDS: usize = 1000;
 /// What malloc keeps of freed memory varies by about this much.
 const ARENA_KILOBYTES: usize = 2048;
@@ -60,10 +63,14 @@ fn main() {
         let mut streams = Streams::open(&engine, &clip);
         let streamed =
             steady((backend, "frames of two streams"), FRAMES, 0, |count| streams.run(count));
+        let mut filters = Filters::open(&engine).unwrap();
+        let filtered = steady((backend, "of flow and filters"), FILTERED_FRAMES, 0, |count| {
+            filters.run(count).unwrap();
+        });
         let shared = steady((backend, "rounds of 16 threads"), ROUNDS, POOL_BYTES, |count| {
             clip.share(&engine, count)
         });
-        grown.extend((!streamed || !shared).then_some(backend));
+        grown.extend((!streamed || !filtered || !shared).then_some(backend));
     }
     assert!(grown.is_empty(), "the process grew on {grown:?}");
 }

@@ -1,4 +1,4 @@
-//! Work on small frames that can go on for any time, and checks its results. `benches/endurance.rs`
+//! Work on small frames that can go on for any time, and checks its results. `benches/endurance`
 //! runs it too.
 
 use std::thread;
