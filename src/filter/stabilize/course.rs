@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use macroblock_threads::Threads;
 
 use super::anchor::Anchor;
+use super::bars::{Bars, Margin};
 use super::path::{Link, Path};
 use super::sightings::Sightings;
 use super::view::View;
@@ -19,6 +20,9 @@ pub(super) struct Course {
     /// The views of the frames from `oldest` on.
     views: VecDeque<View>,
     oldest: u64,
+    /// The bars of those frames and of all later ones that have been seen, and of the last.
+    bars: VecDeque<Bars>,
+    latest_bars: Bars,
 }
 
 impl Course {
@@ -26,7 +30,16 @@ impl Course {
         path.push(Link::Cut);
         let anchor = path.is_tripod().then(Anchor::default);
         let sightings = Sightings::new(threads);
-        Self { path, anchor, sightings, linked: 1, views: VecDeque::new(), oldest: 0 }
+        Self {
+            path,
+            anchor,
+            sightings,
+            linked: 1,
+            views: VecDeque::new(),
+            oldest: 0,
+            bars: VecDeque::new(),
+            latest_bars: [0; 2],
+        }
     }
 
     pub(super) fn linked(&self) -> u64 {
@@ -36,6 +49,12 @@ impl Course {
     /// The first frame that has not left.
     pub(super) fn oldest(&self) -> u64 {
         self.oldest
+    }
+
+    /// Takes the margins of the next frame.
+    pub(super) fn push_margins(&mut self, margins: [Margin; 2]) {
+        self.latest_bars = std::array::from_fn(|axis| margins[axis].bar(self.latest_bars[axis]));
+        self.bars.push_back(self.latest_bars);
     }
 
     pub(super) fn link(&mut self, link: Link) {
@@ -53,14 +72,16 @@ impl Course {
     pub(super) fn view(&mut self, frame: u64) -> View {
         let index = (frame - self.oldest) as usize;
         while self.views.len() <= index {
-            self.views.extend(self.path.advance());
+            let bars = self.bars.make_contiguous().get(self.views.len()..).unwrap_or_default();
+            self.views.extend(self.path.advance(bars));
         }
         self.views[index]
     }
 
-    /// Forgets the oldest view, whose frame has left.
-    pub(super) fn retire(&mut self) {
+    /// Forgets the oldest frame, and gives its bars. The only frame of a clip is never looked at.
+    pub(super) fn retire(&mut self) -> Bars {
         self.views.pop_front();
         self.oldest += 1;
+        self.bars.pop_front().unwrap_or_default()
     }
 }

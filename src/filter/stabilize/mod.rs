@@ -5,6 +5,7 @@
 
 mod anchor;
 mod banded;
+mod bars;
 mod course;
 mod options;
 mod path;

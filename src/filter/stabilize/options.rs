@@ -12,7 +12,8 @@ use crate::{Engine, Error, Result};
 /// The options of the filter that steadies shaky video.
 ///
 /// It removes the shifts and turns that soon come back, and keeps pans. It zooms in as far as that
-/// needs, and never shows what is beyond the frame. Each shot is steadied by itself.
+/// needs, and never shows what is beyond the frame. Black bars stay where they are. Each shot
+/// is steadied by itself.
 ///
 /// ```
 /// use macroblock::filter::StabilizeOptions;

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::bars::Bars;
 use super::plan::{Knot, MEMORY, Planner, Prices};
-use super::view::{Motion, Screen, View, ZOOM};
+use super::view::{Motion, Screen, View, X, Y, ZOOM};
 
 /// The fewest and the most frames that a plan covers. They are all held in memory.
 const HORIZON: (usize, usize) = (12, 48);
@@ -72,8 +73,8 @@ impl Path {
         self.waiting.push_back(link);
     }
 
-    /// Settles the views of one or more of the frames that are waiting.
-    pub(super) fn advance(&mut self) -> impl Iterator<Item = View> {
+    /// Settles the views of one or more of the frames that are waiting, which have `bars`.
+    pub(super) fn advance(&mut self, bars: &[Bars]) -> impl Iterator<Item = View> + use<'_> {
         if let Some(Link::Cut) = self.waiting.front() {
             self.settled.clear();
         }
@@ -89,14 +90,16 @@ impl Path {
             };
             self.settled.push(Knot { motion, intervals, view: [0.0; 4] });
         }
+        let bars =
+            [X, Y].map(|axis| bars.iter().take(count).map(|it| it[axis]).fold(0, usize::max));
         let goes_on = count == self.horizon;
         match fixed.checked_sub(1).filter(|_| self.is_tripod) {
-            Some(last) => self.plan(fixed, self.settled[last].view[ZOOM]),
-            None => self.plan(fixed, 0.0),
+            Some(last) => self.plan(fixed, bars, self.settled[last].view[ZOOM]),
+            None => self.plan(fixed, bars, 0.0),
         }
         if self.is_tripod && fixed == 0 && goes_on {
             let needed = self.settled.iter().map(|knot| knot.view[ZOOM]).fold(0.0, f64::max);
-            self.plan(fixed, HEADROOM * needed);
+            self.plan(fixed, bars, HEADROOM * needed);
         }
         let taken = if goes_on { count / PARTS } else { count };
         self.settled.truncate(fixed + taken);
@@ -104,11 +107,11 @@ impl Path {
         self.settled[fixed..].iter().map(|knot| knot.view)
     }
 
-    fn plan(&mut self, fixed: usize, least_zoom: f64) {
+    fn plan(&mut self, fixed: usize, bars: Bars, least_zoom: f64) {
         let zooms = (least_zoom.min(self.most_zoom - PLAY), self.most_zoom);
         let start = [0.0, 0.0, 0.0, (zooms.0 + zooms.1) / 2.0];
         self.settled[fixed..].iter_mut().for_each(|knot| knot.view = start);
-        self.planner.plan(&mut self.settled, fixed, &self.prices, &self.screen.limits(zooms));
+        self.planner.plan(&mut self.settled, fixed, &self.prices, &self.screen.limits(bars, zooms));
     }
 
     /// Where the motion is unknown, the camera is taken to go on as it does around that frame. To
@@ -133,7 +136,7 @@ impl Path {
 
 #[cfg(test)]
 mod tests {
-    use super::super::view::{TURN, X, Y};
+    use super::super::view::TURN;
     use super::*;
     use crate::analysis::Model;
 
@@ -164,7 +167,7 @@ mod tests {
         let (mut path, mut views) = (Path::new(screen(), time, max_zoom), Vec::new());
         [Link::Cut].iter().chain(links).for_each(|&link| path.push(link));
         while views.len() <= links.len() {
-            views.extend(path.advance());
+            views.extend(path.advance(&[]));
         }
         views
     }

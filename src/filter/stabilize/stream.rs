@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use macroblock_core::flow::{FixedMatrix, Mapping, WarpJob};
 
+use super::bars;
 use super::course::Course;
 use super::path::Path;
-use super::tracker::{self, Tracker};
+use super::tracker::{self, Tracker, staged};
 use super::view::Screen;
 use crate::filter::outputs::Outputs;
 use crate::filter::stage::{Clip, Filtered};
@@ -109,8 +110,15 @@ impl Operation<Filtered> for Stabilizer {
         let shared = Arc::clone(&self.course);
         let course = &mut *lock(&shared);
         self.warp(ring, course)?;
-        self.outputs.collect(self.outputs.slot(number), result.frame(number, self.layout)?)?;
-        course.retire();
+        let frame = result.frame(number, self.layout)?;
+        self.outputs.collect(self.outputs.slot(number), frame)?;
+        let ([across, down], size) = (course.retire(), self.layout.format.element().bytes());
+        let planes = self.layout.channels.planes().zip(frame.bytes_mut()).enumerate();
+        for (index, (subsampling, mut target)) in planes.filter(|_| across + down > 0) {
+            let (halved_x, halved_y) = subsampling.shifts();
+            let bars = [(across >> halved_x) * size, down >> halved_y];
+            bars::restore(bars, &staged(ring, index, number)?, &mut target);
+        }
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use macroblock_threads::{Job, Queue, Threads};
 
+use super::bars::Margin;
 use super::course::Course;
 use super::path::Link;
 use super::view::Screen;
@@ -58,7 +59,7 @@ impl Job for Fitting {
 
 /// Work that borrows the ring's frames. The caller waits for it, so all of it is done at once.
 enum Reading<'a> {
-    Shrink(u64, Option<Sketch>),
+    Shrink(u64, Option<(Sketch, [Margin; 2])>),
     Refine(&'a mut Fitting),
 }
 
@@ -71,9 +72,10 @@ fn field_of(frame: u64) -> usize {
     (frame % FIELDS as u64) as usize
 }
 
-fn luma<T: Sample>(ring: &Ring, frame: u64) -> Result<Plane<'_, T>> {
-    let bytes = ring.planes(0).staged(ring.slot(frame));
-    bytes.ok_or_else(|| Error::invalid("the frame is not on the host"))?.cast()
+/// The host's copy of a plane of `frame`, as bytes.
+pub(super) fn staged(ring: &Ring, plane: usize, frame: u64) -> Result<Plane<'_, u8>> {
+    let bytes = ring.planes(plane).staged(ring.slot(frame));
+    bytes.ok_or_else(|| Error::invalid("the frame is not on the host"))
 }
 
 impl Tracker {
@@ -156,14 +158,15 @@ impl Tracker {
 
     fn link_with<T: Sample>(&mut self, ring: &Ring, end: u64, course: &mut Course) -> Result<()> {
         let (depth, alone) = (self.format.bit_depth(), &Threads::new(1));
-        let luma = |frame| luma::<T>(ring, frame)?.with_bit_depth(depth);
+        let luma = |frame| staged(ring, 0, frame)?.cast::<T>()?.with_bit_depth(depth);
         let mut fits = Vec::from_iter(std::iter::from_fn(|| self.fitting.pop()));
         let unseen = (course.sightings.count()..end).map(|frame| Reading::Shrink(frame, None));
         let mut readings = Vec::from_iter(unseen.chain(fits.iter_mut().map(Reading::Refine)));
         self.threads.try_for_each(&mut readings, |reading| {
             match reading {
                 Reading::Shrink(frame, sketch) => {
-                    *sketch = Some(Sketch::whole_frame(alone, &luma(*frame)?)?);
+                    let luma = luma(*frame)?;
+                    *sketch = Some((Sketch::whole_frame(alone, &luma)?, Margin::of(&luma, depth)));
                 }
                 Reading::Refine(Fitting { frame, track: Some(track), .. }) => {
                     track.settle(&luma(*frame)?, &luma(*frame - 1)?);
@@ -173,7 +176,8 @@ impl Tracker {
             Ok(())
         })?;
         for reading in readings {
-            if let Reading::Shrink(frame, Some(sketch)) = reading {
+            if let Reading::Shrink(frame, Some((sketch, margins))) = reading {
+                course.push_margins(margins);
                 course.sightings.push(sketch, ring.place(frame).damaged);
             }
         }

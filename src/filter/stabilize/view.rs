@@ -4,6 +4,7 @@
 //! diagonal. So nothing here needs an angle, a sine or any other function that differs between
 //! platforms.
 
+use super::bars::Bars;
 use crate::analysis::Model;
 
 /// The output's point `p` shows the frame's point `(1 - zoom + i turn) p + x + i y`.
@@ -104,15 +105,17 @@ impl Screen {
         Model { shift, zoom: scale, turn, aspect: self.aspect() }
     }
 
-    /// What keeps each corner of a view inside the frame, and its zoom between two values.
-    pub(super) fn limits(&self, (least, most): (f64, f64)) -> [Limit; LIMITS] {
+    /// What keeps each corner of a view inside the frame, or inside any bars up to these, and its
+    /// zoom between two values.
+    pub(super) fn limits(&self, bars: Bars, (least, most): (f64, f64)) -> [Limit; LIMITS] {
         let reach = [X, Y].map(|axis| self.centre[axis] * self.pixel[axis]);
         let mut limits = [([0.0, 0.0, 0.0, 1.0], most); LIMITS];
         limits[0] = ([0.0, 0.0, 0.0, -1.0], -least);
         for (index, (factors, bound)) in limits[2..].iter_mut().enumerate() {
             let (axis, sign) = (index / 4, |bit: usize| if index & bit == 0 { 1.0 } else { -1.0 });
             (factors[axis], factors[TURN]) = (sign(1), sign(2) * reach[1 - axis]);
-            (factors[ZOOM], *bound) = (-reach[axis], OVERHANG * self.pixel[axis]);
+            factors[ZOOM] = bars[axis] as f64 * self.pixel[axis] - reach[axis];
+            *bound = OVERHANG * self.pixel[axis];
         }
         limits
     }

@@ -144,6 +144,33 @@ fn shake_goes_and_a_pan_stays() {
 }
 
 #[test]
+fn black_bars_and_what_is_written_in_them_stay_in_place() {
+    let (width, height) = SIZE;
+    for [across, down] in [[0, 12], [40, 0]] {
+        let is_inside =
+            |(x, y)| (across..width - across).contains(&x) && (down..height - down).contains(&y);
+        let bar = |(x, y)| if y > height - 8 && (70..90).contains(&x) { 200 } else { 16 };
+        let places = || (0..width * height).map(|at| (at % width, at / width));
+        let frame = |time| {
+            let scene = |(x, y)| 60.0 + 0.7 * scenery(HAND_HELD.sees(time, [x as f64, y as f64]));
+            places().map(|at| if is_inside(at) { scene(at) as u8 } else { bar(at) }).collect()
+        };
+        let clip = y4m(&format!("W{width} H{height} F10:1 Cmono"), (0..30).map(frame));
+        let frames = filtered("stabilize", &clip);
+        let level = |frame: &Frame, (x, y): (usize, usize)| frame.plane::<u8>(0).unwrap().row(y)[x];
+        for (made, at) in frames.iter().flat_map(|made| places().map(move |at| (made, at))) {
+            let found = level(made, at);
+            assert!(if is_inside(at) { found > 40 } else { found == bar(at) }, "{made:?} {at:?}");
+        }
+        let change =
+            |at: (usize, usize)| u32::from(level(&frames[14], at).abs_diff(level(&frames[15], at)));
+        let (before, after): (Vec<u8>, Vec<u8>) = (frame(14), frame(15));
+        let shake: u32 = before.iter().zip(after).map(|(a, b)| u32::from(a.abs_diff(b))).sum();
+        assert!(4 * places().map(change).sum::<u32>() < shake);
+    }
+}
+
+#[test]
 fn a_tripod_holds_the_view_even_against_a_slow_pan() {
     let frames = filtered("stabilize --tripod", &Camera { pan: 0.1, ..HAND_HELD }.film(90));
     let centre = |frame| shown(frame, (SIZE.0 / 4, SIZE.1 / 2));
