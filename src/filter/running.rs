@@ -95,6 +95,19 @@ fn check_progressive(layout: &FrameLayout) -> Result<()> {
     Ok(())
 }
 
+/// Without its alpha, a frame would show what was meant to be hidden.
+fn check_opaque(frame: &Frame) -> Result<()> {
+    if frame.transparent {
+        let message = format!(
+            "frame {} is partly transparent, and a filter keeps no alpha: flatten the video first, \
+             as with `ffmpeg -i INPUT -vf premultiply=inplace=1,format=yuv444p`",
+            frame.number
+        );
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    Ok(())
+}
+
 /// Tells `stage` the shots of all but the last `spared` of the frames that were `pushed`.
 fn name_shots(shots: &mut ShotCounter, stage: &mut dyn Stage, pushed: u64, spared: usize) {
     for frame in pushed - shots.waiting() as u64..pushed.saturating_sub(spared as u64) {
@@ -127,8 +140,8 @@ impl Filter {
     /// at the usual rate, so frames need no times.
     ///
     /// # Errors
-    /// The frame has other planes than the filter was opened for, or is interlaced; a frame is
-    /// waiting to be pulled; the filter was drained; or the device fails with no fallback.
+    /// The frame has other planes than the filter was opened for, or is interlaced or transparent; a
+    /// frame is waiting to be pulled; the filter was drained; or the device fails with no fallback.
     pub fn push(&mut self, frame: &Frame) -> Result<()> {
         if self.has_ended {
             return Err(Error::invalid("the filter was drained, which ended its clip"));
@@ -138,6 +151,7 @@ impl Filter {
             return Err(Error::invalid(message));
         }
         check_progressive(frame.layout())?;
+        check_opaque(frame)?;
         let time = self.time_of(frame);
         let inner = match &mut self.detour {
             Some(Detour { input, .. }) => frame.convert_into(input).map(|()| &*input)?,

@@ -120,6 +120,7 @@ impl Engine {
             })?;
             frame_of(&pixels.as_plane(), output)?
         };
+        frame.transparent = false;
         frame.icc_profile = header.icc_profile().map(Into::into);
         frame.damaged = report.warnings.changes_pixels();
         Ok((frame, report))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ffmpeg::Running;
+use super::ffmpeg::{Mastering, Running};
 use super::recording::Recording;
 use crate::frame::{Channels, FrameLayout, Ratio};
 use crate::jpeg::EncodedBuf;
@@ -95,6 +95,7 @@ pub(super) struct Facts {
     pub places_luma: bool,
     /// Whether the container can hold audio or subtitles.
     pub may_have_sound: bool,
+    pub mastering: Mastering,
     /// ffmpeg, which stops when this is dropped, even if another thread is waiting for it.
     pub ffmpeg: Option<Running>,
     /// It comes after ffmpeg, which must have stopped before its file is removed.
@@ -111,6 +112,7 @@ impl Default for Facts {
             is_live: false,
             places_luma: false,
             may_have_sound: false,
+            mastering: Mastering::default(),
             ffmpeg: None,
             recording: None,
         }

@@ -120,6 +120,7 @@ impl Decoder {
             return frame.copy_from(deep).and_then(|()| frame.set_layout(layout));
         }
         frame.set_layout(layout)?;
+        frame.transparent = false;
         frame.icc_profile = self.image.icc_profile().map(Into::into);
         if layout.channels == Channels::Rgb {
             let pixels = self.image.data().as_chunks::<3>().0;

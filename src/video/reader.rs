@@ -10,7 +10,7 @@ pub(super) use self::items::Pushed;
 use super::count::count_pictures;
 use super::damage::Tally;
 use super::feed::Supply;
-use super::ffmpeg::{SoundFile, Soundtrack};
+use super::ffmpeg::{Mastering, SoundFile, Soundtrack};
 use super::item::{Content, Facts, Item, Queued, placeholder};
 use super::jpeg::Decoder;
 use super::source::{Place, name_of};
@@ -318,6 +318,10 @@ impl Reader {
 
     pub(super) fn samples(&self) -> Samples {
         self.options.samples
+    }
+
+    pub(super) fn mastering(&self) -> Mastering {
+        self.facts.mastering
     }
 
     pub(super) fn soundtrack(&self) -> Option<Soundtrack> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::ffmpeg::Soundtrack;
+use super::ffmpeg::{Mastering, Soundtrack};
 use super::{Source, USUAL_RATE};
 use crate::Result;
 use crate::frame::Ratio;
@@ -17,12 +17,22 @@ pub struct WriteOptions {
     pub(super) slowdown: f64,
     pub(super) source: Option<Source>,
     pub(super) soundtrack: Option<Soundtrack>,
+    pub(super) mastering: Mastering,
 }
 
 impl Default for WriteOptions {
     fn default() -> Self {
         let (codec, quality, source, soundtrack) = (None, None, None, None);
-        Self { rate: USUAL_RATE, codec, quality, threads: 0, slowdown: 1.0, source, soundtrack }
+        Self {
+            rate: USUAL_RATE,
+            codec,
+            quality,
+            threads: 0,
+            slowdown: 1.0,
+            source,
+            soundtrack,
+            mastering: Mastering::default(),
+        }
     }
 }
 

@@ -86,12 +86,12 @@ impl ReadOptions {
 }
 
 impl WriteOptions {
-    /// Video with the rate, audio, subtitles, chapters and tags of what `reader` reads, between
-    /// its start and its end. An output that would destroy that input is refused.
+    /// Video with the rate, audio, subtitles, chapters, tags and HDR mastering data of what
+    /// `reader` reads, between its start and its end. An output that would destroy that input is refused.
     pub fn like(reader: &Reader) -> Self {
         let (source, soundtrack) = (Some(reader.source().clone()), reader.soundtrack());
         let (rate, threads) = (reader.frame_rate(), reader.threads());
-        Self { rate, threads, source, soundtrack, ..Self::default() }
+        Self { rate, threads, source, soundtrack, mastering: reader.mastering(), ..Self::default() }
     }
 }
 

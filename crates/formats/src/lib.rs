@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_debug_implementations, clippy::missing_errors_doc)]
 
+pub mod alpha;
 #[cfg(feature = "mjpeg")]
 mod chunked;
 pub mod flo;

@@ -7,8 +7,11 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
+use macroblock_formats::alpha::read_alpha;
+
 use super::clock::Clock;
 use super::log::{Complaints, Listing};
+use super::mastering::Mastering;
 use super::pixels::{PixelFormat, plane_order};
 use super::program::{Process, Running};
 use super::report::{self, FrameReport, Report, Signs};
@@ -54,6 +57,7 @@ pub(super) struct Decoder {
     pub first_time: Option<f64>,
     /// ffmpeg converts later frames to the pixel format and the colours of the first.
     first: (PixelFormat, FrameLayout),
+    mastering: Mastering,
     /// The report that was read to learn the rate.
     upcoming: Option<Report>,
     waiting: VecDeque<Item>,
@@ -95,6 +99,7 @@ impl Decoder {
             rate,
             first_time: first.time,
             first: first_layout(&first)?,
+            mastering: first.mastering,
             upcoming: Some(Report::Frame(first)),
             waiting: VecDeque::new(),
             clock: Clock::new(rate),
@@ -116,7 +121,13 @@ impl Decoder {
         let may_have_sound = self.listing.soundtrack().next().is_some();
         let first_time = self.first_time.unwrap_or(0.0);
         let ffmpeg = Some(Running { _process: self.process.clone(), track, first_time });
-        let facts = Facts { rate: self.rate, may_have_sound, ffmpeg, ..Facts::default() };
+        let facts = Facts {
+            rate: self.rate,
+            may_have_sound,
+            mastering: self.mastering,
+            ffmpeg,
+            ..Facts::default()
+        };
         Ok((Box::new(self), facts))
     }
 
@@ -142,6 +153,13 @@ impl Decoder {
                 let Some(mut plane) = frame.bytes_mut().nth(index) else { break };
                 self.samples.read_exact(plane.data_mut())?;
                 left -= plane.data_mut().len() as u64;
+            }
+            let (format, is_last) = (stored.format, frame.layout().channels == stored.channels);
+            frame.transparent = false;
+            if has_alpha && is_last {
+                let samples = format.width() * format.height();
+                frame.transparent = read_alpha(&mut self.samples, samples, format.bit_depth())?;
+                return Ok(());
             }
         }
         match io::copy(&mut self.samples.by_ref().take(left), &mut io::sink())? {

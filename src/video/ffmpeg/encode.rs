@@ -120,7 +120,7 @@ impl Encoder {
         let run = Run::start(command, plan, video.or(output.temporary()).unwrap_or(path))?;
         let mut frames = run.process.pipe(|child| &mut child.stdin)?;
         // If this fails, so does the first frame.
-        let _ = frames.write_all(&matroska::header(&layout, pixels, options.rate));
+        let _ = frames.write_all(&matroska::header(&layout, pixels, options));
         let clock = Clock::new(options.rate);
         Ok(Self { run, frames: Some(frames), silent, layout, converted: None, clock })
     }

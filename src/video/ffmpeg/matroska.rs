@@ -3,9 +3,11 @@
 
 use std::io::{self, Write};
 
+use super::mastering::Mastering;
 use super::pixels::{PixelFormat, plane_order};
 use crate::Frame;
-use crate::frame::{Channels, FrameLayout, Range, Ratio, Siting};
+use crate::frame::{Channels, FrameLayout, Range, Siting, Transfer};
+use crate::video::WriteOptions;
 
 /// The start of an element with `len` bytes. Every length is written with eight.
 fn head(id: u32, len: usize) -> Vec<u8> {
@@ -25,8 +27,24 @@ fn list(id: u32, elements: &[Vec<u8>]) -> Vec<u8> {
     bytes(id, &elements.concat())
 }
 
+/// The elements of a Colour that hold `mastering`.
+fn mastering(mastering: &Mastering) -> Vec<u8> {
+    let floats = |first: u32, values: &[f64]| -> Vec<u8> {
+        (first..).zip(values).flat_map(|(id, value)| bytes(id, &value.to_be_bytes())).collect()
+    };
+    let mut display = Vec::new();
+    // From PrimaryRChromaticityX on, and then LuminanceMax and LuminanceMin.
+    display.extend(mastering.primaries.map(|primaries| floats(0x55D1, &primaries)));
+    display.extend(mastering.luminance.map(|[least, most]| floats(0x55D9, &[most, least])));
+    // MaxCLL and MaxFALL.
+    let levels = (0x55BC..).zip(mastering.light_levels.into_iter().flatten());
+    let levels = levels.flat_map(|(id, level)| number(id, level as u64));
+    levels.chain(display.first().map_or_else(Vec::new, |_| list(0x55D0, &display))).collect()
+}
+
 /// All that comes before the frames.
-pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, rate: Ratio) -> Vec<u8> {
+pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, options: &WriteOptions) -> Vec<u8> {
+    let rate = options.rate;
     let matrix = if layout.channels == Channels::Rgb { 0 } else { layout.color.matrix.0 };
     let range = match layout.color.range {
         _ if layout.is_full_range() => 2,
@@ -38,6 +56,8 @@ pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, rate: Ratio) -> 
         Siting::TopLeft => (1, 1),
         _ => (2, 2),
     };
+    // Pictures that were only drawn from HDR video, such as those of its motion, are not HDR.
+    let is_hdr = matches!(layout.color.transfer, Transfer::PQ | Transfer::HLG);
     let color = [
         number(0x55B1, matrix.into()),                   // MatrixCoefficients
         number(0x55B7, across),                          // ChromaSitingHorz
@@ -45,6 +65,7 @@ pub(super) fn header(layout: &FrameLayout, pixels: PixelFormat, rate: Ratio) -> 
         number(0x55B9, range),                           // Range
         number(0x55BA, layout.color.transfer.0.into()),  // TransferCharacteristics
         number(0x55BB, layout.color.primaries.0.into()), // Primaries
+        if is_hdr { mastering(&options.mastering) } else { Vec::new() },
     ];
     let video = [
         number(0xB0, layout.format.width() as u64),  // PixelWidth

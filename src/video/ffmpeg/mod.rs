@@ -6,6 +6,7 @@ mod decode;
 mod encode;
 mod length;
 mod log;
+mod mastering;
 mod matroska;
 mod open;
 mod pixels;
@@ -15,6 +16,7 @@ mod seek;
 mod soundtrack;
 
 pub(super) use self::encode::Encoder;
+pub(super) use self::mastering::Mastering;
 pub(super) use self::open::{open_file, open_url};
 pub(super) use self::program::{Running, stop_all};
 pub(super) use self::soundtrack::{SoundFile, Soundtrack};

@@ -7,6 +7,7 @@ use std::io::Read;
 use std::sync::mpsc::Sender;
 
 use super::log::{Complaints, Line, Listing, each_line, quotable};
+use super::mastering::Mastering;
 use super::pixels;
 use crate::frame::{Color, Interlacing, Range, Ratio, Siting};
 use crate::video::url::Url;
@@ -45,6 +46,7 @@ pub(super) struct FrameReport {
     pub interlacing: Interlacing,
     pub siting: Option<Siting>,
     pub color: Color,
+    pub mastering: Mastering,
     pub time: Option<f64>,
     pub rate: Option<Ratio>,
     pub signs: Signs,
@@ -183,6 +185,7 @@ impl Parser {
             };
             self.is_describing = true;
         }
+        frame.mastering.read(line.text);
         frame.color.range = match line.value("color_range:") {
             Some(word) if word.starts_with("tv") => Range::Limited,
             Some(word) if word.starts_with("pc") => Range::Full,

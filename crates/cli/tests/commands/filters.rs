@@ -230,3 +230,28 @@ fn the_soundtrack_times_depth_colour_and_aspect_are_kept() {
         }
     }
 }
+
+#[test]
+fn transparency_is_refused_in_any_video_and_an_opaque_alpha_is_not() {
+    let folder = Folder::new();
+    for (name, flags) in [
+        ("8-%d.png", "rgba"),
+        ("16-%d.png", "ya16be"),
+        ("in.y4m", "yuva444p -strict -1"),
+        ("in.mkv", "yuva420p -c:v ffv1"),
+        ("in.mov", "yuva444p10 -c:v prores_ks"),
+    ] {
+        for alpha in [255, 100] {
+            let hole = format!("geq=r=90:g=X:b=Y:a=if(N*gt(X\\,29)\\,{alpha}\\,255)");
+            let source = format!("-f lavfi -i color=s=32x16:d=0.08 -vf format=gbrap,{hole}");
+            if !ffmpeg(&folder, &format!("{source} -pix_fmt {flags} {name}")) {
+                return;
+            }
+            let run = folder.run(&format!("stabilize {name} -o out.y4m"));
+            match alpha {
+                255 => drop(run.succeeds()),
+                _ => run.fails(1, &["frame 1 is partly transparent", "flatten"]),
+            }
+        }
+    }
+}

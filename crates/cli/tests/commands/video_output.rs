@@ -116,6 +116,35 @@ fn times_depth_colour_tags_and_aspect_are_kept() {
 }
 
 #[test]
+fn hdr_mastering_data_is_kept() {
+    let folder = with_colour_clip(3);
+    let tags = "log-level=none:colorprim=bt2020:transfer=smpte2084:colormatrix=bt2020nc";
+    let display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)";
+    let x265 = format!("-c:v libx265 -x265-params {tags}:master-display={display}:max-cll=900,400");
+    if !ffmpeg(&folder, &format!("-i clip.y4m -pix_fmt yuv420p10 {x265} in.mp4")) {
+        return;
+    }
+    let held = |name: &str| {
+        let keys = "red_x,blue_y,white_point_x,min_luminance,max_luminance,max_content,max_average";
+        let lines = probe(&folder, name, "v", &format!("stream_side_data={keys}")).join(",");
+        let value = |word: &str| -> Option<f32> {
+            let (above, below) = word.split_once('/').unwrap_or((word, "1"));
+            Some((above.parse::<f64>().ok()? / below.parse::<f64>().ok()?) as f32)
+        };
+        let mut values = Vec::from_iter(lines.split(',').filter_map(value));
+        values.sort_by(f32::total_cmp);
+        values
+    };
+    // The second reads it from a container, where the first had it in the frames.
+    for (line, name) in [("denoise in.mp4", "out.mkv"), ("decode out.mkv", "out.mp4")] {
+        folder.run(&format!("{line} -o {name}")).succeeds();
+        assert_eq!(held(name), [0.005, 0.06, 0.3127, 0.68, 400.0, 900.0, 1000.0], "{name}");
+    }
+    folder.run("motion in.mp4 -o arrows.mkv").succeeds();
+    assert!(held("arrows.mkv").is_empty());
+}
+
+#[test]
 fn interlacing_is_kept() {
     let folder = Folder::new();
     if program("ffmpeg").is_none() {

@@ -43,6 +43,9 @@ pub struct Frame {
     pub time: f64,
     /// Whether part of it was lost, so that some samples are guesses.
     pub damaged: bool,
+    /// Whether its file has an alpha channel, which frames do not hold, that made part of it
+    /// transparent. A reader that is asked only for luma may not look.
+    pub transparent: bool,
     /// The ICC profile that came with it.
     pub icc_profile: Option<Arc<[u8]>>,
 }
@@ -78,7 +81,8 @@ impl Frame {
     /// Memory ran out.
     pub fn new(layout: FrameLayout) -> Result<Self> {
         let samples = Samples::new(&layout)?;
-        Ok(Self { layout, samples, number: 0, time: 0.0, damaged: false, icc_profile: None })
+        let (damaged, transparent) = (false, false);
+        Ok(Self { layout, samples, number: 0, time: 0.0, damaged, transparent, icc_profile: None })
     }
 
     /// The frame's size, planes and colour.
@@ -104,9 +108,10 @@ impl Frame {
         Ok(())
     }
 
-    /// Takes the number, time, damage and profile of `other`.
+    /// Takes the number, time, damage, transparency and profile of `other`.
     pub fn copy_details_from(&mut self, other: &Self) {
         (self.number, self.time, self.damaged) = (other.number, other.time, other.damaged);
+        self.transparent = other.transparent;
         self.icc_profile.clone_from(&other.icc_profile);
     }
 

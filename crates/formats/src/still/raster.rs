@@ -6,6 +6,8 @@ use macroblock_core::frame::{Channels, Frame, FrameLayout, Range, Ratio};
 use macroblock_core::memory::zeroed;
 use macroblock_core::{ElementType, Error, FrameFormat, Plane, Result};
 
+use crate::alpha::is_transparent;
+
 /// A grey or RGB image on its way to a file.
 pub(super) struct Raster<'a> {
     pub(super) format: FrameFormat,
@@ -76,8 +78,13 @@ pub(super) fn layout_of(format: FrameFormat, channels: usize) -> FrameLayout {
     layout
 }
 
-/// Fills row `y` of the frame's planes. Alpha is dropped.
+/// Fills row `y` of the frame's planes. Of alpha, only a note is kept.
 pub(super) fn spread_row(row: &[u8], channels: usize, y: usize, frame: &mut Frame) -> Result<()> {
+    if channels.is_multiple_of(2) {
+        let size = frame.format().element().bytes();
+        let mut high_bytes = row.iter().skip((channels - 1) * size).step_by(channels * size);
+        frame.transparent |= high_bytes.any(|&alpha| is_transparent(alpha.into(), 8));
+    }
     if frame.format().element() == ElementType::U8 {
         for (index, mut plane) in frame.planes_mut::<u8>()?.enumerate() {
             let pixels = plane.row_mut(y).iter_mut().zip(row.chunks_exact(channels));

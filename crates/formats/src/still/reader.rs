@@ -53,6 +53,7 @@ impl<R: Read> Reader<R> {
         }
         (frame.number, frame.time, frame.damaged, frame.icc_profile) =
             (self.number, 0.0, false, None);
+        frame.transparent = false;
         self.number += 1;
         let previous = std::mem::replace(&mut self.last, Format::detect(self.input.window()));
         let (read, is_cut_off) = match self.last {

@@ -10,6 +10,7 @@ use macroblock_core::{ElementType, Error, PlaneBuf, PlaneMut, Result, Sample};
 use super::header::SIGNATURE;
 use super::odd_chroma::OddChroma;
 use super::{Header, MARKER, MAX_HEADER_BYTES, check_size};
+use crate::alpha::read_alpha;
 use crate::{damaged, past_limit};
 
 /// Rows that one read fills, so that a padded plane costs few system calls and no copy.
@@ -22,6 +23,8 @@ pub struct Reader<R> {
     skip: fn(&mut BufReader<R>, u64) -> io::Result<()>,
     header: Header,
     frame_bytes: u64,
+    /// Whether the latest frame was transparent, if frames have an alpha plane.
+    transparent: Option<bool>,
     /// For the clips that FFmpeg may have written wrongly.
     odd_chroma: Option<OddChroma>,
     line: Vec<u8>,
@@ -63,7 +66,17 @@ impl<R: Read> Reader<R> {
         let samples: u64 = sizes.map(|(width, height)| (width * height) as u64).sum();
         let frame_bytes = samples * header.format().element().bytes() as u64;
         let (odd_chroma, frames, truncated) = (OddChroma::of(&header), 0, false);
-        Ok(Self { input, skip: discard, header, frame_bytes, odd_chroma, line, frames, truncated })
+        Ok(Self {
+            input,
+            skip: discard,
+            header,
+            frame_bytes,
+            transparent: alpha.then_some(false),
+            odd_chroma,
+            line,
+            frames,
+            truncated,
+        })
     }
 
     /// What all frames share.
@@ -97,10 +110,12 @@ impl<R: Read> Reader<R> {
         let (frames, seconds) = self.header.frame_rate();
         (frame.number, frame.damaged, frame.icc_profile) = (self.frames, false, None);
         frame.time = self.frames as f64 * f64::from(seconds) / f64::from(frames);
-        match layout.format.element() {
+        let is_whole = match layout.format.element() {
             ElementType::U8 => self.read_planes(frame.planes_mut::<u8>()?),
             _ => self.read_planes(frame.planes_mut::<u16>()?),
-        }
+        };
+        frame.transparent = self.transparent == Some(true);
+        is_whole
     }
 
     /// Reads the next frame into planes from [`Header::new_frame`]. Returns false at the end.
@@ -152,6 +167,9 @@ impl<R: Read> Reader<R> {
         }
         let skipped = match &mut self.odd_chroma {
             Some(chroma) => chroma.pass_over(&mut self.input, left),
+            None if self.transparent.is_some() && sizes.next().is_none() => {
+                read_alpha(&mut self.input, left as usize, 8).map(|it| self.transparent = Some(it))
+            }
             None if left > 0 => (self.skip)(&mut self.input, left),
             None => Ok(()),
         };
