@@ -106,6 +106,7 @@ pub mod jpeg;
 mod motion;
 #[cfg(feature = "ndarray")]
 pub mod ndarray;
+mod pool;
 #[doc(hidden)]
 pub mod scene;
 mod select;

@@ -32,7 +32,7 @@ pub struct Job {
 }
 
 /// Where pairs go.
-enum Outlet<'a, T> {
+enum Outlet<'a, T: Sample> {
     Direct(&'a mut Exports),
     Relayed(&'a mut Relay<T>),
 }
@@ -65,7 +65,9 @@ fn run_on<T: Sample>(
         return search::<T>(clip, job, Outlet::Direct(exports), progress);
     }
     let load = (job.threads, pair_bytes(clip.reader.layout(), job));
-    Relay::<T>::run(exports, load, |relay| search(clip, job, Outlet::Relayed(relay), progress))
+    Relay::<T>::run(clip.engine.clone(), exports, load, |relay| {
+        search(clip, job, Outlet::Relayed(relay), progress)
+    })
 }
 
 /// About how much memory a pair takes on its way to the outputs.

@@ -1,22 +1,20 @@
-//! Prepares the outputs of several pairs at once, and writes them on a thread of their own. A GPU
-//! finds fields faster than one thread can feed it and do either.
+//! Prepares the outputs of several pairs at once on the engine's pool, and writes them on a thread
+//! of their own. A GPU finds fields faster than one thread can feed it and do either.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::{panic, thread};
 
-use macroblock::{PairMotion, Sample};
+use macroblock::{Engine, PairMotion, Sample};
 
-use crate::export::Exports;
+use crate::export::{Exports, Part, Preparer};
 use crate::failure::{Failure, Outcome};
 use crate::step::{OwnedSide, Step};
 
-/// The most threads that prepare, and the most bytes in the pairs that they work on.
-const MOST_LANES: usize = 8;
-const WORKING_BYTES: usize = 56 << 20;
-/// A GPU gives its fields in bursts. So many may wait, with no more than so many bytes in all.
-const WAITING_PAIRS: usize = 32;
-const WAITING_BYTES: usize = 4 << 20;
+/// A GPU gives its fields in bursts. So many pairs may be on their way, with about so many bytes.
+const MOST_PAIRS: usize = 48;
+const MOST_BYTES: usize = 56 << 20;
 
 struct Pair<T> {
     current: OwnedSide,
@@ -32,11 +30,14 @@ impl<T: Sample> Pair<T> {
     }
 }
 
-/// Hands pairs to its lanes in turn, which is also how the writer takes them back. Each has one
-/// field, and frames of `T`.
-pub struct Relay<T> {
-    lanes: Vec<SyncSender<Pair<T>>>,
-    sent: usize,
+/// Where the writer waits for a pair and its parts.
+type Promise<T> = Receiver<(Outcome<Vec<Part<T>>>, Pair<T>)>;
+
+/// Takes pairs that have one field, and frames of `T`.
+pub struct Relay<T: Sample> {
+    engine: Engine,
+    preparer: Arc<Preparer>,
+    promised: SyncSender<Promise<T>>,
     /// Results that have been written, and whose memory can serve again.
     spent: Receiver<PairMotion>,
 }
@@ -45,35 +46,24 @@ impl<T: Sample> Relay<T> {
     /// Calls `produce`, and gives `exports` all that it relayed. A pair and its outputs take about
     /// `pair_bytes`, and the run has so many `threads`.
     pub fn run<R>(
+        engine: Engine,
         exports: &mut Exports,
         (threads, pair_bytes): (usize, usize),
         produce: impl FnOnce(&mut Self) -> Outcome<R>,
     ) -> Outcome<R> {
-        let count = (threads / 2).min(WORKING_BYTES / pair_bytes).clamp(1, MOST_LANES);
-        let waiting = WAITING_PAIRS.min(WAITING_BYTES / pair_bytes) / count;
-        let preparer = &exports.preparer();
+        let room = (MOST_BYTES / pair_bytes).min(3 * threads).clamp(1, MOST_PAIRS);
+        let (promised, promises) = sync_channel::<Promise<T>>(room - 1);
+        let ((recycle, spent), preparer) = (sync_channel(room), Arc::new(exports.preparer()));
         thread::scope(|scope| {
-            let (mut lanes, mut ends) = (Vec::new(), Vec::new());
-            for _ in 0..count {
-                let ((lane, pairs), (done, end)) = (sync_channel(waiting), sync_channel(waiting));
-                thread::Builder::new().spawn_scoped(scope, move || {
-                    pairs.into_iter().try_for_each(|pair: Pair<T>| {
-                        done.send((pair.lend(|step| preparer.prepare(step)), pair)).ok()
-                    })
-                })?;
-                lanes.push(lane);
-                ends.push(end);
-            }
-            let (recycle, spent) = sync_channel(WAITING_PAIRS);
             let writer = thread::Builder::new().spawn_scoped(scope, move || {
-                let mut done = ends.iter().cycle().map_while(|end| end.recv().ok());
-                done.try_for_each(|(parts, pair)| {
+                promises.into_iter().try_for_each(|promise| {
+                    let (parts, pair) = promise.recv().expect("the pool runs every job");
                     pair.lend(|step| exports.write(step, parts?))?;
                     drop(recycle.try_send(pair.found));
                     Ok(())
                 })
             })?;
-            let produced = produce(&mut Self { lanes, sent: 0, spent });
+            let produced = produce(&mut Self { engine, preparer, promised, spent });
             // A failure to write came first, as it is about an earlier pair.
             writer.join().unwrap_or_else(|cause| panic::resume_unwind(cause)).and(produced)
         })
@@ -85,10 +75,13 @@ impl<T: Sample> Relay<T> {
     }
 
     pub fn pass_on(&mut self, [current, reference]: [OwnedSide; 2], found: PairMotion) -> Outcome {
-        let lane = &self.lanes[self.sent % self.lanes.len()];
-        self.sent += 1;
         let pair = Pair { current, reference, found, samples: PhantomData };
-        lane.send(pair).map_err(|_| Failure::new("the writer has stopped"))
+        let ((done, promise), preparer) = (sync_channel(1), Arc::clone(&self.preparer));
+        self.promised.send(promise).map_err(|_| Failure::new("the writer has stopped"))?;
+        self.engine.spawn(move || {
+            drop(done.send((pair.lend(|step| preparer.prepare(step)), pair)));
+        });
+        Ok(())
     }
 }
 

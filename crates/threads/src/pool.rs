@@ -105,7 +105,8 @@ impl Threads {
         }
     }
 
-    pub(crate) fn spawn(&self, job: impl FnOnce() + Send + 'static) {
+    /// Starts `job`, and does not wait for it unless there is no pool.
+    pub fn spawn(&self, job: impl FnOnce() + Send + 'static) {
         let Some(pool) = self.pool() else { return job() };
         let helpers = Arc::clone(&self.helpers);
         helpers.demand.fetch_add(1, Relaxed);

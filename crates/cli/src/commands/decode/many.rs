@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use macroblock::formats::still;
@@ -177,23 +178,15 @@ impl Job<'_> {
 
     /// Each thread compresses what it has decoded, which takes as long.
     fn write_files(&self, names: &[PathBuf], format: still::Format) -> Outcome {
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let take = || Some(next.fetch_add(1, Relaxed)).filter(|&index| index < names.len());
-            let outcome = std::iter::from_fn(take)
-                .try_for_each(|index| self.write_file(&self.files[index], &names[index], format));
-            next.store(names.len(), Relaxed);
-            outcome
-        };
-        std::thread::scope(|scope| {
-            let start = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let others = Vec::from_iter((1..self.threads.min(names.len())).map_while(start));
-            let own = work();
-            others
-                .into_iter()
-                .try_for_each(|thread| thread.join().expect("a thread has ended"))
-                .and(own)
-        })
+        let failure = OnceLock::new();
+        self.engine.for_each(names.len(), |index| {
+            if failure.get().is_none()
+                && let Err(cause) = self.write_file(&self.files[index], &names[index], format)
+            {
+                drop(failure.set(cause));
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
     }
 
     fn write_file(&self, file: &Path, name: &Path, format: still::Format) -> Outcome {
