@@ -1,5 +1,5 @@
 // Reading Huffman symbols from a batch of scans. `entropy/batch.rs` in crates/gpu describes the
-// records in `input` and `state`, and docs/gpu-jpeg.md the method.
+// records in `input` and `state`, and `entropy/mod.rs` the method.
 //
 // The host writes every offset and count. Only the bits of a scan are untrusted: reads of them are
 // clamped, every symbol takes at least one bit, and a table has an entry for any bits. Each binding

@@ -148,13 +148,8 @@ pub use stream::{Direction, FrameDetails, Stream, StreamOptions, Window};
 /// Runs the examples of the manual as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-#[doc = include_str!("../docs/library.md")]
-#[doc = include_str!("../docs/flow.md")]
+#[cfg_attr(feature = "video", doc = include_str!("../docs/library.md"))]
+#[doc = include_str!("../docs/filters.md")]
 #[doc = include_str!("../docs/analysis.md")]
 #[cfg_attr(feature = "jpeg", doc = include_str!("../docs/jpeg.md"))]
-#[cfg_attr(feature = "jpeg", doc = include_str!("../docs/tensors.md"))]
-#[cfg_attr(feature = "jpeg", doc = include_str!("../docs/gpu-jpeg.md"))]
-#[cfg_attr(feature = "video", doc = include_str!("../docs/video.md"))]
-#[cfg_attr(feature = "video", doc = include_str!("../docs/filters.md"))]
-#[cfg_attr(all(feature = "opencl", feature = "wgpu-31"), doc = include_str!("../docs/sharing.md"))]
 struct Manual;

@@ -1,4 +1,10 @@
 //! What moves by itself.
+//!
+//! The earlier frame is moved by the camera's motion and compared with the later one, in up to
+//! 80x48 cells. A cell moves by itself if its detail differs by more than the pair's own noise, a
+//! change of light and the camera's uncertainty allow. A faint change also has to be explained by
+//! the cell's own vector. Fixed graphics over a pan are still, and the plain inside of a moving
+//! thing moves with its edges.
 
 use super::blobs::blobs;
 use super::camera::CameraMotion;

@@ -17,6 +17,11 @@
 //! assert!(red > green && red > blue, "motion to the right is red");
 //! # Ok::<(), macroblock::Error>(())
 //! ```
+//!
+//! Where blocks are too small for an arrow each, the most confident of a group stands for it.
+//! Arrows are stretched or shrunk to the legend, and none is drawn longer than 2.5 times its arrow.
+//! The scale grows at once to fit the field, and shrinks only after 12 calmer frames, so that a
+//! video does not flicker. The legend is left out of a picture that is too small for it.
 
 mod arrows;
 mod canvas;

@@ -2,6 +2,9 @@
 //!
 //! The trial is a second stream on another thread. It compiles the very kernels that the first
 //! needs, and leaves it the pinned memory, so the move costs only a copy of the frames in flight.
+//!
+//! Its frames have no details, and must not reach state that an operation shares with the next one,
+//! as the stabilizer does.
 
 use std::mem::replace;
 use std::sync::Arc;

@@ -1,4 +1,15 @@
 //! Finds cuts, without looking ahead.
+//!
+//! 1. Each frame is shrunk to at most 320x192 samples. Thresholds follow the range that the video
+//!    has used so far, not its nominal depth.
+//! 2. If the change is confined to a rectangle with a visible border, or the picture has a plain
+//!    surround, that window is judged in place of the frame. Detail that stays in place, such as
+//!    graphics or a caption, is left out.
+//! 3. Patches of the remaining detail, at an even contrast, are looked for in the other frame. It
+//!    is a cut if they correlate badly at the offsets that their neighbours choose, and no change
+//!    of light explains the difference. A shot that was already changing wildly gets more benefit
+//!    of the doubt.
+//! 4. A frame that lies between its neighbours mixes two shots. The neighbours are then compared.
 
 pub(super) mod comparison;
 pub(super) mod history;

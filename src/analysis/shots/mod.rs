@@ -1,4 +1,14 @@
 //! Divides a video into shots, with the help of the frames that follow each boundary.
+//!
+//! | Transition | How it is found |
+//! |---|---|
+//! | `cut` | As in `cuts`, once flashes and stray pictures of up to three frames are left out |
+//! | `fade` | The brightness runs to black or white, where the contrast vanishes, and comes back |
+//! | `dissolve` | What motion does not explain adds up, everywhere at one pace, to the difference between two unrelated scenes |
+//! | `wipe` | The same, place by place as an edge passes: straight, diagonal, barn door, box, iris or clock |
+//!
+//! Motion is measured here by a coarse flow on the shrunken frames. What it leaves unexplained
+//! cancels out over a pan or a passing subject, and builds up over a transition.
 
 mod boundary;
 mod fades;

@@ -2,6 +2,10 @@
 //!
 //! The device searches each pair of frames. From its vectors the host fits the camera's motion, and
 //! plans a view of each frame. The device then warps the frame, which has stayed there meanwhile.
+//!
+//! A tripod starts each shot with half as much zoom again as its first 48 frames need, and zooms
+//! further only if it must. It also measures each frame against an earlier one that it keeps, so
+//! that small errors do not add up.
 
 mod anchor;
 mod banded;

@@ -1,6 +1,20 @@
 //! The noise of a pair of frames, and how far each vector can be trusted.
 //!
 //! Both come from a field's own measures, so every kind of search and every backend has them.
+//!
+//! `MotionField::noise` is the standard deviation of one frame's noise. Noise adds to a block's
+//! cost and to its texture, while detail and a bad match each add to only one. So the estimate is
+//! the lower quartile, over the blocks that are not flat, of the lesser of the cost and half the
+//! texture. A cost is first raised by what interpolation smoothed away.
+//!
+//! `BlockMotion::confidence` is `1 / (1 + a² + r² + i²)`. It is 0 if the block's centre leaves the
+//! frame, or the noise explains all of its texture.
+//!
+//! | Term | What it is |
+//! |---|---|
+//! | `a` | Half the cost, plus a 32nd of the mean texture, over the texture that exceeds the noise. A zero vector counts all of its cost beyond the noise, if that is more |
+//! | `r` | The mean distance to the eight neighbouring vectors, each limited to 12 pixels, over 6 pixels |
+//! | `i` | The inconsistency over 2 pixels, if it was asked for |
 
 use super::{Grid, Metric, MotionVector};
 

@@ -1,4 +1,24 @@
 //! From what a caller asks of the upright picture to the steps on the stored one.
+//!
+//! With no scale named, resizing starts from the smallest scale that is expected to keep the result
+//! 40 dB or more from Pillow's bicubic resize of the whole picture:
+//!
+//! 1. The filter must still shrink by 1.8, and have 32 samples each way. So a 12-megapixel photo
+//!    goes to 224x224 from 1/8, and a 500x375 one from full size.
+//! 2. The reduced pixels must not have much fine detail, as print and noise do.
+//! 3. What averaging 2, 4 or 8 pixels hides must be small. It is estimated from all the
+//!    coefficients of a few hundred MCUs: stripes that would leave a moiré, and colours that would
+//!    have been clipped.
+//!
+//! A picture that fails the second or third test is decoded again at twice the scale. The choice
+//! depends only on the coefficients, so it is the same on every backend and for a file that was
+//! losslessly recoded.
+//!
+//! The rows of the upright picture are filtered first, and then its columns. The filter is Keys'
+//! cubic with a = -0.5, widened by the factor of shrinking. The host works out the weights with
+//! IEEE's exact operations, and rounds those of a result so that they add up to 2^14. A result is
+//! its weighted sum, plus 2^13, `>> 14`, limited to 0..255. Floats come from a table of the 256
+//! levels.
 
 use std::ops::Range;
 

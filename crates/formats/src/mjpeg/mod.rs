@@ -1,4 +1,39 @@
 //! Takes the pictures out of Motion-JPEG streams.
+//!
+//! | Container | Notes |
+//! |---|---|
+//! | Concatenated frames | Padding is skipped, and a cut frame costs no other. There are no times. |
+//! | Multipart capture | Boundaries and `Content-Length` are not relied on. HTTP's chunked coding is undone. There are no times. |
+//! | AVI, with OpenDML | The index and the sizes of lists are not needed. An empty chunk takes time, and is no frame. From a file, the frame rate follows the median spacing of the first 16 pictures; from a pipe, it counts the empty chunks too. |
+//! | QuickTime and MP4 | Edit lists apply: a frame is shown if it starts inside an edit. An index after the frames, or an edit list that goes back, needs `MjpegReader::seekable`, so a file and not a pipe. The index is kept in memory, at up to 32 bytes a frame. Motion-JPEG B and fragmented files are refused. |
+//!
+//! # Lost frames
+//!
+//! | Where | How the loss is known |
+//! |---|---|
+//! | A destroyed stretch of an AVI file | From the index. In a pipe, or with no index, the stretch's length is divided by that of the frames around it |
+//! | The end of an AVI, QuickTime or MP4 file | The header states more frames: `missing_frames`, or an error from `next_frame`. An AVI file that is otherwise whole may state one too many |
+//! | A part of a multipart capture | It is announced as an image, and holds no JPEG picture |
+//! | Concatenated frames | The rest of a frame, or half a frame's length of other bytes, lies between two pictures. A stream that always has gaps between its frames does not show this |
+//! | A PNG, PNM, GIF, BMP, WebP, TIFF or HEIF picture among the frames | By its signature, and the cause names the format |
+//!
+//! # Photos
+//!
+//! A photo's file may hold more pictures, which are not frames: an Exif thumbnail, the previews and
+//! gain maps of the Multi-Picture Format, the items of Google's container, Samsung's trailer, and a
+//! motion photo's video. After other data that follow a photo, pictures are passed over up to the
+//! next photo, so files that were joined with `cat` give one frame each. The second view of a
+//! stereo photo is a frame, with `Packet::is_other_view` set.
+//!
+//! # Two fields
+//!
+//! In AVI and QuickTime, two fields in one frame are woven into one picture. The first of these
+//! that the file has says which rows the first field fills:
+//!
+//! 1. QuickTime's `fiel` box.
+//! 2. OpenDML's polarity in the field's `AVI1` segment, or the television standard in Avid's
+//!    comment.
+//! 3. FFmpeg's custom: the lower rows for the AVI codec `MJPG`, and otherwise the upper ones.
 
 mod avi;
 mod detect;

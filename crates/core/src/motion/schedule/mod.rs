@@ -1,4 +1,38 @@
 //! Which passes each search runs. This is written once, for all backends.
+//!
+//! # The pyramid search
+//!
+//! Each level is the rounded mean of 2x2 samples of the one below, in 8 bits. A deep frame is first
+//! narrowed to the range that 1,024 probes find in it, so 10-bit samples in a 16-bit file are
+//! searched as well as any. The upper levels are compared with their local brightness removed and
+//! faint detail raised, so neither a change of light nor one strong edge misleads them.
+//!
+//! 1. **The guide** finds the main motion, from a top level that is 48 to 95 pixels long down to
+//!    the first of at most 40,000 pixels: an eighth of 1080p, and never more than a quarter. It
+//!    matches 8x8 patches every 4 pixels, in both directions. Each level has an exhaustive scout of
+//!    12 pixels each way, which at 1080p reaches 384 pixels.
+//! 2. On each of those levels a vector is **trusted** if the reverse one leads back to within a
+//!    pixel, and six of its eight neighbours are confirmed likewise and near it. The others are
+//!    hidden, flat or leave the frame. They are replaced by an affine fit to the nearest trusted
+//!    vectors in eight directions.
+//! 3. **Blocks** take over on the levels below. Down to a quarter of the size a scout offers each
+//!    one more candidate. By default it finds objects from about 48 pixels across that move up to
+//!    48 pixels a frame, and larger ones that move further.
+//! 4. **A block stays still** unless its vector gains more than noise explains, or a similar vector
+//!    within 27 blocks does. Noise favours a vector and its opposite alike, so the test is that the
+//!    opposite costs clearly more: by 44% for 16x16, and twice that for 8x8. So motion under a
+//!    pixel is lost in a picture that has no more detail than noise.
+//!
+//! Each level runs one or more rounds. A block tries the vectors of its own and nearby cells from
+//! the round before, and then steps around the best. A vector's score is its cost plus a pull
+//! toward the four neighbouring vectors. The pull is capped, so that an object can break away, and
+//! grows with the cost, so that a noisy or hidden block follows its neighbours. A block that the
+//! level above leads out of the frame keeps that vector, unless another scores eight times better.
+//! No round reads what it writes, which is why the order of the blocks never matters.
+//!
+//! The `fast` preset has no guide, and one round on each level. Its top level is searched
+//! exhaustively, which reaches 256 pixels for frames from 480 to 2,559 pixels long, and twice as
+//! far at 4K. `presets.rs` lists the rounds of each preset.
 
 mod guide;
 mod presets;
