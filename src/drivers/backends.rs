@@ -48,7 +48,7 @@ fn vulkan_manifests() -> Vec<String> {
 }
 
 /// The variable that lists OpenCL drivers, as it was before any was loaded. NVIDIA's loader cuts it
-/// short in the environment itself, and a child must not inherit that.
+/// short until it has loaded them, and a probe that starts meanwhile must not inherit that.
 pub(super) fn loader_list() -> Option<(OsString, OsString)> {
     const NAME: &str = "OCL_ICD_FILENAMES";
     static VALUE: LazyLock<Option<OsString>> = LazyLock::new(|| env::var_os(NAME));

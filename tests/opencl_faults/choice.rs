@@ -112,3 +112,20 @@ fn devices_are_preferred_required_and_excluded() {
     assert!(error.to_string().contains(&format!("{beta} is opencl (Beta)")), "{error}");
     assert_eq!(any().require(BackendKind::OpenCl).build_each().len(), 4);
 }
+
+#[test]
+#[allow(unsafe_code)]
+fn a_loader_that_cuts_its_list_short_leaves_it_whole_for_the_program() {
+    use macroblock_testkit::Machine;
+
+    let test = "choice::a_loader_that_cuts_its_list_short_leaves_it_whole_for_the_program";
+    if Machine::around_this_process().is_none() {
+        let Some(machine) = Machine::new(env!("CARGO_TARGET_TMPDIR")) else { return };
+        machine.driver("Alpha", &["load=cut-list"]).run_test(test);
+        return assert_eq!(machine.count("Alpha", "list first.so:second.so"), 1);
+    }
+    // SAFETY: This process runs no other test.
+    unsafe { std::env::set_var("OCL_ICD_FILENAMES", "first.so:second.so") };
+    assert_eq!(on_alpha().0.device().name, "Alpha");
+    assert_eq!(std::env::var("OCL_ICD_FILENAMES").unwrap(), "first.so:second.so");
+}

@@ -6,7 +6,7 @@ use macroblock_core::discovery::{DeviceLimits, Discovery, FoundDevice, Problem, 
 use macroblock_core::{BackendKind, DeviceInfo, DeviceType, Error, ErrorKind, Result};
 use macroblock_gpu::device::{unsuitable, usable};
 
-use crate::cl::{self, DeviceId, Platform, sys};
+use crate::cl::{self, DeviceId, Platform, keeping_driver_list, sys};
 use crate::registry::{self, INSTALL_DRIVER, registrations};
 use crate::vme;
 
@@ -36,7 +36,7 @@ fn listing(skipped: &[usize]) -> &'static Listing {
     static LISTING: OnceLock<Listing> = OnceLock::new();
     LISTING.get_or_init(|| {
         let mut listing = Listing::default();
-        let failure = listing.fill(skipped).err();
+        let failure = keeping_driver_list(|| listing.fill(skipped)).err();
         listing.discovery.problems.extend(failure);
         listing
     })

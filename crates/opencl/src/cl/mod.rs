@@ -8,6 +8,7 @@
 #[macro_use]
 mod call;
 mod driver;
+mod environment;
 mod foreign;
 mod handle;
 mod intel;
@@ -20,6 +21,7 @@ pub(crate) use cl3::ext as sys;
 
 pub(crate) use call::{bypass_loader, loader_failure, log_failure};
 pub(crate) use driver::Driver;
+pub(crate) use environment::keeping_driver_list;
 pub use foreign::{SharedBuffer, SharedQueue};
 pub(crate) use intel::{Accelerator, Image};
 pub(crate) use memory::{Buffer, Layout, Pinned};
