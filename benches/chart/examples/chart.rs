@@ -18,15 +18,19 @@ const HOST_PANELS: [(&str, &str); 4] = [
     ("IDCT of", "IDCT on one thread"),
 ];
 /// The whole `work` of a panel that compares devices, and its title.
-const DEVICE_PANELS: [(&str, &str); 8] = [
+const DEVICE_PANELS: [(&str, &str); 12] = [
+    ("command/motion-y4m/whole", "The motion command, from Y4M"),
+    ("command/motion-mjpeg/whole", "The motion command, from Motion-JPEG"),
+    ("command/interpolate/whole", "The interpolate command"),
+    ("command/denoise/whole", "The denoise command"),
     ("default/1080p/resident", "Default search, resident"),
     ("default/1080p/stream", "Default search, host to host"),
     ("exhaustive/1080p/resident", "Exhaustive search, resident"),
     ("exhaustive/1080p/stream", "Exhaustive search, host to host"),
-    ("idct/1080p/resident", "IDCT, resident"),
-    ("jpeg-to-fields/1080p/stream", "Motion-JPEG to fields"),
     ("jpeg/1080p/resident", "JPEG to RGB on the device, in batches"),
     ("jpeg/1080p/resident-singly", "JPEG to RGB on the device, singly"),
+    ("idct/1080p/resident", "IDCT, resident"),
+    ("jpeg-to-fields/1080p/stream", "Motion-JPEG to fields"),
 ];
 
 const MARGIN: f64 = 16.0;
