@@ -46,11 +46,12 @@ impl Turbo {
     }
 
     fn load(path: &OsStr) -> Result<Self, libloading::Error> {
+        let file = std::path::Path::new(path).file_name().unwrap_or(path);
         // SAFETY: the types are those of turbojpeg.h, and the library outlives the pointers.
         unsafe {
             let library = Library::new(path)?;
             Ok(Self {
-                name: format!("libjpeg-turbo ({})", path.display()),
+                name: format!("libjpeg-turbo ({})", file.display()),
                 decompress: *library.get(b"tjDecompress2")?,
                 destroy: *library.get(b"tjDestroy")?,
                 handle: library.get::<Init>(b"tjInitDecompress")?(),
