@@ -138,22 +138,27 @@ fn block((x, y): (f64, f64), width: f64, colour: &str) -> String {
 
 fn draw(machines: &[Value]) -> String {
     let (mut svg, mut y) = (Vec::new(), MARGIN + ROW);
-    let legend = [(OURS, "macroblock"), (PEERS, "a peer"), (CEILING, "the copy or SAD ceiling")];
+    let filled: Vec<_> = machines
+        .iter()
+        .map(|machine| panels(machine["figures"].as_array().map_or(&[], Vec::as_slice)))
+        .collect();
+    let mut legend = vec![(OURS, "macroblock"), (PEERS, "a peer")];
+    let mut hint = "1080p; longer is faster".to_owned();
+    if filled.iter().flatten().flat_map(|panel| &panel.bars).any(|bar| bar.share.is_some()) {
+        legend.push((CEILING, "the copy or SAD ceiling"));
+        hint += ". Pruning lets cpu pass its SAD ceiling";
+    }
     for ((colour, name), x) in legend.into_iter().zip([MARGIN, 130.0, 215.0]) {
         svg.extend([block((x, y), 14.0, colour), text((x + 20.0, y), "", name)]);
     }
-    svg.push(text(
-        (MARGIN + PANEL_WIDTH, y),
-        "",
-        "1080p; longer is faster. Pruning lets cpu pass its SAD ceiling",
-    ));
+    svg.push(text((MARGIN + PANEL_WIDTH, y), "", &hint));
     y += 2.0 * ROW;
-    for machine in machines {
+    for (machine, panels) in machines.iter().zip(&filled) {
         let processor = machine["processor"].as_str().unwrap_or_default();
         let heading = format!("{processor}, {} cores", machine["cores"]);
         svg.push(text((MARGIN, y), r#"font-size="16" font-weight="bold""#, &heading));
         y += 1.5 * ROW;
-        for row in panels(machine["figures"].as_array().map_or(&[], Vec::as_slice)).chunks(2) {
+        for row in panels.chunks(2) {
             for (panel, x) in row.iter().zip([MARGIN, MARGIN + PANEL_WIDTH]) {
                 panel.draw(&mut svg, (x, y));
             }
