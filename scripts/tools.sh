@@ -59,5 +59,7 @@ use_oldest_rust() {
 install_arm_tools() { install_debian qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross; }
 # It holds the cbindgen that writes the checked-in header, so its version is fixed.
 install_cargo_c() { install_conda cargo-c cargo-c=0.10.19; }
+# Through cargo, since rustup would otherwise obey the toolchain file that a dependency has.
+cargo_cinstall() { PATH=$PATH:$tools/cargo-c/bin cargo cinstall "$@"; }
 install_intel_runtime() { install_conda intel intel-opencl-rt; }
 install_newest_ffmpeg() { install_conda ffmpeg 'ffmpeg>=9'; }
