@@ -27,9 +27,10 @@ pub fn format_name(start: &[u8]) -> Option<&'static str> {
         (has(0, b"BM") && has(6, &[0; 4]), "BMP"),
         (has(0, b"RIFF") && has(8, b"WEBP"), "WebP"),
         (has(0, b"II*\0") || has(0, b"MM\0*"), "TIFF"),
-        (has(4, b"jP  "), "JPEG 2000"),
-        (has(4, b"JXL "), "JPEG XL"),
-        (has(4, b"ftypavif") || has(4, b"ftypheic"), "HEIF"),
+        // These start with the length of a box, which tells them from a JPEG file with that text.
+        (has(0, b"\0\0\0\x0cjP  "), "JPEG 2000"),
+        (has(0, b"\0\0\0\x0cJXL "), "JPEG XL"),
+        (has(0, &[0; 2]) && (has(4, b"ftypavif") || has(4, b"ftypheic")), "HEIF"),
     ];
     known.into_iter().find_map(|(found, name)| found.then_some(name))
 }
@@ -118,4 +119,23 @@ fn pnm_len(start: &[u8]) -> Option<u64> {
     };
     let (width, height, peak) = (number()?, number()?, number()?);
     Some(header as u64 + width * height * channels * (1 + u64::from(peak > 255)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::format_name;
+
+    #[test]
+    fn the_name_of_a_box_counts_only_after_its_length() {
+        for (length, kind, name) in [
+            (12, "jP  ", "JPEG 2000"),
+            (12, "JXL ", "JPEG XL"),
+            (28, "ftypavif", "HEIF"),
+            (24, "ftypheic", "HEIF"),
+        ] {
+            let after = |start: [u8; 4]| format_name(&[&start, kind.as_bytes()].concat());
+            assert_eq!(after([0, 0, 0, length]), Some(name));
+            assert_eq!(after([0xFF, 0xD8, 0xFF, 0xFE]), None, "a JPEG file with a comment");
+        }
+    }
 }

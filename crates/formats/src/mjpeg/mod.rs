@@ -15,7 +15,7 @@
 //! | The end of an AVI, QuickTime or MP4 file | The header states more frames: `missing_frames`, or an error from `next_frame`. An AVI file that is otherwise whole may state one too many |
 //! | A part of a multipart capture | It is announced as an image, and holds no JPEG picture |
 //! | Concatenated frames | The rest of a frame, or half a frame's length of other bytes, lies between two pictures. A stream that always has gaps between its frames does not show this |
-//! | A PNG, PNM, GIF, BMP, WebP, TIFF or HEIF picture among the frames | By its signature, and the cause names the format |
+//! | A PNG, PNM, GIF, BMP, WebP or TIFF picture among the frames | By its signature, and the cause names the format |
 //!
 //! # Photos
 //!
