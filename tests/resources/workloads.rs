@@ -10,6 +10,7 @@ use macroblock::{
 };
 use macroblock_testkit::flat_jpeg;
 
+pub const THREADS: usize = 16;
 /// The frames repeat after so many, which divides no ring's length.
 const PERIOD: usize = 7;
 const SIZE: (usize, usize) = (32, 16);
@@ -33,14 +34,17 @@ impl Clip {
         Self { frames, fields, pictures }
     }
 
-    /// Sixteen threads each make every kind of blocking call `rounds` times, and run two streams.
+    /// Makes every kind of blocking call `rounds` times, and runs two new streams.
+    pub fn visit(&self, engine: &Engine, start: usize, rounds: usize) {
+        (start..start + rounds).for_each(|time| self.call(engine, time % PERIOD));
+        Streams::open(engine, self).run(3);
+    }
+
+    /// [`THREADS`] threads visit at once.
     pub fn share(&self, engine: &Engine, rounds: usize) {
-        let work = |start: usize| {
-            (start..start + rounds).for_each(|time| self.call(engine, time % PERIOD));
-            Streams::open(engine, self).run(3);
-        };
         thread::scope(|scope| {
-            let threads = Vec::from_iter((0..16).map(|start| scope.spawn(move || work(start))));
+            let spawn = |start| scope.spawn(move || self.visit(engine, start, rounds));
+            let threads = Vec::from_iter((0..THREADS).map(spawn));
             // Unlike the scope's end, this waits until the system has let go of them.
             threads.into_iter().for_each(|thread| thread.join().unwrap());
         });
