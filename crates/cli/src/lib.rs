@@ -11,6 +11,7 @@ mod export;
 mod failure;
 mod filter;
 mod interrupt;
+mod jobs;
 mod memory;
 mod output;
 mod pipeline;

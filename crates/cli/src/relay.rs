@@ -2,7 +2,6 @@
 //! of their own. A GPU finds fields faster than one thread can feed it and do either.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::{panic, thread};
 
@@ -10,6 +9,7 @@ use macroblock::{Engine, PairMotion, Sample};
 
 use crate::export::{Exports, Part, Preparer};
 use crate::failure::{Failure, Outcome};
+use crate::jobs::Jobs;
 use crate::step::{OwnedSide, Step};
 
 /// A GPU gives its fields in bursts. So many pairs may be on their way, with about so many bytes.
@@ -35,9 +35,8 @@ type Promise<T> = Receiver<(Outcome<Vec<Part<T>>>, Pair<T>)>;
 
 /// Takes pairs that have one field, and frames of `T`.
 pub struct Relay<T: Sample> {
-    engine: Engine,
-    preparer: Arc<Preparer>,
     promised: SyncSender<Promise<T>>,
+    jobs: Jobs<Preparer>,
     /// Results that have been written, and whose memory can serve again.
     spent: Receiver<PairMotion>,
 }
@@ -53,7 +52,7 @@ impl<T: Sample> Relay<T> {
     ) -> Outcome<R> {
         let room = (MOST_BYTES / pair_bytes).min(3 * threads).clamp(1, MOST_PAIRS);
         let (promised, promises) = sync_channel::<Promise<T>>(room - 1);
-        let ((recycle, spent), preparer) = (sync_channel(room), Arc::new(exports.preparer()));
+        let ((recycle, spent), jobs) = (sync_channel(room), Jobs::new(engine, exports.preparer()));
         thread::scope(|scope| {
             let writer = thread::Builder::new().spawn_scoped(scope, move || {
                 promises.into_iter().try_for_each(|promise| {
@@ -63,7 +62,7 @@ impl<T: Sample> Relay<T> {
                     Ok(())
                 })
             })?;
-            let produced = produce(&mut Self { engine, preparer, promised, spent });
+            let produced = produce(&mut Self { promised, jobs, spent });
             // A failure to write came first, as it is about an earlier pair.
             writer.join().unwrap_or_else(|cause| panic::resume_unwind(cause)).and(produced)
         })
@@ -76,9 +75,9 @@ impl<T: Sample> Relay<T> {
 
     pub fn pass_on(&mut self, [current, reference]: [OwnedSide; 2], found: PairMotion) -> Outcome {
         let pair = Pair { current, reference, found, samples: PhantomData };
-        let ((done, promise), preparer) = (sync_channel(1), Arc::clone(&self.preparer));
+        let (done, promise) = sync_channel(1);
         self.promised.send(promise).map_err(|_| Failure::new("the writer has stopped"))?;
-        self.engine.spawn(move || {
+        self.jobs.spawn(move |preparer| {
             drop(done.send((pair.lend(|step| preparer.prepare(step)), pair)));
         });
         Ok(())
