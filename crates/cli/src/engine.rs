@@ -1,7 +1,9 @@
 //! The flags of every command, most of which choose where work runs.
 
-use std::env;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
+use std::time::Duration;
+use std::{env, thread};
 
 use macroblock::{
     BackendKind, DeviceChoice, DeviceInfo, DeviceReport, Engine, EngineBuilder, Event, Isolation,
@@ -15,6 +17,9 @@ const NO_DEVICE: DeviceChoice = DeviceChoice::Index(usize::MAX);
 
 /// The engines that commands have opened. They outlive the command, so that it does not wait for them.
 static OPENED: Mutex<Vec<Engine>> = Mutex::new(Vec::new());
+
+/// Whether a device was left to open by itself.
+static IS_LEFT_OPENING: AtomicBool = AtomicBool::new(false);
 
 /// How drivers are probed.
 static ISOLATION: OnceLock<Isolation> = OnceLock::new();
@@ -63,7 +68,20 @@ pub fn prepare(isolation: Isolation) {
 /// Must be the last call of a run. Says whether a GPU that was never used is still starting.
 pub fn abandon_all() -> bool {
     let engines = std::mem::take(&mut *OPENED.lock().unwrap_or_else(PoisonError::into_inner));
-    engines.into_iter().map(Engine::abandon).filter(|&is_starting| is_starting).count() > 0
+    let starting = engines.into_iter().map(Engine::abandon).filter(|&is_starting| is_starting);
+    starting.count() > 0 || IS_LEFT_OPENING.load(Relaxed)
+}
+
+/// Opens a device, unless that takes longer than `time`. The first time, a child process compiles
+/// its kernels, and ends with this one.
+pub fn open_within(time: Duration, open: Opener) -> Option<macroblock::Result<Engine>> {
+    let (sender, opened) = mpsc::channel();
+    match thread::Builder::new().spawn(move || drop(sender.send(open()))) {
+        Ok(_) => {
+            opened.recv_timeout(time).inspect_err(|_| IS_LEFT_OPENING.store(true, Relaxed)).ok()
+        }
+        Err(error) => Some(Err(error.into())),
+    }
 }
 
 impl EngineArgs {
@@ -140,5 +158,22 @@ fn show(event: &Event) {
     match event {
         Event::NoGpu { .. } => console::note(format!("note: {event}")),
         _ => console::warn(event),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_that_is_still_opening_makes_the_process_end_at_once() {
+        assert!(open_within(Duration::MAX, Box::new(|| Ok(Engine::new()))).is_some());
+        assert!(!abandon_all());
+        let (_release, held) = mpsc::channel::<()>();
+        let stuck = move || {
+            let _ = held.recv();
+            Ok(Engine::new())
+        };
+        assert!(open_within(Duration::ZERO, Box::new(stuck)).is_none() && abandon_all());
     }
 }

@@ -9,8 +9,6 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use macroblock::{BackendKind, DeviceInfo, DeviceType, Engine};
@@ -20,7 +18,7 @@ use self::report::{Measured, Missing, Rates};
 use self::rounds::{Answer, Round};
 use self::workload::Workload;
 use crate::console::Progress;
-use crate::engine::{EngineArgs, Opener};
+use crate::engine::{EngineArgs, open_within};
 use crate::failure::{Failure, Outcome};
 use crate::{clip, output};
 
@@ -105,7 +103,8 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
         Progress::counting("measurements", Some((devices.len() * Operation::ALL.len()) as u64));
     let mut measured = Vec::new();
     for (device, open) in devices {
-        let engine = DEADLINE.checked_sub(started.elapsed()).and_then(|left| within(left, open));
+        let engine =
+            DEADLINE.checked_sub(started.elapsed()).and_then(|left| open_within(left, open));
         let ready = || match &engine {
             Some(Err(error)) => Err(Missing::Failed(error.to_string())),
             Some(Ok(engine)) if started.elapsed() < DEADLINE => Ok(engine),
@@ -135,16 +134,6 @@ pub fn run(args: &Args, engine_args: &EngineArgs) -> Outcome {
             Err(Failure::new(format!("a benchmark failed on {device}")))
         }
         None => clip::check_damage(whole.workload.name(), damage),
-    }
-}
-
-/// Opens a device, unless that takes longer than `time`. The first time, a child process compiles
-/// its kernels, and ends with this one.
-fn within(time: Duration, open: Opener) -> Option<macroblock::Result<Engine>> {
-    let (sender, opened) = mpsc::channel();
-    match thread::Builder::new().spawn(move || drop(sender.send(open()))) {
-        Ok(_) => opened.recv_timeout(time).ok(),
-        Err(error) => Some(Err(error.into())),
     }
 }
 
