@@ -1,6 +1,6 @@
 //! The commands that need no input.
 
-use crate::support::{Folder, decode_png};
+use crate::support::{Folder, decode_png, grey_clip};
 
 #[test]
 fn demo_finds_the_known_motion_and_draws_it() {
@@ -27,7 +27,9 @@ fn verify_reports_each_device() {
 
 #[test]
 fn bench_measures_each_operation_both_ways() {
-    let folder = Folder::with_clip();
+    let folder = Folder::new();
+    // It is tiny, so that even a starved machine is done long before the command's deadline.
+    folder.write("clip.y4m", grey_clip(32, 16, 2));
     let run = folder.run("bench clip.y4m --json --threads 1").succeeds();
     let report: serde_json::Value = serde_json::from_slice(&run.stdout).unwrap();
     let (device, positive) =
@@ -37,7 +39,7 @@ fn bench_measures_each_operation_both_ways() {
         ["default-search", "exhaustive-search", "idct", "jpeg"].into_iter().enumerate()
     {
         let result = &device["results"][index];
-        assert!(result["operation"] == operation && result["width"] == 96, "{result}");
+        assert!(result["operation"] == operation && result["width"] == 32, "{result}");
         assert!(result["status"] == "measured" && result["error"].is_null(), "{result}");
         assert!(positive(&result["resident_fps"]) && positive(&result["host_to_host_fps"]));
     }
