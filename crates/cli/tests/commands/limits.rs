@@ -5,11 +5,15 @@ use macroblock_testkit::{flat_jpeg, program};
 
 use crate::support::{Finished, Folder};
 
+/// Otherwise glibc reserves 64 MiB of the cap for each thread, whenever that first allocates.
+const ONE_ARENA: &str = "export MALLOC_ARENA_MAX=1";
+
 /// Runs the program under the caps, with `start` and then endless zeros on its standard input.
+/// It may have less memory than the 256 MiB of the largest grey frame.
 fn capped(line: &str, start: &[u8]) -> Finished {
     let folder = Folder::with_clip();
     folder.write("start", start);
-    let caps = "ulimit -v 400000; ulimit -t 20";
+    let caps = format!("{ONE_ARENA}; ulimit -v 250000; ulimit -t 20");
     let run = folder.run_shell(&format!(
         "cat start /dev/zero | ({caps}; exec \"$0\" --backend cpu --threads 1 {line})"
     ));
@@ -83,7 +87,7 @@ fn any_cap_on_memory_gives_the_result_or_the_documented_error() {
     folder.write("clip", crate::support::y4m("W1024 H1024 Cmono", vec![vec![0; 1 << 20]; 2]));
     let run = |kilobytes: usize, line: &str| {
         folder.run_shell(&format!(
-            "ulimit -v {kilobytes}; RUST_BACKTRACE=0 exec \"$0\" --backend cpu --threads 1 {line}"
+            "{ONE_ARENA} RUST_BACKTRACE=0; ulimit -v {kilobytes}; exec \"$0\" --backend cpu --threads 1 {line}"
         ))
     };
     // The program's own size depends on how it was built.
