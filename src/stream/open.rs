@@ -31,8 +31,8 @@ impl Engine {
         let is_long = expected_frames.is_none_or(|frames| frames > window as u64);
         description.work.streamed = is_long;
         let slots_on = |backend| {
-            let usual = if is_long { description.delay_on(backend, threads) } else { 0 };
-            options.delay.unwrap_or(usual).saturating_add(window)
+            let usual = description.delay_on(backend, threads, options.shares_threads);
+            options.delay.unwrap_or(if is_long { usual } else { 0 }).saturating_add(window)
         };
         let [host_slots, gpu_slots] = [BackendKind::Cpu, BackendKind::OpenCl].map(slots_on);
         let is_fixed = !options.lets_delay_grow && options.delay.is_none();

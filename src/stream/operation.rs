@@ -13,6 +13,8 @@ use crate::select::Work;
 /// The default delay holds no more than this many bytes of frames: on the host, and on a GPU.
 const HOST_FRAME_BYTES: usize = 46 << 20;
 const GPU_FRAME_BYTES: usize = 64 << 20;
+/// Another queue on the host's threads holds frames too, and keeps some of those threads busy.
+const SHARED_FRAME_BYTES: usize = 38 << 20;
 
 /// What is the same on every backend.
 ///
@@ -66,13 +68,13 @@ impl Description {
     }
 
     /// The delay that keeps `backend` busy.
-    pub(super) fn delay_on(&self, backend: BackendKind, threads: usize) -> usize {
+    pub(super) fn delay_on(&self, backend: BackendKind, threads: usize, is_shared: bool) -> usize {
         let (useful, bytes) = match (backend, threads) {
             (BackendKind::Scalar, _) | (BackendKind::Cpu, 1) => return 0,
             // Each thread has a result to go on with while the oldest is awaited.
             (BackendKind::Cpu, _) => (
                 self.host_delay.unwrap_or(self.default_delay).min(2 * threads - 1),
-                HOST_FRAME_BYTES,
+                if is_shared { SHARED_FRAME_BYTES } else { HOST_FRAME_BYTES },
             ),
             _ => (self.default_delay, GPU_FRAME_BYTES),
         };

@@ -30,6 +30,8 @@ pub struct StreamOptions {
     pub(super) expected_frames: Option<u64>,
     /// Whether the caller allows for a delay that grows when a GPU takes over.
     pub(crate) lets_delay_grow: bool,
+    /// Whether the caller has a queue of frames of its own on the engine's threads.
+    pub(crate) shares_threads: bool,
 }
 
 impl StreamOptions {

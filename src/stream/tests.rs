@@ -121,3 +121,16 @@ fn a_filter_refuses_frames_that_lack_its_planes() -> Result<()> {
     }
     stream.push_frame(&colour)
 }
+
+#[test]
+fn only_a_long_queue_is_shortened_for_another_on_the_same_threads() -> Result<()> {
+    let format = FrameFormat::new(1920, 1080, 8)?;
+    for (threads, expected) in [(1, [0, 0]), (8, [15, 15]), (16, [23, 19])] {
+        let engine = Engine::builder().require(BackendKind::Cpu).threads(threads).build()?;
+        for (shares_threads, delay) in [false, true].into_iter().zip(expected) {
+            let options = StreamOptions { shares_threads, ..StreamOptions::new() };
+            assert_eq!(engine.motion_stream(format, &Default::default(), &options)?.delay(), delay);
+        }
+    }
+    Ok(())
+}

@@ -120,6 +120,7 @@ impl Reader {
     ) -> Result<Stream<R>> {
         let (format, mut options) = (self.layout().format, StreamOptions::new());
         options.lets_delay_grow = true;
+        options.shares_threads = self.is_in_image;
         if let Some(frames) = self.expected_frames() {
             options = options.with_expected_frames(frames);
         }

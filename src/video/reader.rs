@@ -51,7 +51,7 @@ pub struct Reader {
     details: FrameDetails,
     frame: Frame,
     is_in_frame: bool,
-    is_in_image: bool,
+    pub(super) is_in_image: bool,
     spare: Option<Frame>,
     /// The first picture, from when opening has read it until it is given out.
     first: Option<FrameDetails>,

@@ -39,9 +39,11 @@ pub(super) struct Pairs {
 
 impl Pairs {
     pub(super) fn new(engine: &Engine, options: &AnalysisOptions) -> Self {
+        let mut options = options.clone();
+        options.stream.shares_threads = true;
         Self {
             engine: engine.clone(),
-            options: options.clone(),
+            options,
             stream: None,
             format: None,
             has_begun: false,
